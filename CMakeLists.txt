@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(nms_bench VERSION 0.1.0 LANGUAGES CXX)
+
+option(NMS_BENCH_CUDA "Build the GPU methods if there is a CUDA toolkit" ON)
+option(NMS_BENCH_HARNESS "Build the nms-bench program as well as the library" ${PROJECT_IS_TOP_LEVEL})
+option(NMS_BENCH_TESTS "Build the tests" ${NMS_BENCH_HARNESS})
+option(NMS_BENCH_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/cuda.cmake)
+
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>) # It misfires inside std::string.
+endif()
+if(NMS_BENCH_WERROR)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
+endif()
+
+add_subdirectory(algorithms)
+
+if(NMS_BENCH_HARNESS)
+  find_package(benchmark REQUIRED)
+  find_package(CLI11 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+  # Debian's CMake files for libzip fail unless its command-line tools are installed too.
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+  add_subdirectory(datasets)
+  add_subdirectory(reports)
+  add_subdirectory(harness)
+endif()
+
+if(NMS_BENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

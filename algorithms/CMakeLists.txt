@@ -1,0 +1,25 @@
+# The header-only box types. Whoever includes them must not fuse multiply-adds.
+add_library(nms_box_types INTERFACE)
+target_include_directories(nms_box_types INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_features(nms_box_types INTERFACE cxx_std_20)
+target_compile_options(nms_box_types INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+  $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
+
+file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp)
+add_library(nms_algorithms algorithm.cpp registry.cpp rule.cpp ${cpu_methods})
+add_library(nms_bench::algorithms ALIAS nms_algorithms)
+target_link_libraries(nms_algorithms PUBLIC nms_box_types)
+# These let the pair test vectorise; neither changes a value.
+target_compile_options(nms_algorithms PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-trapping-math>")
+
+if(NMS_HAS_CUDA)
+  file(GLOB cuda_methods CONFIGURE_DEPENDS cuda/*.cu)
+  target_sources(nms_algorithms PRIVATE ${cuda_methods} cuda/steps/ranked_rows.cu
+                                        cuda/steps/runtime.cu)
+  target_compile_definitions(nms_algorithms PUBLIC NMS_HAS_CUDA)
+  target_link_libraries(nms_algorithms PUBLIC CUDA::cudart_static)
+else()
+  target_sources(nms_algorithms PRIVATE without_cuda.cpp)
+endif()

@@ -1,0 +1,69 @@
+#include "algorithms/algorithm.hpp"
+
+#include <stdexcept>
+#include <type_traits>
+
+namespace nms {
+namespace {
+
+void require(bool condition, const char* complaint) {
+  if (!condition) throw std::invalid_argument(complaint);
+}
+
+template <class T>
+const Implementation<T>& in_precision(const Method& method) {
+  if constexpr (std::is_same_v<T, float>) {
+    return method.f32;
+  } else {
+    return method.f64;
+  }
+}
+
+template <class T>
+const Implementation<T>& checked_implementation(const Algorithm& algorithm, std::int32_t count,
+                                                const Rule& rule) {
+  validate(rule);
+  require(count >= 0 && count <= kMaxRows, "the row count must lie in [0, 100,000,000]");
+  const Implementation<T>& implementation = in_precision<T>(algorithm.method);
+  if (!implementation.run) {
+    throw std::invalid_argument(
+        algorithm.name + " cannot run: " +
+        algorithm.unavailable_reason().value_or("it does not offer this precision"));
+  }
+  return implementation;
+}
+
+}  // namespace
+
+std::optional<std::string> Algorithm::unavailable_reason() const {
+  return device == Device::cuda ? cuda_unavailable_reason() : std::nullopt;
+}
+
+template <class T>
+WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
+  const Implementation<T>& implementation = checked_implementation<T>(*this, shape.count, rule);
+  if (rule.agnostic) shape.has_classes = false;
+  if (!implementation.workspace_size) return {};
+  return implementation.workspace_size(shape, TypedRule<T>(rule));
+}
+
+template <class T>
+void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspace workspace,
+                    Stream stream) const {
+  const Implementation<T>& implementation = checked_implementation<T>(*this, input.count, rule);
+  require(output.count != nullptr, "the output count is a null pointer");
+  require(input.count == 0 ||
+              (input.boxes != nullptr && input.scores != nullptr && output.rows != nullptr),
+          "the boxes, the scores or the output rows are a null pointer");
+  require(reinterpret_cast<std::uintptr_t>(input.boxes) % alignof(Box<T>) == 0,
+          "the boxes must be aligned to 16 bytes");
+  if (rule.agnostic) input.classes = nullptr;
+  implementation.run({input, TypedRule<T>(rule), output, workspace, stream});
+}
+
+template WorkspaceSize Algorithm::workspace_size<float>(Shape, const Rule&) const;
+template WorkspaceSize Algorithm::workspace_size<double>(Shape, const Rule&) const;
+template void Algorithm::run(BoxInput<float>, const Rule&, Output, Workspace, Stream) const;
+template void Algorithm::run(BoxInput<double>, const Rule&, Output, Workspace, Stream) const;
+
+}  // namespace nms

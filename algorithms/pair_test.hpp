@@ -1,0 +1,49 @@
+// The one definition of "these two boxes overlap too much", for CPU and GPU code.
+#pragma once
+
+#include "algorithms/box.hpp"
+#include "algorithms/scalar.hpp"
+
+namespace nms {
+
+template <class T>
+NMS_HOST_DEVICE inline T area(const Box<T>& box) {
+  return rounded_product(box.x2 - box.x1, box.y2 - box.y1);
+}
+
+template <class T>
+NMS_HOST_DEVICE inline T iou(const Box<T>& a, const Box<T>& b) {
+  const T width = greater(lesser(a.x2, b.x2) - greater(a.x1, b.x1), T{0});
+  const T height = greater(lesser(a.y2, b.y2) - greater(a.y1, b.y1), T{0});
+  const T intersection = rounded_product(width, height);
+  return intersection / ((area(a) + area(b)) - intersection);
+}
+
+template <class T>
+struct PairTest {
+  T threshold;
+
+  // The definition. It has no branch, so that loops over it vectorise. NaN compares false.
+  NMS_HOST_DEVICE bool exceeded_by(const Box<T>& a, const Box<T>& b) const {
+    return iou(a, b) > threshold;
+  }
+
+  // False only where the intersection is empty: the IoU is then 0 or NaN, above no threshold.
+  NMS_HOST_DEVICE bool may_conflict(const Box<T>& a, const Box<T>& b) const {
+    return (a.x1 < b.x2) & (b.x1 < a.x2) & (a.y1 < b.y2) & (b.y1 < a.y2);
+  }
+
+  // Decides as exceeded_by does, without dividing for boxes that lie apart.
+  NMS_HOST_DEVICE bool conflict(const Box<T>& a, const Box<T>& b) const {
+    return may_conflict(a, b) && exceeded_by(a, b);
+  }
+
+  // True for a box that conflicts with nothing. If it is flipped or empty, or its area rounds to
+  // 0, the intersection is 0; if its area overflows, the union is infinite or NaN.
+  NMS_HOST_DEVICE bool is_inert(const Box<T>& box) const {
+    const T size = area(box);
+    return !(box.x1 < box.x2 && size > 0 && size <= Scalar<T>::kLargest);
+  }
+};
+
+}  // namespace nms

@@ -1,0 +1,39 @@
+// The one definition of rank order, for CPU and GPU code: ascending image key, then score key,
+// then row number. A stable sort by the keys gives it.
+#pragma once
+
+#include <cstdint>
+
+#include "algorithms/scalar.hpp"
+
+namespace nms {
+
+template <class T>
+using ScoreKey = typename Scalar<T>::Bits;
+
+// Above the key of every score but NaN; it sends a row that takes no part to the end.
+template <class T>
+inline constexpr ScoreKey<T> kLastScoreKey = ~ScoreKey<T>{0};
+
+// Falls as the score rises.
+template <class T>
+NMS_HOST_DEVICE inline ScoreKey<T> score_key(T score) {
+  constexpr ScoreKey<T> kMagnitude = kLastScoreKey<T> / 2;
+  const auto bits = copy_bits<ScoreKey<T>>(score + T{0});  // The sum turns -0.0 into 0.0.
+  return bits > kMagnitude ? bits : bits ^ kMagnitude;
+}
+
+// Rises with an image or class number.
+NMS_HOST_DEVICE inline std::uint32_t id_key(std::int32_t id) {
+  return static_cast<std::uint32_t>(id) ^ 0x80000000U;
+}
+
+template <class T>
+bool ranks_before(const BoxInput<T>& input, std::int32_t a, std::int32_t b) {
+  if (input.image_of(a) != input.image_of(b)) return input.image_of(a) < input.image_of(b);
+  const ScoreKey<T> key_a = score_key(input.scores[a]);
+  const ScoreKey<T> key_b = score_key(input.scores[b]);
+  return key_a != key_b ? key_a < key_b : a < b;
+}
+
+}  // namespace nms

@@ -1,0 +1,155 @@
+// The geometry of the neighbour search, for CPU and GPU code.
+//
+// A box is filed under its level, floor(log2) of its longer side, and the cell of its centre in
+// that level's grid. A conflict bounds both the ratio of the sides and the distance of the
+// centres, so a search reads a few cells of a few levels. docs/algorithms.md derives the bounds
+// and their margins. Inert boxes (PairTest::is_inert) must stay out.
+#pragma once
+
+#include <cstdint>
+
+#include "algorithms/pair_test.hpp"
+
+namespace nms {
+
+// Empty when first > last.
+struct Interval {
+  std::int32_t first;
+  std::int32_t last;
+
+  NMS_HOST_DEVICE std::int32_t size() const { return last - first + 1; }
+};
+
+inline constexpr std::int32_t kBeyondLevels = 4096;
+
+struct Cell {
+  std::int32_t level;
+  std::int32_t x;
+  std::int32_t y;
+};
+
+struct Window {
+  Interval x;
+  Interval y;
+};
+
+template <class T>
+class SpatialGrid {
+ public:
+  // Where the boxes that may conflict with one box lie.
+  struct Reach {
+    struct Axis {
+      T centre;
+      T side;
+      T longest_other_side;
+    };
+    Axis x;
+    Axis y;
+    T distance_per_side;
+    Interval levels;
+  };
+
+  explicit SpatialGrid(const PairTest<T>& pair)
+      : least_iou_(greater(pair.threshold - kMargin, T{0})),
+        side_ratio_(1 / least_iou_),
+        distance_per_side_((1 - least_iou_) / (2 * (1 + least_iou_))),
+        cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)) {}
+
+  NMS_HOST_DEVICE Cell cell_of(const Box<T>& box) const {
+    const std::int32_t level = exponent_of(greater(box.x2 - box.x1, box.y2 - box.y1));
+    const T scale = cells_per_unit(level);
+    return {level, to_cell(centre(box.x1, box.x2) * scale),
+            to_cell(centre(box.y1, box.y2) * scale)};
+  }
+
+  NMS_HOST_DEVICE Reach reach_of(const Box<T>& box, Interval levels_in_use) const {
+    const T width = box.x2 - box.x1;
+    const T height = box.y2 - box.y1;
+    const T longer = greater(width, height);
+    // A denormal area has too few digits to bound the true IoU: only intersection is certain.
+    const bool bounded = area(box) >= Scalar<T>::kSmallestNormal;
+    const T least_iou = bounded ? least_iou_ : T{0};
+    const T side_ratio = bounded ? side_ratio_ : power_of_two<T>(Scalar<T>::kExponentBias + 1);
+    return {{centre(box.x1, box.x2), width, width * side_ratio},
+            {centre(box.y1, box.y2), height, height * side_ratio},
+            bounded ? distance_per_side_ : T{0.5},
+            {greater(exponent_of(longer * least_iou), levels_in_use.first),
+             lesser(exponent_of(longer * side_ratio), levels_in_use.last)}};
+  }
+
+  NMS_HOST_DEVICE Window window(const Reach& reach, std::int32_t level) const {
+    const T scale = cells_per_unit(level);
+    return {cells_around(reach.x.centre, distance(reach, reach.x, level), scale),
+            cells_around(reach.y.centre, distance(reach, reach.y, level), scale)};
+  }
+
+  // Whether testing all of `boxes` boxes is cheaper than reading the windows. If not, no window
+  // is more than `boxes` cells wide or high, because the lowest level has the largest.
+  NMS_HOST_DEVICE bool is_wider_than(const Reach& reach, std::int32_t boxes) const {
+    if (reach.levels.size() <= 0) return false;
+    const std::int32_t level = reach.levels.first;
+    const T scale = 2 * cells_per_unit(level);
+    const T columns = distance(reach, reach.x, level) * scale + 2;
+    const T rows = distance(reach, reach.y, level) * scale + 2;
+    return columns * rows > static_cast<T>(boxes);
+  }
+
+ private:
+  // The computed IoU is within 16 epsilon of the true one; the rest covers this class's rounding.
+  static constexpr T kMargin = 128 * Scalar<T>::kEpsilon;
+  static constexpr std::int32_t kSmallestCellShift = -4;
+  static constexpr T kFarthestCell = 1 << 29;
+
+  NMS_HOST_DEVICE static T centre(T low, T high) { return low * T{0.5} + high * T{0.5}; }
+
+  // Clamping and truncating keep the order of positions, which is all that a window relies on.
+  NMS_HOST_DEVICE static std::int32_t to_cell(T position) {
+    return static_cast<std::int32_t>(lesser(greater(position, -kFarthestCell), +kFarthestCell));
+  }
+
+  // An end that overflows is drawn back to the last finite position, or the window would be vast.
+  NMS_HOST_DEVICE static Interval cells_around(T centre, T distance, T scale) {
+    return {to_cell(greater(centre - distance, -Scalar<T>::kLargest) * scale),
+            to_cell(lesser(centre + distance, Scalar<T>::kLargest) * scale)};
+  }
+
+  NMS_HOST_DEVICE T cells_per_unit(std::int32_t level) const {
+    return power_of_two<T>(greater(-(level + cell_shift_), 1 - Scalar<T>::kExponentBias));
+  }
+
+  // IoU > t forces |c_a - c_b| < (w_a + w_b)(1 - t) / (2(1 + t)). The last two terms cover the
+  // rounding of the centres. The sides are scaled before they are added, so as not to overflow.
+  NMS_HOST_DEVICE static T distance(const Reach& reach, const typename Reach::Axis& axis,
+                                    std::int32_t level) {
+    const T per_side = reach.distance_per_side * (1 + kMargin);
+    const T other_side = lesser(axis.longest_other_side, power_of_two<T>(level + 1));
+    return axis.side * per_side + other_side * per_side +
+           greater(axis.centre, -axis.centre) * (4 * Scalar<T>::kEpsilon) +
+           Scalar<T>::kSmallestNormal;
+  }
+
+  T least_iou_;
+  T side_ratio_;  // Infinite when least_iou_ is 0.
+  T distance_per_side_;
+  std::int32_t cell_shift_;  // A level's cells are 2^(level + cell_shift_) wide.
+};
+
+NMS_HOST_DEVICE inline std::uint32_t mix_bits(std::uint32_t value) {
+  value = (value ^ (value >> 16)) * 0x7feb352dU;
+  value = (value ^ (value >> 15)) * 0x846ca68bU;
+  return value ^ (value >> 16);
+}
+
+NMS_HOST_DEVICE inline std::uint32_t hash_group(Group group) {
+  return mix_bits(mix_bits(static_cast<std::uint32_t>(group.image)) +
+                  static_cast<std::uint32_t>(group.label));
+}
+
+// Cells side by side get consecutive values, so a row of a window is one run of buckets.
+NMS_HOST_DEVICE inline std::uint32_t hash_cell(std::uint32_t group_hash, Cell cell) {
+  const std::uint32_t row =
+      static_cast<std::uint32_t>(cell.level) * 0x9e3779b9U + static_cast<std::uint32_t>(cell.y);
+  return mix_bits(group_hash + row) + static_cast<std::uint32_t>(cell.x);
+}
+
+}  // namespace nms
