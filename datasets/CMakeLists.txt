@@ -1,0 +1,16 @@
+# The recorded sets are linked into the program, so that it finds them wherever it is copied.
+set(recorded_sets deploy crowd anchors validation batch mosaic)
+foreach(name IN LISTS recorded_sets)
+  string(APPEND recorded_list "NMS_RECORDED(${name}, \"${CMAKE_CURRENT_SOURCE_DIR}/recorded/${name}.npz\")\n")
+  list(APPEND recorded_files ${CMAKE_CURRENT_SOURCE_DIR}/recorded/${name}.npz)
+endforeach()
+file(CONFIGURE OUTPUT recorded_sets.inc CONTENT "@recorded_list@")
+set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${recorded_files}")
+
+add_library(nms_datasets
+  box_set.cpp catalog.cpp
+  formats/csv.cpp formats/file.cpp formats/npy.cpp formats/npz.cpp formats/text_table.cpp
+  recorded/recorded.cpp
+  synthetic/generators.cpp)
+target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(nms_datasets PUBLIC nms_box_types PRIVATE fmt::fmt PkgConfig::libzip)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "algorithms/box.hpp"
+
+namespace nms::datasets {
+
+// Rows in host memory. `classes` and `images` are empty when the set has none.
+template <class T>
+struct BoxSet {
+  std::vector<Box<T>> boxes{};
+  std::vector<T> scores{};
+  std::vector<std::int32_t> classes{};
+  std::vector<std::int32_t> images{};
+
+  std::int32_t size() const { return static_cast<std::int32_t>(boxes.size()); }
+
+  BoxInput<T> view() const {
+    return {size(), boxes.data(), scores.data(), classes.empty() ? nullptr : classes.data(),
+            images.empty() ? nullptr : images.data()};
+  }
+
+  BoxSet first(std::int32_t count) const {
+    const auto head = [count]<class Column>(const Column& column) {
+      return column.empty() ? Column() : Column(column.begin(), column.begin() + count);
+    };
+    return {head(boxes), head(scores), head(classes), head(images)};
+  }
+};
+
+// Names the first NaN score or non-finite coordinate by row and column.
+std::optional<std::string> first_invalid_value(const BoxSet<float>& set);
+
+// A set as a reader found it, with what its user should know about the reading.
+struct Loaded {
+  BoxSet<float> set{};
+  std::vector<std::string> warnings{};
+};
+
+}  // namespace nms::datasets

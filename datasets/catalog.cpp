@@ -1,0 +1,70 @@
+#include "datasets/catalog.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "datasets/formats/file.hpp"
+#include "datasets/formats/npz.hpp"
+#include "datasets/input_error.hpp"
+#include "datasets/recorded/recorded.hpp"
+#include "datasets/synthetic/generators.hpp"
+
+namespace nms::datasets {
+namespace {
+
+// Takes ":NUMBER" off the front of `rest`, if anything is left of it.
+std::int32_t take_parameter(std::string_view& rest, const char* meaning, std::int32_t least,
+                            std::int32_t otherwise) {
+  if (rest.empty()) return otherwise;
+  const std::string_view text = rest.substr(1, rest.find(':', 1) - 1);
+  rest.remove_prefix(1 + text.size());
+  std::int32_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || value < least || value > kMaxRows) {
+    refuse("the {} must be a whole number from {} to {}, not {}", meaning, least, kMaxRows,
+           excerpt(text));
+  }
+  return value;
+}
+
+Loaded find(const std::string& name, std::uint64_t seed) {
+  const std::string_view stem = std::string_view(name).substr(0, name.find(':'));
+  std::string_view rest = std::string_view(name).substr(stem.size());
+  for (const Recorded& recorded : recorded_sets()) {
+    if (recorded.name != stem) continue;
+    if (!rest.empty()) refuse("a recorded set has a fixed size; only generators take parameters");
+    return read_npz(recorded.npz);
+  }
+  for (const Generator& generator : generators()) {
+    if (generator.name != stem) continue;
+    const std::int32_t count = take_parameter(rest, "size", 0, generator.default_count);
+    const std::int32_t classes = take_parameter(rest, "class count", 1, 1);
+    if (!rest.empty()) refuse("a generator is written NAME[:N[:CLASSES]]");
+    return {generator.generate(count, classes, seed)};
+  }
+  std::error_code ignored;
+  if (std::filesystem::status(name, ignored).type() == std::filesystem::file_type::not_found) {
+    refuse("no such file or data set; the data sets are {}", fmt::join(default_names(), ", "));
+  }
+  return read_file(name);
+}
+
+}  // namespace
+
+std::vector<std::string> default_names() {
+  std::vector<std::string> names;
+  for (const Recorded& recorded : recorded_sets()) names.emplace_back(recorded.name);
+  for (const Generator& generator : generators()) names.emplace_back(generator.name);
+  return names;
+}
+
+Loaded load(const std::string& name, std::uint64_t seed) {
+  try {
+    return find(name, seed);
+  } catch (const std::invalid_argument& error) {
+    refuse("{}: {}", name, error.what());
+  }
+}
+
+}  // namespace nms::datasets

@@ -1,0 +1,19 @@
+// Finds a box set by the name that a user types. docs/data.md lists the forms.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "datasets/box_set.hpp"
+
+namespace nms::datasets {
+
+// The recorded sets, then each generator at its default size.
+std::vector<std::string> default_names();
+
+// A recorded set, a generator as NAME[:N[:CLASSES]], or else a file. Rows with NaN or infinite
+// values are returned as they are. Throws std::invalid_argument, naming the set and the cause.
+Loaded load(const std::string& name, std::uint64_t seed = 0);
+
+}  // namespace nms::datasets

@@ -1,0 +1,214 @@
+#include "datasets/formats/csv.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <unordered_map>
+
+#include "datasets/formats/fields.hpp"
+#include "datasets/formats/text_table.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr std::string_view kSeparators = ",;\t| ";
+constexpr int kHeaderSearchLines = 100;
+constexpr std::array<std::string_view, 5> kRequired = {"x1", "y1", "x2", "y2", "score"};
+
+struct Header {
+  char separator = ',';
+  Cells names{};
+  std::multimap<Field, std::size_t> columns{};
+
+  std::vector<std::string_view> missing() const {
+    std::vector<std::string_view> absent;
+    for (const std::string_view name : kRequired) {
+      if (!columns.contains(field_named(name).value())) absent.push_back(name);
+    }
+    return absent;
+  }
+};
+
+Header parse_header(TextTable line, char separator) {
+  Header header{separator};
+  line.next(separator, header.names);
+  // A space after numpy.savetxt's comment sign starts no column.
+  if (separator == ' ' && !header.names.empty() && header.names[0] == "#") {
+    header.names.erase(header.names.begin());
+  }
+  for (std::size_t column = 0; column < header.names.size(); ++column) {
+    const std::optional<Field> field = field_named(header.names[column]);
+    if (field && field != Field::boxes) header.columns.emplace(*field, column);
+  }
+  return header;
+}
+
+// The first line that names every required column, under whichever separator makes it so.
+Header find_header(TextTable& table) {
+  Header closest;
+  for (int line = 0; line < kHeaderSearchLines && !table.at_end(); ++line) {
+    const TextTable text = table.take_line();
+    for (const char separator : kSeparators) {
+      Header header = parse_header(text, separator);
+      if (header.missing().empty()) return header;
+      if (header.columns.size() > closest.columns.size()) closest = std::move(header);
+    }
+  }
+  if (closest.columns.empty()) {
+    refuse("found no header x1,y1,x2,y2,score[,class][,image]; is this a CSV file in UTF-8?");
+  }
+  refuse("the header lacks {}; it needs x1,y1,x2,y2,score", fmt::join(closest.missing(), ", "));
+}
+
+// `parse` is strtof or strtod, which round once and overflow to infinity.
+template <class Number>
+std::optional<Number> parse_number(const std::string& text, Number (*parse)(const char*, char**)) {
+  char* end = nullptr;
+  const Number value = parse(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size()) return std::nullopt;
+  return value;
+}
+
+// Whole numbers stand for themselves. With any word in the column, every cell is a name.
+class IdColumn {
+ public:
+  void add(const std::string& text, const std::string& as_number, std::size_t line) {
+    const auto [entry, is_new] = names_.try_emplace(text, static_cast<std::int32_t>(names_.size()));
+    by_appearance_.push_back(entry->second);
+    if (!is_new) return;
+    const std::optional<double> number = parse_number(as_number, std::strtod);
+    const std::optional<std::int32_t> id = number ? as_id(*number) : std::nullopt;
+    has_words_ |= !number;
+    if (!id && misfit_.empty()) misfit_ = fmt::format("line {}: {}", line, excerpt(text));
+    numbers_.push_back(id.value_or(0));
+  }
+
+  std::vector<std::int32_t> finish(std::string_view column) {
+    if (has_words_) return std::move(by_appearance_);
+    if (!misfit_.empty()) {
+      refuse("{} in column {} is not a whole number that fits in int32", misfit_, column);
+    }
+    for (std::int32_t& id : by_appearance_) id = numbers_[id];
+    return std::move(by_appearance_);
+  }
+
+ private:
+  std::unordered_map<std::string, std::int32_t> names_;
+  std::vector<std::int32_t> by_appearance_;
+  std::vector<std::int32_t> numbers_;
+  bool has_words_ = false;
+  std::string misfit_;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : table_(text), header_(find_header(table_)) {
+    for (std::size_t column = 0; column < header_.names.size(); ++column) {
+      const std::string& name = header_.names[column];
+      const std::optional<Field> field = field_named(name);
+      if (field && header_.columns.count(*field) > 1) {
+        refuse("the column {} has a twin with the same meaning; keep one", excerpt(name));
+      }
+      if (!name.empty()) named_columns_ = column + 1;
+      if (!name.empty() && !(field && header_.columns.contains(*field))) {
+        loaded_.warnings.push_back("ignored the column " + excerpt(name));
+      }
+    }
+  }
+
+  Loaded read() {
+    while (table_.next(header_.separator, cells_)) {
+      while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+      if (!cells_.empty() && !repeats_header()) read_row();
+    }
+    loaded_.set.classes = classes_.finish("class");
+    loaded_.set.images = images_.finish("image");
+    return std::move(loaded_);
+  }
+
+ private:
+  // Files joined end to end repeat it.
+  bool repeats_header() const {
+    return cells_.size() == named_columns_ &&
+           std::equal(cells_.begin(), cells_.end(), header_.names.begin());
+  }
+
+  void read_row() {
+    if (cells_.size() > named_columns_) {
+      refuse("line {} has {} cells, but the header has {}", table_.line(), cells_.size(),
+             named_columns_);
+    }
+    BoxSet<float>& set = loaded_.set;
+    require_within_row_limit(set.boxes.size() + 1);
+    set.boxes.push_back(
+        {number(Field::x1), number(Field::y1), number(Field::x2), number(Field::y2)});
+    set.scores.push_back(number(Field::score));
+    for (const auto& [field, ids] :
+         {std::pair{Field::label, &classes_}, {Field::image, &images_}}) {
+      if (header_.columns.contains(field)) {
+        ids->add(cell(field), with_decimal_point(cell(field)), table_.line());
+      }
+    }
+  }
+
+  std::size_t column_of(Field field) const { return header_.columns.find(field)->second; }
+
+  const std::string& cell(Field field) const {
+    const std::size_t column = column_of(field);
+    if (column >= cells_.size() || cells_[column].empty()) {
+      refuse("line {} (row {}) has no value in column {}", table_.line(), row(),
+             header_.names[column]);
+    }
+    return cells_[column];
+  }
+
+  // Where commas separate cells, a quoted "1,234" could as well be a thousand, so it stays text.
+  std::string with_decimal_point(std::string text) const {
+    if (header_.separator != ',') std::replace(text.begin(), text.end(), ',', '.');
+    return text;
+  }
+
+  float number(Field field) {
+    const std::string& text = cell(field);
+    const std::optional<float> value = parse_number(with_decimal_point(text), std::strtof);
+    if (!value) {
+      refuse("line {} (row {}), column {}: {} is not a number", table_.line(), row(),
+             header_.names[column_of(field)], excerpt(text));
+    }
+    // With both marks about, one of them groups thousands, and nothing says which.
+    if (const std::size_t mark = text.find_first_of(".,"); mark != std::string::npos) {
+      if (decimal_mark_ != 0 && decimal_mark_ != text[mark]) {
+        refuse(
+            "line {}: {} has '{}' where earlier numbers have '{}'; use one decimal mark and no "
+            "thousands separators",
+            table_.line(), excerpt(text), text[mark], decimal_mark_);
+      }
+      decimal_mark_ = text[mark];
+    }
+    return *value;
+  }
+
+  std::size_t row() const { return loaded_.set.scores.size(); }
+
+  TextTable table_;
+  Header header_;
+  std::size_t named_columns_ = 0;
+  Cells cells_;
+  char decimal_mark_ = 0;
+  IdColumn classes_;
+  IdColumn images_;
+  Loaded loaded_;
+};
+
+}  // namespace
+
+Loaded read_csv(std::string_view text) {
+  if (text.empty()) refuse("the file is empty");
+  return Reader(text).read();
+}
+
+}  // namespace nms::datasets

@@ -1,0 +1,103 @@
+#include "datasets/formats/npy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <regex>
+#include <utility>
+
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+// A plain array's header takes about 128 bytes.
+constexpr std::size_t kLongestHeader = 1024;
+
+template <class Item>
+double decode(const char* bytes) {
+  Item item{};
+  std::memcpy(&item, bytes, sizeof item);
+  return static_cast<double>(item);
+}
+
+constexpr std::array<std::pair<std::string_view, double (*)(const char*)>, 10> kDecoders = {{
+    {"f4", decode<float>},
+    {"f8", decode<double>},
+    {"i1", decode<std::int8_t>},
+    {"i2", decode<std::int16_t>},
+    {"i4", decode<std::int32_t>},
+    {"i8", decode<std::int64_t>},
+    {"u1", decode<std::uint8_t>},
+    {"u2", decode<std::uint16_t>},
+    {"u4", decode<std::uint32_t>},
+    {"u8", decode<std::uint64_t>},
+}};
+
+std::string header_field(const std::string& header, const std::string& key, const char* pattern) {
+  std::smatch match;
+  if (!std::regex_search(header, match, std::regex("'" + key + "': *" + pattern))) {
+    refuse("its .npy header has no usable '{}'", key);
+  }
+  return match[1];
+}
+
+}  // namespace
+
+NpyReader::NpyReader(ReadBytes read) : read_(std::move(read)) {
+  const auto take = [&](std::size_t size) {
+    std::string bytes(size, '\0');
+    read_(bytes.data(), size);
+    return bytes;
+  };
+  if (take(kNpyMagic.size()) != kNpyMagic) refuse("it is not in .npy format");
+  const std::string length_bytes = take(take(2)[0] == 1 ? 2 : 4);
+  std::size_t length = 0;
+  for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte) {
+    length = length << 8 | static_cast<unsigned char>(*byte);
+  }
+  if (length > kLongestHeader) refuse("its .npy header is too long for an array of numbers");
+  parse_header(take(length));
+}
+
+void NpyReader::parse_header(const std::string& header) {
+  const std::string type = header_field(header, "descr", "'([<>|=][^']+)'");
+  const auto* decoder = std::find_if(kDecoders.begin(), kDecoders.end(), [&](const auto& entry) {
+    return entry.first == type.substr(1);
+  });
+  if (decoder == kDecoders.end()) {
+    refuse("its dtype {} is not float32, float64 or an integer; convert it with astype",
+           excerpt(type));
+  }
+  decode_ = decoder->second;
+  item_size_ = type[2] - '0';
+  swaps_bytes_ = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
+  fortran_order_ = header_field(header, "fortran_order", "(True|False)") == "True";
+
+  const std::string sizes = header_field(header, "shape", R"(\(((\d{1,18}, *)*\d{0,18})\))");
+  const std::regex number(R"(\d+)");
+  for (std::sregex_iterator size(sizes.begin(), sizes.end(), number), end; size != end; ++size) {
+    shape_.push_back(std::stoull(size->str()));
+  }
+}
+
+std::string NpyReader::shape_text() const { return fmt::format("[{}]", fmt::join(shape_, ",")); }
+
+void NpyReader::read_items(const std::function<void(std::size_t, double)>& store) const {
+  constexpr std::size_t kItemsAtOnce = 1 << 14;
+  const std::size_t rows = shape_.empty() ? 1 : shape_[0];
+  const std::size_t columns = shape_.size() < 2 ? 1 : shape_[1];
+  std::string buffer(kItemsAtOnce * item_size_, '\0');
+  for (std::size_t first = 0; first < rows * columns; first += kItemsAtOnce) {
+    const std::size_t end = std::min(first + kItemsAtOnce, rows * columns);
+    read_(buffer.data(), (end - first) * item_size_);
+    for (std::size_t i = first; i < end; ++i) {
+      char* item = buffer.data() + (i - first) * item_size_;
+      if (swaps_bytes_) std::reverse(item, item + item_size_);
+      store(fortran_order_ ? i % rows * columns + i / rows : i, decode_(item));
+    }
+  }
+}
+
+}  // namespace nms::datasets

@@ -1,0 +1,42 @@
+// One array in NumPy's .npy format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nms::datasets {
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+// Fills the buffer with the next bytes of the array, or throws.
+using ReadBytes = std::function<void(char* buffer, std::size_t size)>;
+
+// Reads the header at once, so that the shape can be checked before anything is allocated.
+class NpyReader {
+ public:
+  explicit NpyReader(ReadBytes read);
+
+  const std::vector<std::uint64_t>& shape() const { return shape_; }
+  std::string shape_text() const;
+  std::size_t item_size() const { return item_size_; }
+
+  // Calls store(index in C order, value) for each item of an array of at most two dimensions.
+  // A double holds every float32 and int32 exactly.
+  void read_items(const std::function<void(std::size_t, double)>& store) const;
+
+ private:
+  void parse_header(const std::string& header);
+
+  ReadBytes read_;
+  std::vector<std::uint64_t> shape_;
+  bool fortran_order_ = false;
+  bool swaps_bytes_ = false;
+  std::size_t item_size_ = 0;
+  double (*decode_)(const char*) = nullptr;
+};
+
+}  // namespace nms::datasets

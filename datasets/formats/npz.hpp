@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "datasets/box_set.hpp"
+
+namespace nms::datasets {
+
+// Reads the arrays boxes [N,4] and scores [N], and classes [N] and images [N] if they are there.
+Loaded read_npz(std::string_view bytes);
+
+}  // namespace nms::datasets

@@ -1,0 +1,209 @@
+// A change to a generator changes its input hash, and so cuts it off from stored reports.
+#include "datasets/synthetic/generators.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "datasets/synthetic/random.hpp"
+
+namespace nms::datasets {
+namespace {
+
+struct Shape {
+  double x, y;  // The centre.
+  double width, height;
+};
+
+class Scene {
+ public:
+  Scene(std::int32_t count, std::int32_t classes, std::uint64_t seed)
+      : random(seed), count_(count), classes_(classes) {
+    set_.boxes.reserve(count);
+    set_.scores.reserve(count);
+  }
+
+  Random random;
+
+  std::int32_t count() const { return count_; }
+  std::int32_t size() const { return set_.size(); }
+  bool is_full() const { return size() == count_; }
+
+  // The side of a square that gives each box this much room, so that density is constant.
+  double side_for(double area_per_box) const { return std::sqrt(area_per_box * count_); }
+
+  // Always draws, so that the class count does not move the boxes.
+  std::int32_t any_class() { return random.below(classes_); }
+
+  void add(const Shape& shape, double score) { add(shape, score, any_class()); }
+
+  void add(const Shape& shape, double score, std::int32_t label) {
+    set_.boxes.push_back({static_cast<float>(shape.x - shape.width / 2),
+                          static_cast<float>(shape.y - shape.height / 2),
+                          static_cast<float>(shape.x + shape.width / 2),
+                          static_cast<float>(shape.y + shape.height / 2)});
+    set_.scores.push_back(static_cast<float>(score));
+    if (classes_ > 1) set_.classes.push_back(label);
+  }
+
+  // Moves the centre and scales the sides by about `spread` of the size.
+  Shape jitter(const Shape& shape, double spread) {
+    return {shape.x + random.bell(spread * shape.width),
+            shape.y + random.bell(spread * shape.height), shape.width * (1 + random.bell(spread)),
+            shape.height * (1 + random.bell(spread))};
+  }
+
+  void shuffle() {
+    for (std::int32_t row = size() - 1; row > 0; --row) {
+      const std::int32_t other = random.below(row + 1);
+      std::swap(set_.boxes[row], set_.boxes[other]);
+      std::swap(set_.scores[row], set_.scores[other]);
+      if (classes_ > 1) std::swap(set_.classes[row], set_.classes[other]);
+    }
+  }
+
+  BoxSet<float> finish() { return std::move(set_); }
+
+ private:
+  std::int32_t count_;
+  std::int32_t classes_;
+  BoxSet<float> set_;
+};
+
+void uniform(Scene& scene) {
+  Random& random = scene.random;
+  const double side = scene.side_for(400);
+  while (!scene.is_full()) {
+    const Shape shape{random.between(0, side), random.between(0, side), random.between(10, 100),
+                      random.between(10, 100)};
+    scene.add(shape, random.between(0, 1));
+  }
+}
+
+void clustered(Scene& scene) {
+  Random& random = scene.random;
+  const double side = scene.side_for(1000);
+  while (!scene.is_full()) {
+    const double size = random.across_octaves(16, 3);
+    const Shape object{random.between(0, side), random.between(0, side),
+                       size * random.between(0.7, 1.3), size * random.between(0.7, 1.3)};
+    const double confidence = random.between(0.3, 1);
+    const std::int32_t label = scene.any_class();
+    for (std::int32_t left = 1 + random.below(20); left > 0 && !scene.is_full(); --left) {
+      // As with a detector, a looser box tends to score less.
+      const double looseness = random.between(0, 1);
+      const Shape shape = scene.jitter(object, 0.03 + 0.14 * looseness);
+      scene.add(shape, confidence * (1 - 0.7 * looseness) * random.between(0.7, 1), label);
+    }
+  }
+  scene.shuffle();
+}
+
+// The best proposals of a feature pyramid: anchors near an object, regressed most of the way to it.
+void rpn(Scene& scene) {
+  constexpr std::array kAspects = {0.7071, 1.0, 1.4142};
+  Random& random = scene.random;
+  const double side = scene.side_for(300);
+  while (!scene.is_full()) {
+    const double scale = std::ldexp(32, random.below(5));
+    const double stride = scale / 8;
+    const Shape object{random.between(0, side), random.between(0, side),
+                       scale * random.between(0.7, 1.4), scale * random.between(0.7, 1.4)};
+    const std::int32_t label = scene.any_class();
+    for (std::int32_t left = 20 + random.below(80); left > 0 && !scene.is_full(); --left) {
+      const double aspect = kAspects[random.below(kAspects.size())];
+      const Shape anchor{std::round(object.x / stride + random.bell(2)) * stride,
+                         std::round(object.y / stride + random.bell(2)) * stride, scale * aspect,
+                         scale / aspect};
+      const double miss = random.between(0, 0.65);
+      const Shape proposal{object.x + miss * (anchor.x - object.x),
+                           object.y + miss * (anchor.y - object.y),
+                           object.width + miss * (anchor.width - object.width),
+                           object.height + miss * (anchor.height - object.height)};
+      const Shape shape = scene.jitter(proposal, 0.02);
+      scene.add(shape, (1 - miss) * random.between(0.5, 1), label);
+    }
+  }
+  scene.shuffle();
+}
+
+void disjoint(Scene& scene) {
+  Random& random = scene.random;
+  const auto columns = static_cast<std::int32_t>(std::ceil(scene.side_for(1)));
+  while (!scene.is_full()) {
+    const auto [row, column] = std::div(scene.size(), columns);
+    const Shape shape{50.0 * column, 50.0 * row, random.between(20, 48), random.between(20, 48)};
+    scene.add(shape, random.between(0, 1));
+  }
+}
+
+void pile(Scene& scene) {
+  Random& random = scene.random;
+  while (!scene.is_full()) {
+    const Shape shape{500 + random.bell(12), 500 + random.bell(12), 200 + random.bell(20),
+                      200 + random.bell(20)};
+    scene.add(shape, random.between(0, 1));
+  }
+}
+
+void chain(Scene& scene) {
+  // A longer row would leave the range in which float32 holds whole numbers.
+  constexpr std::int32_t kLongestRow = 1'000'000;
+  while (!scene.is_full()) {
+    const auto [row, link] = std::div(scene.size(), kLongestRow);
+    scene.add({50 + 15.0 * link, 50 + 200.0 * row, 100, 100},
+              1 - static_cast<double>(scene.size()) / scene.count());
+  }
+}
+
+void ties(Scene& scene) {
+  Random& random = scene.random;
+  const auto steps = static_cast<std::int32_t>(scene.side_for(1)) + 1;
+  while (!scene.is_full()) {
+    const Shape shape{4.0 * random.below(steps), 4.0 * random.below(steps),
+                      8.0 * (1 + random.below(4)), 8.0 * (1 + random.below(4))};
+    scene.add(shape, (1 + random.below(8)) / 8.0);
+  }
+}
+
+void scales(Scene& scene) {
+  Random& random = scene.random;
+  const double side = scene.side_for(10000);
+  while (!scene.is_full()) {
+    const double size = random.across_octaves(0.125, 17);
+    Shape object{random.between(0, side), random.between(0, side), size, size};
+    if (random.below(3) == 0) object.height /= random.across_octaves(2, 6);
+    if (random.below(2) == 0) std::swap(object.width, object.height);
+    const std::int32_t label = scene.any_class();
+    for (std::int32_t left = 1 + random.below(4); left > 0 && !scene.is_full(); --left) {
+      const Shape shape = scene.jitter(object, 0.1);
+      scene.add(shape, random.between(0, 1), label);
+    }
+  }
+  scene.shuffle();
+}
+
+template <void (*kFill)(Scene&)>
+BoxSet<float> generate(std::int32_t count, std::int32_t classes, std::uint64_t seed) {
+  Scene scene(count, classes, seed);
+  kFill(scene);
+  return scene.finish();
+}
+
+constexpr std::array<Generator, 8> kGenerators = {{
+    {"uniform", 10000, "sides of 10 to 100 px, scattered evenly", generate<uniform>},
+    {"clustered", 50000, "several boxes an object, as from a detector", generate<clustered>},
+    {"rpn", 12000, "proposals from anchors of five scales", generate<rpn>},
+    {"disjoint", 10000, "no two boxes touch, so all are kept", generate<disjoint>},
+    {"pile", 30000, "every box on one object", generate<pile>},
+    {"chain", 10000, "each box's fate hangs on the one before", generate<chain>},
+    {"ties", 10000, "eight scores, and IoUs right on the threshold", generate<ties>},
+    {"scales", 10000, "sides over five orders of magnitude, some thin", generate<scales>},
+}};
+
+}  // namespace
+
+std::span<const Generator> generators() { return kGenerators; }
+
+}  // namespace nms::datasets

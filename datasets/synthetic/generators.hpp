@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "datasets/box_set.hpp"
+
+namespace nms::datasets {
+
+struct Generator {
+  std::string_view name;
+  std::int32_t default_count;
+  std::string_view summary;
+  // The same arguments give the same rows on every platform. One class means no class column.
+  BoxSet<float> (*generate)(std::int32_t count, std::int32_t classes, std::uint64_t seed);
+};
+
+std::span<const Generator> generators();
+
+}  // namespace nms::datasets
