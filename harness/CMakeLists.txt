@@ -1,0 +1,27 @@
+add_custom_target(nms_commit
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DHEADER=${CMAKE_CURRENT_BINARY_DIR}/commit.hpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/commit.cmake
+  BYPRODUCTS commit.hpp)
+
+add_library(nms_harness
+  backends/backend.cpp backends/host.cpp
+  boxes/contenders.cpp boxes/prepared_call.cpp
+  checking/certificate.cpp checking/hashes.cpp checking/oracle.cpp
+  cli/apply.cpp cli/cli.cpp cli/list.cpp cli/options.cpp cli/run.cpp
+  contest.cpp machine.cpp
+  timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)
+add_dependencies(nms_harness nms_commit)
+target_include_directories(nms_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(nms_harness
+  PUBLIC nms_algorithms nms_datasets nms_reports
+  PRIVATE benchmark::benchmark CLI11::CLI11 fmt::fmt OpenSSL::Crypto)
+target_compile_definitions(nms_harness PRIVATE
+  NMS_VERSION="${PROJECT_VERSION}"
+  NMS_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+  NMS_BUILD_TYPE="$<CONFIG>")
+if(NMS_HAS_CUDA)
+  target_sources(nms_harness PRIVATE backends/cuda.cpp)
+endif()
+
+add_executable(nms-bench cli/main.cpp)
+target_link_libraries(nms-bench PRIVATE nms_harness)

@@ -1,0 +1,95 @@
+#include "harness/boxes/contenders.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "harness/checking/hashes.hpp"
+#include "harness/timing/forecast.hpp"
+#include "harness/timing/stopwatch.hpp"
+#include "reports/text.hpp"
+
+namespace nms::harness {
+namespace {
+
+template <class T>
+void skip_if_too_slow(const Algorithm& algorithm, const datasets::BoxSet<T>& set,
+                      const BoxOptions& options, const std::shared_ptr<Backend>& backend) {
+  bool warm = false;
+  const auto seconds_at = [&](std::int64_t rows) {
+    PreparedCall<T> part(algorithm, set.first(static_cast<std::int32_t>(rows)), options.rule,
+                         backend);
+    const auto seconds = [&] { return wall_us(*backend, [&] { part.call(); }) / 1e6; };
+    if (!std::exchange(warm, true)) seconds();
+    return seconds();
+  };
+  if (const auto seconds = forecast_beyond(options.max_call_seconds, set.size(), seconds_at)) {
+    throw Skipped(fmt::format("one call would take about {}, above --max-call-seconds ({})",
+                              reports::duration_text(*seconds * 1e6), options.max_call_seconds));
+  }
+}
+
+template <class T>
+Trial prepare(const Algorithm& algorithm, const datasets::BoxSet<T>& set, const BoxOptions& options,
+              const std::shared_ptr<Oracle<T>>& oracle) {
+  if (const auto reason =
+          refusal<T>(algorithm, set.view().shape(), options.rule, options.max_workspace)) {
+    throw Skipped(*reason);
+  }
+  const std::shared_ptr<Backend> backend = make_backend(algorithm.device);
+  skip_if_too_slow(algorithm, set, options, backend);
+
+  const auto prepared =
+      std::make_shared<PreparedCall<T>>(algorithm, set, options.rule, backend, options.transfers);
+  const auto solve = [algorithm, &set](const Rule& rule) {
+    return solve_once(algorithm, set, rule);
+  };
+  return {backend, [=] { prepared->call(); }, [=] { prepared->poison(); },
+          [=] { return oracle->judge(prepared->answer(), solve); }, prepared->workspace_bytes()};
+}
+
+}  // namespace
+
+template <class T>
+reports::Task box_task(const std::string& dataset, const datasets::BoxSet<T>& set,
+                       const BoxOptions& options) {
+  const Rule& rule = options.rule;
+  reports::Options given;
+  if (rule.score_min) given["score_min"] = *rule.score_min;
+  if (rule.top_k) given["top_k"] = std::int64_t{*rule.top_k};
+  if (rule.max_per_class) given["max_per_class"] = std::int64_t{*rule.max_per_class};
+  if (rule.max_out) given["max_out"] = std::int64_t{*rule.max_out};
+  if (rule.agnostic) given["agnostic"] = true;
+  if (options.transfers) given["transfers"] = true;
+  return {.problem = "boxes",
+          .dataset = dataset,
+          .input_sha256 = input_sha256(set),
+          .rule = "greedy",
+          .precision = sizeof(T) == sizeof(float) ? "f32" : "f64",
+          .iou = rule.iou_threshold,
+          .boxes = set.size(),
+          .options = given};
+}
+
+template <class T>
+std::vector<Contender> box_contenders(std::span<const Algorithm> algorithms,
+                                      const datasets::BoxSet<T>& set, const BoxOptions& options) {
+  const auto oracle = std::make_shared<Oracle<T>>(set, options.rule, options.check_by);
+  std::vector<Contender> contenders;
+  for (const Algorithm& algorithm : algorithms) {
+    contenders.push_back({algorithm.name, algorithm.device,
+                          [=, &set] { return prepare(algorithm, set, options, oracle); }});
+  }
+  return contenders;
+}
+
+template reports::Task box_task(const std::string&, const datasets::BoxSet<float>&,
+                                const BoxOptions&);
+template reports::Task box_task(const std::string&, const datasets::BoxSet<double>&,
+                                const BoxOptions&);
+template std::vector<Contender> box_contenders(std::span<const Algorithm>,
+                                               const datasets::BoxSet<float>&, const BoxOptions&);
+template std::vector<Contender> box_contenders(std::span<const Algorithm>,
+                                               const datasets::BoxSet<double>&, const BoxOptions&);
+
+}  // namespace nms::harness

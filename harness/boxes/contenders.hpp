@@ -1,0 +1,31 @@
+// Box NMS as a kind of problem for the harness.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/boxes/prepared_call.hpp"
+#include "harness/checking/oracle.hpp"
+#include "harness/trial.hpp"
+
+namespace nms::harness {
+
+struct BoxOptions {
+  Rule rule{};
+  std::uint64_t max_workspace = kDefaultMaxWorkspace;
+  double max_call_seconds = 10;
+  CheckBy check_by = CheckBy::automatic;
+  bool transfers = false;
+};
+
+template <class T>
+reports::Task box_task(const std::string& dataset, const datasets::BoxSet<T>& set,
+                       const BoxOptions& options);
+
+// `set` must outlive the contenders and their trials.
+template <class T>
+std::vector<Contender> box_contenders(std::span<const Algorithm> algorithms,
+                                      const datasets::BoxSet<T>& set, const BoxOptions& options);
+
+}  // namespace nms::harness

@@ -1,0 +1,135 @@
+#include "harness/boxes/prepared_call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "harness/trial.hpp"
+#include "reports/text.hpp"
+
+namespace nms::harness {
+namespace {
+
+constexpr std::byte kPoison{0xA5};  // As an int32 it is negative: neither a row nor a count.
+
+template <class T>
+std::array<std::span<const std::byte>, 4> columns_of(const datasets::BoxSet<T>& set) {
+  return {as_bytes(std::span(set.boxes)), as_bytes(std::span(set.scores)),
+          as_bytes(std::span(set.classes)), as_bytes(std::span(set.images))};
+}
+
+}  // namespace
+
+template <class T>
+std::optional<std::string> refusal(const Algorithm& algorithm, const Shape& shape, const Rule& rule,
+                                   std::uint64_t max_workspace) {
+  if (auto reason = algorithm.unavailable_reason()) return reason;
+  const WorkspaceSize size = algorithm.workspace_size<T>(shape, rule);
+  const std::uint64_t bytes = std::max(size.host, size.device);
+  if (bytes <= max_workspace) return std::nullopt;
+  return fmt::format("needs a workspace of {}, above --max-workspace ({})",
+                     reports::bytes_text(bytes), reports::bytes_text(max_workspace));
+}
+
+template <class T>
+PreparedCall<T>::PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& set, const Rule& rule,
+                              std::shared_ptr<Backend> backend, bool transfers)
+    : algorithm_(std::move(algorithm)),
+      rule_(rule),
+      backend_(std::move(backend)),
+      transfers_(transfers && backend_->device() != Device::cpu) {
+  input_ = {set.size(), allocate_column<Box<T>>(set.boxes.size()),
+            allocate_column<T>(set.boxes.size()),
+            allocate_column<std::int32_t>(set.classes.empty() ? 0 : set.boxes.size()),
+            allocate_column<std::int32_t>(set.images.empty() ? 0 : set.boxes.size())};
+  const std::size_t row_bytes = sizeof(std::int32_t) * set.size();
+  output_ = {own<std::int32_t>(backend_->allocate(row_bytes)),
+             own<std::int32_t>(backend_->allocate(sizeof(std::int32_t)))};
+  downloaded_.count = own<std::int32_t>(backend_->allocate_host(sizeof(std::int32_t) + row_bytes));
+  downloaded_.rows = downloaded_.count + 1;
+
+  const WorkspaceSize size = algorithm_.workspace_size<T>(input_.shape(), rule_);
+  if (size.host > 0)
+    workspace_.host = {own<std::byte>(backend_->allocate_host(size.host)), size.host};
+  if (size.device > 0) {
+    workspace_.device = {own<std::byte>(backend_->allocate(size.device)), size.device};
+  }
+  load(set);
+}
+
+template <class T>
+template <class Item>
+Item* PreparedCall<T>::own(Memory memory) {
+  return reinterpret_cast<Item*>(memory_.emplace_back(std::move(memory)).get());
+}
+
+template <class T>
+template <class Item>
+Item* PreparedCall<T>::allocate_column(std::size_t count) {
+  Upload& upload = uploads_.emplace_back(Upload{nullptr, nullptr, count * sizeof(Item)});
+  if (count == 0) return nullptr;
+  upload.to = own<std::byte>(backend_->allocate(upload.bytes));
+  if (transfers_) upload.from = own<std::byte>(backend_->allocate_host(upload.bytes));
+  return reinterpret_cast<Item*>(upload.to);
+}
+
+template <class T>
+void PreparedCall<T>::load(const datasets::BoxSet<T>& set) {
+  const auto columns = columns_of(set);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Upload& upload = uploads_[i];
+    if (columns[i].size() != upload.bytes) {
+      throw std::invalid_argument("a column of the box set has the wrong length");
+    }
+    backend_->copy(transfers_ ? upload.from : upload.to, columns[i].data(), upload.bytes);
+  }
+  backend_->wait();
+}
+
+template <class T>
+void PreparedCall<T>::call() {
+  if (transfers_) {
+    for (const auto& [to, from, bytes] : uploads_) backend_->copy(to, from, bytes);
+  }
+  algorithm_.run(input_, rule_, output_, workspace_, backend_->stream());
+  if (transfers_) download();
+}
+
+template <class T>
+void PreparedCall<T>::download() {
+  backend_->copy(downloaded_.count, output_.count, sizeof(std::int32_t));
+  backend_->wait();
+  const std::int32_t count = *downloaded_.count;
+  if (count < 0 || count > input_.count) {
+    throw WrongAnswer(fmt::format("the count of kept rows is unwritten or impossible: {} of {}",
+                                  count, input_.count));
+  }
+  backend_->copy(downloaded_.rows, output_.rows, sizeof(std::int32_t) * count);
+}
+
+template <class T>
+void PreparedCall<T>::poison() {
+  backend_->wait();
+  backend_->fill(output_.rows, kPoison, sizeof(std::int32_t) * input_.count);
+  backend_->fill(output_.count, kPoison, sizeof(std::int32_t));
+  backend_->fill(workspace_.device.data(), kPoison, workspace_.device.size());
+  std::fill(workspace_.host.begin(), workspace_.host.end(), kPoison);
+}
+
+template <class T>
+std::vector<std::int32_t> PreparedCall<T>::answer() {
+  download();
+  backend_->wait();
+  return {downloaded_.rows, downloaded_.rows + *downloaded_.count};
+}
+
+template class PreparedCall<float>;
+template class PreparedCall<double>;
+template std::optional<std::string> refusal<float>(const Algorithm&, const Shape&, const Rule&,
+                                                   std::uint64_t);
+template std::optional<std::string> refusal<double>(const Algorithm&, const Shape&, const Rule&,
+                                                    std::uint64_t);
+
+}  // namespace nms::harness

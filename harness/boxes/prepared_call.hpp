@@ -1,0 +1,81 @@
+// One algorithm, ready to run on one box set: the input resident, the workspace allocated.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "algorithms/algorithm.hpp"
+#include "datasets/box_set.hpp"
+#include "harness/backends/backend.hpp"
+
+namespace nms::harness {
+
+inline constexpr std::uint64_t kDefaultMaxWorkspace = std::uint64_t{8} << 30;
+
+// Why the algorithm cannot take the input here, found without allocating; nothing if it can.
+// The limit holds for the host's and the device's workspace each.
+template <class T>
+std::optional<std::string> refusal(const Algorithm& algorithm, const Shape& shape, const Rule& rule,
+                                   std::uint64_t max_workspace);
+
+template <class T>
+class PreparedCall {
+ public:
+  // With `transfers`, each call also copies the input to the GPU and the answer back.
+  PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& set, const Rule& rule,
+               std::shared_ptr<Backend> backend, bool transfers = false);
+
+  // The answer is complete after the backend's wait().
+  void call();
+
+  // Overwrites the output and the workspace.
+  void poison();
+
+  // Waits. Throws WrongAnswer if the count cannot be right.
+  std::vector<std::int32_t> answer();
+
+  // Replaces the input with another of the same shape.
+  void load(const datasets::BoxSet<T>& set);
+
+  std::uint64_t workspace_bytes() const {
+    return workspace_.host.size() + workspace_.device.size();
+  }
+
+ private:
+  struct Upload {
+    std::byte* to;
+    std::byte* from;
+    std::size_t bytes;
+  };
+
+  template <class Item>
+  Item* own(Memory memory);
+  template <class Item>
+  Item* allocate_column(std::size_t count);
+  void download();
+
+  Algorithm algorithm_;
+  Rule rule_;
+  std::shared_ptr<Backend> backend_;
+  bool transfers_;
+  std::vector<Memory> memory_;
+  std::vector<Upload> uploads_;  // Boxes, scores, classes, images.
+  BoxInput<T> input_;
+  Output output_;
+  Output downloaded_;
+  Workspace workspace_;
+};
+
+// Runs the algorithm once on its device.
+template <class T>
+std::vector<std::int32_t> solve_once(const Algorithm& algorithm, const datasets::BoxSet<T>& set,
+                                     const Rule& rule) {
+  PreparedCall<T> prepared(algorithm, set, rule, make_backend(algorithm.device));
+  prepared.call();
+  return prepared.answer();
+}
+
+}  // namespace nms::harness

@@ -1,0 +1,72 @@
+#include "harness/checking/hashes.hpp"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <bit>
+#include <memory>
+#include <stdexcept>
+#include <string_view>
+
+namespace nms::harness {
+namespace {
+
+static_assert(std::endian::native == std::endian::little,
+              "input hashes are of little-endian bytes");
+
+class Sha256 {
+ public:
+  Sha256() { require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1); }
+
+  template <class Items>
+  void add(const Items& items) {
+    require(EVP_DigestUpdate(context_.get(), items.data(), std::span(items).size_bytes()) == 1);
+  }
+
+  std::string finish() {
+    std::array<unsigned char, 32> digest{};
+    require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+  }
+
+ private:
+  static void require(bool succeeded) {
+    if (!succeeded) throw std::runtime_error("OpenSSL could not compute SHA-256");
+  }
+
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free};
+};
+
+}  // namespace
+
+template <class T>
+std::string input_sha256(const datasets::BoxSet<T>& set) {
+  Sha256 hash;
+  const auto add_column = [&](std::string_view name, const auto& column) {
+    if (column.empty()) return;
+    hash.add(name);
+    hash.add(column);
+  };
+  add_column("boxes", set.boxes);
+  add_column("scores", set.scores);
+  add_column("classes", set.classes);
+  add_column("images", set.images);
+  return hash.finish();
+}
+
+template std::string input_sha256(const datasets::BoxSet<float>&);
+template std::string input_sha256(const datasets::BoxSet<double>&);
+
+std::string answer_text(std::span<const std::int32_t> rows) {
+  return rows.empty() ? "" : fmt::format("{}\n", fmt::join(rows, "\n"));
+}
+
+std::string answer_sha256(std::span<const std::int32_t> rows) {
+  Sha256 hash;
+  hash.add(answer_text(rows));
+  return hash.finish();
+}
+
+}  // namespace nms::harness

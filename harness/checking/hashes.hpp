@@ -1,0 +1,20 @@
+// The SHA-256 values in a report; docs/reports.md defines them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "datasets/box_set.hpp"
+
+namespace nms::harness {
+
+template <class T>
+std::string input_sha256(const datasets::BoxSet<T>& set);
+
+// Each row number and a newline: what `apply` prints.
+std::string answer_text(std::span<const std::int32_t> rows);
+
+std::string answer_sha256(std::span<const std::int32_t> rows);
+
+}  // namespace nms::harness

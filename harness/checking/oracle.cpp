@@ -1,0 +1,81 @@
+#include "harness/checking/oracle.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "algorithms/registry.hpp"
+#include "harness/boxes/prepared_call.hpp"
+#include "harness/checking/certificate.hpp"
+#include "harness/checking/hashes.hpp"
+#include "harness/trial.hpp"
+
+namespace nms::harness {
+namespace {
+
+// The reference's worst case, in which it keeps every box; 10^10 tests take it under a minute.
+template <class T>
+bool suits_reference(const BoxInput<T>& input, const Rule& rule) {
+  constexpr double kMostTests = 1e10;
+  const TypedRule<T> typed(rule);
+  std::map<std::int32_t, double> images;
+  for (std::int32_t row = 0; row < input.count; ++row) {
+    if (typed.admits(input.boxes[row], input.scores[row])) ++images[input.image_of(row)];
+  }
+  double tests = 0;
+  for (const auto& [image, rows] : images) {
+    const double candidates = std::min<double>(rows, typed.top_k);
+    tests += candidates * candidates / 2;
+  }
+  return tests <= kMostTests;
+}
+
+}  // namespace
+
+std::optional<std::string> first_difference(std::span<const std::int32_t> expected,
+                                            std::span<const std::int32_t> actual) {
+  const auto [wanted, got] =
+      std::mismatch(expected.begin(), expected.end(), actual.begin(), actual.end());
+  if (wanted == expected.end() && got == actual.end()) return std::nullopt;
+  const auto describe = [](auto row, auto end) {
+    return row != end ? fmt::format("row {}", *row) : "the end of the list";
+  };
+  return fmt::format("at position {}, expected {} but got {}", wanted - expected.begin(),
+                     describe(wanted, expected.end()), describe(got, actual.end()));
+}
+
+template <class T>
+Oracle<T>::Oracle(const datasets::BoxSet<T>& set, const Rule& rule, CheckBy check_by)
+    : set_(set),
+      rule_(rule),
+      by_reference_(check_by == CheckBy::automatic ? suits_reference(set.view(), rule)
+                                                   : check_by == CheckBy::reference) {}
+
+template <class T>
+reports::Answer Oracle<T>::judge(std::span<const std::int32_t> rows, const Solve& solve) {
+  if (!expected_) {
+    expected_ = by_reference_ ? solve_once(find_algorithm("cpu-reference"), set_, rule_)
+                              : certify(rows, solve);
+  }
+  if (const auto difference = first_difference(*expected_, rows)) throw WrongAnswer(*difference);
+  return {std::ssize(rows), answer_sha256(rows), by_reference_ ? "reference" : "certificate"};
+}
+
+template <class T>
+std::vector<std::int32_t> Oracle<T>::certify(std::span<const std::int32_t> rows,
+                                             const Solve& solve) const {
+  const bool has_caps = rule_.max_per_class || rule_.max_out;
+  Rule uncapped_rule = rule_;
+  uncapped_rule.max_per_class = uncapped_rule.max_out = std::nullopt;
+  const auto uncapped = has_caps ? solve(uncapped_rule) : std::vector(rows.begin(), rows.end());
+  if (const auto fault = fault_in_uncapped(set_.view(), rule_, uncapped)) {
+    throw WrongAnswer((has_caps ? "without the caps, " : "") + *fault);
+  }
+  return apply_caps(set_.view(), rule_, uncapped);
+}
+
+template class Oracle<float>;
+template class Oracle<double>;
+
+}  // namespace nms::harness

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "algorithms/algorithm.hpp"
+
+namespace nms::harness {
+
+// The nms-bench program over any list of algorithms. `arguments` leaves out the program's name.
+// Returns the exit status.
+int run_cli(const std::vector<std::string>& arguments, std::span<const Algorithm> algorithms);
+
+}  // namespace nms::harness

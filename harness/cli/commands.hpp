@@ -1,0 +1,28 @@
+// A subcommand adds its options to the parser and returns what to do once they are parsed.
+// Bad usage or input is a std::invalid_argument.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "algorithms/algorithm.hpp"
+
+namespace nms::harness {
+
+enum class Exit { fine = 0, wrong_answer = 1, bad_input = 2, slower = 3, machine_fault = 4 };
+
+struct Invocation {
+  std::vector<std::string> arguments;
+  std::span<const Algorithm> algorithms;
+};
+
+using Action = std::function<Exit(const Invocation&)>;
+
+Action define_run(CLI::App& command);
+Action define_list(CLI::App& command);
+Action define_apply(CLI::App& command);
+
+}  // namespace nms::harness

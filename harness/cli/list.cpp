@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "datasets/catalog.hpp"
+#include "datasets/recorded/recorded.hpp"
+#include "datasets/synthetic/generators.hpp"
+#include "harness/cli/commands.hpp"
+#include "reports/text.hpp"
+
+namespace nms::harness {
+namespace {
+
+std::string count_of_distinct(const std::vector<std::int32_t>& ids, const char* noun) {
+  if (ids.empty()) return "";
+  return fmt::format(", {} {}", std::set(ids.begin(), ids.end()).size(), noun);
+}
+
+Exit list(const Invocation& invocation) {
+  fmt::print("Algorithms, and their limits\n");
+  for (const Algorithm& algorithm : invocation.algorithms) {
+    const std::optional<std::string> reason = algorithm.unavailable_reason();
+    fmt::print("  {:<14} {:<45} {}\n", algorithm.name, algorithm.limits,
+               reason ? "skipped: " + *reason : "runs here");
+  }
+  fmt::print("\nRecorded data sets\n");
+  for (const datasets::Recorded& recorded : datasets::recorded_sets()) {
+    const datasets::BoxSet<float> set = datasets::load(std::string(recorded.name)).set;
+    fmt::print("  {:<14} {:>7} boxes{}{}\n", recorded.name, reports::with_commas(set.size()),
+               count_of_distinct(set.classes, "classes"), count_of_distinct(set.images, "images"));
+  }
+  fmt::print("\nGenerators, as NAME[:N[:CLASSES]], with their default N\n");
+  for (const datasets::Generator& generator : datasets::generators()) {
+    fmt::print("  {:<14} {:>7} boxes: {}\n", generator.name,
+               reports::with_commas(generator.default_count), generator.summary);
+  }
+  return Exit::fine;
+}
+
+}  // namespace
+
+Action define_list(CLI::App& /*command*/) { return list; }
+
+}  // namespace nms::harness

@@ -1,0 +1,80 @@
+#include "harness/cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <limits>
+
+#include "algorithms/registry.hpp"
+#include "datasets/catalog.hpp"
+#include "reports/text.hpp"
+
+namespace nms::harness {
+
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
+  const auto normalise = [=](std::string& text) -> std::string {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+      return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+    }
+    text = std::to_string(value);
+    return "";
+  };
+  return {normalise, ""};
+}
+
+void add_shared_options(CLI::App& command, SharedOptions& options) {
+  Rule& rule = options.rule;
+  const CLI::Validator number = CLI::Number.description("");
+  const CLI::Validator count = whole_number(0, kNoLimit);
+  command.add_option("--iou", rule.iou_threshold, "Suppress above this IoU, from 0 to 1")
+      ->check(number)
+      ->capture_default_str();
+  command.add_option("--score-min", rule.score_min, "First keep only the scores above this")
+      ->check(number);
+  command.add_option("--top-k", rule.top_k, "Then keep only each image's best rows")
+      ->transform(count);
+  command
+      .add_option("--max-per-class", rule.max_per_class,
+                  "Cap the kept rows of each image and class")
+      ->transform(count);
+  command.add_option("--max-out", rule.max_out, "Then cap the kept rows of each image")
+      ->transform(count);
+  command.add_flag("--agnostic", rule.agnostic, "Treat all rows as one class");
+  command.add_flag("--drop-invalid", options.drop_invalid,
+                   "Drop rows with a NaN score or a non-finite coordinate");
+  command.add_option("--seed", options.seed, "Seed of the generators")
+      ->transform(whole_number(0, std::numeric_limits<std::int64_t>::max()))
+      ->capture_default_str();
+  command
+      .add_option("--max-workspace", options.max_workspace,
+                  "Most scratch memory for one algorithm: bytes, or with a unit as in 512MiB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE")
+      ->default_str("8GiB");
+}
+
+datasets::BoxSet<float> load_set(const std::string& name, const SharedOptions& options) {
+  datasets::Loaded loaded = datasets::load(name, options.seed);
+  if (const auto invalid = first_invalid_value(loaded.set); invalid && !options.drop_invalid) {
+    throw std::invalid_argument(
+        fmt::format("{}: {} (rows count from 0); --drop-invalid drops such rows", name, *invalid));
+  }
+  for (const std::string& warning : loaded.warnings) {
+    fmt::print(stderr, "nms-bench: warning: {}: {}\n", reports::printable(name),
+               reports::printable(warning));
+  }
+  return std::move(loaded.set);
+}
+
+const Algorithm& find_runnable(const std::string& name, std::span<const Algorithm> algorithms) {
+  const Algorithm& algorithm = find_algorithm(name, algorithms);
+  if (const auto reason = algorithm.unavailable_reason()) {
+    throw std::invalid_argument(fmt::format("{} cannot run here: {}", name, *reason));
+  }
+  return algorithm;
+}
+
+}  // namespace nms::harness

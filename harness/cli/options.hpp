@@ -1,0 +1,31 @@
+// What the subcommands that take box sets have in common.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "harness/boxes/prepared_call.hpp"
+
+namespace nms::harness {
+
+struct SharedOptions {
+  Rule rule{};
+  std::uint64_t max_workspace = kDefaultMaxWorkspace;
+  std::uint64_t seed = 0;
+  bool drop_invalid = false;
+};
+
+void add_shared_options(CLI::App& command, SharedOptions& options);
+
+// Accepts decimal digits only, from `least` to `most`. CLI11 alone reads 010 as 8 and "" as 0.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);
+
+// Prints the reader's warnings, and refuses invalid rows unless they are to be dropped.
+datasets::BoxSet<float> load_set(const std::string& name, const SharedOptions& options);
+
+// The algorithm of this name, which must be able to run here.
+const Algorithm& find_runnable(const std::string& name, std::span<const Algorithm> algorithms);
+
+}  // namespace nms::harness

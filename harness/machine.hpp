@@ -1,0 +1,10 @@
+#pragma once
+
+#include "reports/report.hpp"
+
+namespace nms::harness {
+
+// Leaves the GPU alone, and out of the description, unless `with_gpu`.
+reports::Machine describe_machine(bool with_gpu);
+
+}  // namespace nms::harness

@@ -1,0 +1,94 @@
+// What a run found. report.schema.json describes each field.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reports/timing.hpp"
+
+namespace nms::reports {
+
+inline constexpr int kSchemaVersion = 1;
+
+enum class Status { ok, wrong, skipped, failed };
+
+inline const char* name_of(Status status) {
+  constexpr std::array kNames = {"ok", "wrong", "skipped", "failed"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+// An option that is not set has no entry.
+using Options = std::map<std::string, std::variant<bool, std::int64_t, std::uint64_t, double>>;
+
+// What an implementation was asked to do.
+struct Task {
+  std::string problem{};
+  std::string dataset{};
+  std::string input_sha256{};
+  std::string rule{};
+  std::string precision{};
+  std::optional<double> iou{};
+  std::optional<std::int64_t> boxes{};
+  Options options{};
+
+  bool operator==(const Task&) const = default;
+};
+
+// An answer that passed its check.
+struct Answer {
+  std::int64_t kept = 0;
+  std::string sha256{};
+  std::string checked_by{};
+};
+
+struct Measurement {
+  Answer answer{};
+  std::uint64_t workspace_bytes = 0;
+  Timing wall_us{};
+  std::optional<Timing> event_us{};
+};
+
+struct Result {
+  Task task{};
+  std::string algorithm{};
+  std::string device{};
+  Status status = Status::skipped;
+  std::string reason{};                      // Unless ok.
+  std::optional<Measurement> measurement{};  // Only if ok.
+};
+
+struct Gpu {
+  std::string name{};
+  std::string compute_capability{};
+  int multiprocessors = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
+struct Machine {
+  std::string cpu{};
+  int cpu_threads = 0;
+  std::string os{};
+  std::string compiler{};
+  std::string build_type{};
+  std::optional<std::string> commit{};
+  std::optional<std::string> cuda{};
+  std::optional<std::string> driver{};
+  std::optional<Gpu> gpu{};
+  std::optional<double> empty_launch_us{};
+};
+
+struct Report {
+  std::string version{};
+  std::string started{};
+  std::vector<std::string> command{};
+  Options options{};
+  Machine machine{};
+  std::vector<Result> results{};
+};
+
+}  // namespace nms::reports

@@ -1,0 +1,188 @@
+#include "reports/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "reports/text.hpp"
+
+namespace nms::reports {
+namespace {
+
+using Row = std::vector<std::string>;
+using Results = std::span<const Result>;
+
+constexpr double kNoisySpread = 0.1;
+
+std::string as_cell(std::string_view text) {
+  std::string cell;
+  for (const char letter : printable(text)) {
+    if (std::string_view("\\|<[*`&").find(letter) != std::string_view::npos) cell += '\\';
+    cell += letter;
+  }
+  return cell;
+}
+
+void add_once(Row& names, const std::string& name) {
+  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+}
+
+std::vector<Results> by_task(Results results) {
+  std::vector<Results> tasks;
+  for (auto first = results.begin(); first != results.end();) {
+    const auto last = std::find_if(first, results.end(),
+                                   [&](const Result& other) { return other.task != first->task; });
+    tasks.emplace_back(first, last);
+    first = last;
+  }
+  return tasks;
+}
+
+bool is_noisy(const Result& result) {
+  return result.measurement && result.measurement->wall_us.spread() > kNoisySpread;
+}
+
+std::string outcome(const Result& result) {
+  if (result.measurement) {
+    return (is_noisy(result) ? "~" : "") + duration_text(result.measurement->wall_us.median);
+  }
+  if (result.status == Status::skipped) return "skipped";
+  return result.status == Status::wrong ? "WRONG" : "FAILED";
+}
+
+std::string winner(Results task) {
+  std::vector<std::pair<double, std::string>> times;
+  for (const Result& result : task) {
+    if (result.measurement)
+      times.emplace_back(result.measurement->wall_us.median, result.algorithm);
+  }
+  std::sort(times.begin(), times.end());
+  if (times.empty()) return "none";
+  if (times.size() == 1) return as_cell(times[0].second);
+  return fmt::format("{} {:.1f}x", as_cell(times[0].second), times[1].first / times[0].first);
+}
+
+Row task_row(Results task, const Row& algorithms) {
+  const std::optional<std::int64_t> boxes = task[0].task.boxes;
+  Row row = {as_cell(task[0].task.dataset), boxes ? with_commas(*boxes) : "", ""};
+  for (const Result& result : task) {
+    if (result.measurement) row[2] = with_commas(result.measurement->answer.kept);
+  }
+  for (const std::string& algorithm : algorithms) {
+    const auto result = std::find_if(task.begin(), task.end(),
+                                     [&](const Result& one) { return one.algorithm == algorithm; });
+    row.push_back(result != task.end() ? outcome(*result) : "");
+  }
+  row.push_back(winner(task));
+  return row;
+}
+
+// The first and last columns are names; those between are numbers.
+std::string lay_out(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  const auto is_number = [&](std::size_t i) { return i != 0 && i + 1 != widths.size(); };
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text +=
+          fmt::format(fmt::runtime(is_number(i) ? "| {:>{}} " : "| {:<{}} "), row[i], widths[i]);
+    }
+    text += "|\n";
+    if (&row != rows.data()) continue;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += "|" + std::string(widths[i] + 1, '-') + (is_number(i) ? ":" : "-");
+    }
+    text += "|\n";
+  }
+  return text;
+}
+
+// One line for each status and reason, naming the data sets unless it holds for all.
+std::string reasons(Results results) {
+  Row lines;
+  for (const Result& result : results) {
+    if (result.measurement) continue;
+    Row datasets;
+    bool everywhere = true;
+    for (const Result& other : results) {
+      if (other.algorithm != result.algorithm) continue;
+      const bool same = other.status == result.status && other.reason == result.reason;
+      if (same) add_once(datasets, other.task.dataset);
+      everywhere &= same;
+    }
+    const bool names_sets = !everywhere || result.status != Status::skipped;
+    add_once(lines, printable(fmt::format(
+                        "{} {}{}: {}", result.algorithm, outcome(result),
+                        names_sets ? fmt::format(" on {}", fmt::join(datasets, ", ")) : "",
+                        result.reason)));
+  }
+  return lines.empty() ? "" : fmt::format("\n{}\n", fmt::join(lines, "\n"));
+}
+
+std::string heading(const Report& report) {
+  const Machine& machine = report.machine;
+  std::string text = (machine.gpu ? machine.gpu->name + ", " : "") + machine.cpu;
+  if (machine.empty_launch_us) {
+    text += "; an empty launch takes " + duration_text(*machine.empty_launch_us);
+  }
+  text += "\nMedian wall time";
+  if (!report.results.empty()) {
+    const Task& task = report.results[0].task;
+    if (task.iou) text += fmt::format(", IoU {}", *task.iou);
+    for (const auto& [name, value] : task.options) {
+      const auto describe = [](auto held) { return fmt::format(" {}", held); };
+      text +=
+          ", " + name + (std::holds_alternative<bool>(value) ? "" : std::visit(describe, value));
+    }
+  }
+  return text + ". Only a right answer gets a time; the lead is over the next fastest.\n\n";
+}
+
+std::string footing(Results results) {
+  std::string text;
+  if (std::any_of(results.begin(), results.end(), is_noisy)) {
+    text += fmt::format("~ The middle half of the samples spans more than {:.0f}% of the median.\n",
+                        100 * kNoisySpread);
+  }
+  Row certified;
+  for (const Result& result : results) {
+    if (result.measurement && result.measurement->answer.checked_by == "certificate") {
+      add_once(certified, printable(result.task.dataset));
+    }
+  }
+  if (!certified.empty()) {
+    text += fmt::format("Too large for the reference, so checked by certificate: {}.\n",
+                        fmt::join(certified, ", "));
+  }
+  const auto count = [&](Status status) {
+    return std::count_if(results.begin(), results.end(),
+                         [&](const Result& result) { return result.status == status; });
+  };
+  return fmt::format("\n{}{} right, {} wrong, {} failed, {} skipped.\n", text, count(Status::ok),
+                     count(Status::wrong), count(Status::failed), count(Status::skipped));
+}
+
+}  // namespace
+
+std::string to_table(const Report& report) {
+  const Results results = report.results;
+  Row algorithms;
+  for (const Result& result : results) {
+    const auto ran = [&](const Result& other) {
+      return other.algorithm == result.algorithm && other.status != Status::skipped;
+    };
+    if (std::any_of(results.begin(), results.end(), ran)) add_once(algorithms, result.algorithm);
+  }
+  std::vector<Row> rows = {{"data set", "boxes", "kept"}};
+  for (const std::string& algorithm : algorithms) rows[0].push_back(as_cell(algorithm));
+  rows[0].emplace_back("fastest, lead");
+  for (const Results task : by_task(results)) rows.push_back(task_row(task, algorithms));
+  return heading(report) + lay_out(rows) + reasons(results) + footing(results);
+}
+
+}  // namespace nms::reports

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "reports/report.hpp"
+
+namespace nms::reports {
+
+// The summary for a terminal: a row for each data set, a column for each algorithm that ran, and
+// the reason for every missing time. The table is also valid Markdown.
+std::string to_table(const Report& report);
+
+}  // namespace nms::reports
