@@ -1,0 +1,48 @@
+# Shared by the scripts in this folder. Everything here reports on standard error.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not Debian or Ubuntu, so assuming the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing missing packages: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+program_packages=(g++ cmake ninja-build pkgconf libbenchmark-dev libcli11-dev libfmt-dev
+  libssl-dev libzip-dev nlohmann-json3-dev)
+
+# Sets up build/; the arguments go to CMake.
+configure() {
+  local generator=()
+  [[ -e $build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$build" "${generator[@]}" "$@" >&2
+}
+
+configure_program() {
+  install_packages "${program_packages[@]}"
+  [[ -e $build/nms-bench ]] || configure -DNMS_BENCH_TESTS=OFF
+}
+
+configure_tests() {
+  install_packages "${program_packages[@]}" catch2 python3-jsonschema python3-numpy python3-pytest
+  configure -DNMS_BENCH_TESTS=ON "$@"
+}
+
+build_targets() {
+  cmake --build "$build" --parallel "$(nproc)" --target "$@" >&2
+}

@@ -1,0 +1,33 @@
+find_package(Catch2 REQUIRED)
+
+add_library(nms_test_support STATIC support/inputs.cpp support/main.cpp)
+target_link_libraries(nms_test_support
+  PUBLIC nms_harness Catch2::Catch2 fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(nms_test_support PUBLIC NMS_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+
+# Every method must pass these. Each test program says which device's methods it runs them on.
+add_library(nms_method_tests OBJECT
+  methods/differential.cpp methods/extremes.cpp methods/known_answers.cpp)
+target_link_libraries(nms_method_tests PUBLIC nms_test_support)
+
+add_executable(nms-cpu-tests
+  unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
+  unit/generators.cpp unit/interface.cpp unit/sampling.cpp unit/spatial_grid.cpp)
+target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests)
+add_test(NAME cpu COMMAND nms-cpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+if(NMS_HAS_CUDA)
+  add_executable(nms-gpu-tests gpu/gpu_methods.cpp gpu/streams.cpp)
+  target_link_libraries(nms-gpu-tests PRIVATE nms_method_tests)
+  add_test(NAME gpu COMMAND nms-gpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+add_executable(nms-bench-faulty support/faulty_main.cpp)
+target_link_libraries(nms-bench-faulty PRIVATE nms_harness)
+
+# The system's interpreter, for which scripts/test installs pytest, NumPy and jsonschema.
+find_program(NMS_BENCH_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME cli COMMAND ${NMS_BENCH_PYTHON} -m pytest -q -rs tests/cli
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(cli PROPERTIES ENVIRONMENT NMS_BENCH_BUILD=${PROJECT_BINARY_DIR})

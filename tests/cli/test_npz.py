@@ -1,0 +1,88 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+
+BOXES = np.array([[0, 0, 10, 10], [1, 0, 11, 10], [1, 0, 11, 10], [0, 0, 10, 10]])
+ARRAYS = {
+    "boxes": BOXES.astype(np.float32),
+    "scores": np.array([5, 7, 2, 1], np.float32),
+    "classes": np.array([1, 1, 2, 1], np.int32),
+    "images": np.array([0, 0, 0, -4], np.int32),
+}
+
+SAME_ARRAYS = {
+    "plain": {},
+    "float64 and int64": {"boxes": BOXES.astype(float), "classes": np.array([1, 1, 2, 1])},
+    "integer boxes": {"boxes": BOXES.astype(np.uint16)},
+    "big-endian": {"boxes": BOXES.astype(">f4")},
+    "Fortran order": {"boxes": np.asfortranarray(ARRAYS["boxes"])},
+    "column vectors": {"scores": ARRAYS["scores"][:, None]},
+    "float classes": {"classes": ARRAYS["classes"].astype(np.float32)},
+    "other names": {"classes": None, "Labels": ARRAYS["classes"], "notes": np.array(["x"])},
+}
+
+REFUSED = [
+    ({"scores": None}, "needs the arrays 'boxes' and 'scores'"),
+    ({"boxes": np.zeros((4, 5))}, "'boxes': its shape is [4,5], not [N,4]"),
+    ({"boxes": np.float32(1)}, "its shape is [], not [N,4]"),
+    ({"scores": np.zeros(3)}, "'scores': its shape is [3], not [4]"),
+    ({"images": np.zeros((4, 2))}, "'images': its shape is [4,2]"),
+    ({"scores": np.zeros(4, complex)}, "dtype '<c16'"),
+    ({"classes": np.array([None] * 4)}, "dtype '|O'"),
+    ({"classes": np.array([0, 0, 2**40, 0])}, "'classes': row 2"),
+    ({"labels": ARRAYS["classes"]}, "mean the same"),
+    ({"scores": np.array([1, 1, 1, np.nan])}, "row 3, column score is NaN"),
+]
+
+
+def save(bench, changes, writer=np.savez):
+    arrays = {name: array for name, array in (ARRAYS | changes).items() if array is not None}
+    writer(bench.folder / "boxes.npz", **arrays)
+    return bench.folder / "boxes.npz"
+
+
+@pytest.mark.parametrize("writer", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize("form", SAME_ARRAYS)
+def test_arrays_read_the_same_however_they_are_stored(bench, form, writer):
+    assert bench.kept(save(bench, SAME_ARRAYS[form], writer)) == [3, 1, 2]
+
+
+@pytest.mark.parametrize(("changes", "cause"), REFUSED)
+def test_bad_arrays_are_refused_with_their_cause(bench, changes, cause):
+    assert cause in bench.refusal("apply", save(bench, changes))
+
+
+@pytest.mark.parametrize("shape", [(0, 4), (0,)])
+def test_empty_arrays_are_an_empty_set(bench, shape):
+    changes = {"boxes": np.zeros(shape), "scores": np.zeros(0), "classes": None, "images": None}
+    assert bench.kept(save(bench, changes)) == []
+
+
+def test_a_truncated_archive_is_refused(bench):
+    path = save(bench, {})
+    whole = path.read_bytes()
+    for size in [0, 1, 4, 100, len(whole) // 2, len(whole) - 1]:
+        path.write_bytes(whole[:size])
+        assert "boxes.npz" in bench.refusal("apply", path)
+
+
+def test_a_changed_byte_is_refused(bench):
+    path = save(bench, {})
+    damaged = bytearray(path.read_bytes())
+    damaged[damaged.index(ARRAYS["boxes"].tobytes())] ^= 1
+    path.write_bytes(damaged)
+    assert "damaged" in bench.refusal("apply", path)
+
+
+@pytest.mark.parametrize(("rows", "cause"), [(10**12, "more than the limit"), (10**8, "truncated")])
+def test_a_header_that_claims_too_much_is_refused(bench, rows, cause):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f4", "fortran_order": False, "shape": (rows, 4)}
+    )
+    path = save(bench, {"boxes": None})
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("boxes.npy", header.getvalue())
+    assert cause in bench.refusal("apply", path)

@@ -1,0 +1,42 @@
+// The library as a caller uses it, without the harness.
+#include <cmath>
+
+#include "tests/support/expect.hpp"
+
+namespace nms::test {
+
+TEST_CASE("a workspace of any alignment will do, and a bad call is refused") {
+  const Set<float> set = generated("clustered", 500);
+  for (const Algorithm& algorithm : methods_under_test()) {
+    Rows rows(set.size());
+    std::int32_t count = 0;
+    const Output output{rows.data(), &count};
+    std::vector<std::byte> memory(algorithm.workspace_size<float>(set.view().shape(), {}).host + 1);
+    const Workspace workspace{.host = std::span(memory).subspan(1)};
+
+    algorithm.run(set.view(), {}, output, workspace);
+    expect_same(reference(set, {}), {rows.begin(), rows.begin() + count});
+
+    using Refusal = std::invalid_argument;
+    CHECK_THROWS_AS(algorithm.run(set.view(), {}, output, {workspace.host.first(100)}), Refusal);
+    CHECK_THROWS_AS(algorithm.run(set.view(), {}, {}, workspace), Refusal);
+    CHECK_THROWS_AS(algorithm.run(BoxInput<float>{.count = -1}, {}, output, workspace), Refusal);
+    CHECK_THROWS_AS(algorithm.run(BoxInput<float>{.count = 1}, {}, output, workspace), Refusal);
+    for (const Rule& rule : {Rule{-0.1}, Rule{1.1}, Rule{NAN}, Rule{.score_min = NAN},
+                             Rule{.top_k = -1}, Rule{.max_per_class = -1}, Rule{.max_out = -1}}) {
+      CHECK_THROWS_AS(algorithm.run(set.view(), rule, output, workspace), Refusal);
+    }
+  }
+}
+
+#ifdef NMS_HAS_CUDA
+TEST_CASE("cuda-tuned's workspace is linear") {
+  for (const std::int32_t count : {0, 1, 1025, 1'048'577, kMaxRows}) {
+    const auto size = find_algorithm("cuda-tuned").workspace_size<float>({count, true, true}, {});
+    CHECK(size.host == 0);
+    CHECK(size.device <= std::size_t{200} * count + (64 << 10));
+  }
+}
+#endif
+
+}  // namespace nms::test
