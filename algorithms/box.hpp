@@ -35,6 +35,7 @@ struct Shape {
   std::int32_t count = 0;
   bool has_classes = false;
   bool has_images = false;
+  std::int32_t longest_image = kMaxRows;  // No image has more rows. It shrinks a bitmask.
 };
 
 // Rows in the memory of the algorithm's device. Without classes or images, each row has 0.

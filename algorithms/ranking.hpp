@@ -28,12 +28,16 @@ NMS_HOST_DEVICE inline std::uint32_t id_key(std::int32_t id) {
   return static_cast<std::uint32_t>(id) ^ 0x80000000U;
 }
 
+template <class Key>
+NMS_HOST_DEVICE inline bool ranks_before_in_image(Key key_a, std::int32_t a, Key key_b,
+                                                  std::int32_t b) {
+  return key_a != key_b ? key_a < key_b : a < b;
+}
+
 template <class T>
 bool ranks_before(const BoxInput<T>& input, std::int32_t a, std::int32_t b) {
   if (input.image_of(a) != input.image_of(b)) return input.image_of(a) < input.image_of(b);
-  const ScoreKey<T> key_a = score_key(input.scores[a]);
-  const ScoreKey<T> key_b = score_key(input.scores[b]);
-  return key_a != key_b ? key_a < key_b : a < b;
+  return ranks_before_in_image(score_key(input.scores[a]), a, score_key(input.scores[b]), b);
 }
 
 }  // namespace nms

@@ -2,6 +2,8 @@
 
 namespace nms {
 
-std::optional<std::string> cuda_unavailable_reason() { return "built without the CUDA toolkit"; }
+std::optional<std::string> cuda_unavailable_reason() {
+  return "built without a CUDA toolkit (12 or later)";
+}
 
 }  // namespace nms

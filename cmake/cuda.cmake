@@ -1,18 +1,18 @@
 # Enables CUDA where there is a toolkit, and sets NMS_HAS_CUDA.
 set(NMS_HAS_CUDA OFF)
-if(NMS_BENCH_CUDA)
-  # The toolkit's installer leaves nvcc off PATH.
-  if(NOT DEFINED ENV{CUDACXX})
-    find_program(NMS_BENCH_NVCC nvcc PATHS /usr/local/cuda/bin)
-    if(NMS_BENCH_NVCC AND NOT CMAKE_CUDA_COMPILER)
-      set(CMAKE_CUDA_COMPILER ${NMS_BENCH_NVCC} CACHE FILEPATH "CUDA compiler")
-    endif()
-  endif()
-  include(CheckLanguage)
-  check_language(CUDA)
+if(NOT NMS_BENCH_CUDA)
+  return()
 endif()
-if(NOT NMS_BENCH_CUDA OR NOT CMAKE_CUDA_COMPILER)
-  message(STATUS "Building without CUDA: the GPU methods will be listed as skipped")
+
+# The toolkit's installer leaves nvcc off PATH. A failed search is repeated at the next configure.
+if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER $ENV{CUDACXX} CACHE FILEPATH "CUDA compiler" FORCE)
+endif()
+find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version ERROR_QUIET)
+if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
+  message(STATUS "Found no CUDA toolkit 12 or later: the GPU methods will be listed as skipped")
+  set(CMAKE_CUDA_COMPILER CMAKE_CUDA_COMPILER-NOTFOUND CACHE FILEPATH "CUDA compiler" FORCE)
   return()
 endif()
 
@@ -32,6 +32,6 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's CMake does not know nvcc's f
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
-find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(CUDAToolkit REQUIRED)
 message(STATUS "Building CUDA for architectures ${CMAKE_CUDA_ARCHITECTURES}")
 set(NMS_HAS_CUDA ON)

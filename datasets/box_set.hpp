@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "algorithms/box.hpp"
@@ -22,6 +24,15 @@ struct BoxSet {
   BoxInput<T> view() const {
     return {size(), boxes.data(), scores.data(), classes.empty() ? nullptr : classes.data(),
             images.empty() ? nullptr : images.data()};
+  }
+
+  Shape shape() const {
+    Shape shape = view().shape();
+    std::unordered_map<std::int32_t, std::int32_t> sizes;
+    shape.longest_image = images.empty() ? size() : 0;
+    for (const std::int32_t image : images)
+      shape.longest_image = std::max(shape.longest_image, ++sizes[image]);
+    return shape;
   }
 
   BoxSet first(std::int32_t count) const {

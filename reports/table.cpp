@@ -156,7 +156,7 @@ std::string footing(Results results) {
     }
   }
   if (!certified.empty()) {
-    text += fmt::format("Too large for the reference, so checked by certificate: {}.\n",
+    text += fmt::format("Checked by certificate instead of the reference: {}.\n",
                         fmt::join(certified, ", "));
   }
   const auto count = [&](Status status) {

@@ -35,7 +35,11 @@ configure() {
 
 configure_program() {
   install_packages "${program_packages[@]}"
-  [[ -e $build/nms-bench ]] || configure -DNMS_BENCH_TESTS=OFF
+  if [[ ! -e $build/nms-bench ]]; then
+    configure -DNMS_BENCH_TESTS=OFF
+  elif grep -q CMAKE_CUDA_COMPILER-NOTFOUND "$build/CMakeCache.txt"; then
+    configure # A toolkit may have been installed since.
+  fi
 }
 
 configure_tests() {

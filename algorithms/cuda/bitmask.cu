@@ -48,33 +48,32 @@ template <class T>
 struct Bitmask {
   // The filters' effect is unknown before the call, so this is the mask of all that may pass.
   static BitmaskLayout largest_layout(const Shape& shape, const TypedRule<T>& rule) {
-    const int longest_image = std::min(shape.count, rule.top_k);
+    const int longest_image = std::min({shape.count, shape.longest_image, rule.top_k});
     return {shape.has_images ? shape.count : longest_image, longest_image};
   }
-
-  struct DeviceBuffers {
-    DeviceBuffers(Arena& arena, int count, const BitmaskLayout& layout)
-        : ranked(arena, count), mask(arena.take<std::uint64_t>(layout.words())) {}
-    RankedRows<T> ranked;
-    std::uint64_t* mask;
-  };
 
   struct HostBuffers {
     HostBuffers(Arena& arena, const BitmaskLayout& layout)
         : summary(arena.take<RankSummary>(1)),
           alive(arena.take<bool>(layout.ranks)),
-          removed(arena.take<std::uint64_t>(layout.tiles)),
-          mask(arena.take<std::uint64_t>(layout.words())) {}
+          removed(arena.take<std::uint64_t>(layout.tiles)) {}
     RankSummary* summary;
     bool* alive;
     std::uint64_t* removed;
-    std::uint64_t* mask;
+  };
+
+  // It comes last in each workspace, since the real counts decide its size.
+  struct Mask {
+    Mask(Arena& arena, const BitmaskLayout& layout)
+        : words(arena.take<std::uint64_t>(layout.words())) {}
+    std::uint64_t* words;
   };
 
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     const BitmaskLayout layout = largest_layout(shape, rule);
-    return {Arena::bytes_for<HostBuffers>(layout),
-            Arena::bytes_for<DeviceBuffers>(shape.count, layout)};
+    const std::size_t mask = Arena::bytes_for<Mask>(layout);
+    return {Arena::bytes_for<HostBuffers>(layout) + mask,
+            Arena::bytes_for<RankedRows<T>>(shape.count) + mask};
   }
 
   static void run(const Call<T>& call) {
@@ -83,28 +82,30 @@ struct Bitmask {
     BitmaskLayout layout = largest_layout(input.shape(), rule);
     Arena device_arena(workspace.device);
     Arena host_arena(workspace.host);
-    DeviceBuffers device(device_arena, input.count, layout);
+    RankedRows<T> rows(device_arena, input.count);
     const HostBuffers host(host_arena, layout);
-    const RankedView<T>& ranked = device.ranked.view();
+    const RankedView<T>& ranked = rows.view();
 
     // An extra wait pays only where the real counts can make the mask much smaller.
-    device.ranked.rank(call);
+    rows.rank(call);
     if (input.images != nullptr || rule.has_score_min) {
       copy_async(host.summary, ranked.summary, 1, stream);
       wait_for(stream);
       layout = {host.summary->end, host.summary->longest_image};
     }
     if (layout.ranks == 0) return write_empty_answer(output, stream);
+    const Mask device_mask(device_arena, layout);
+    const Mask host_mask(host_arena, layout);
 
     launch(fill_mask<T>, dim3(layout.tiles, std::min(layout.band, kMostGridRows)), kTile, stream,
-           ranked, rule.pair, layout, device.mask);
-    copy_async(host.mask, device.mask, layout.words(), stream);
+           ranked, rule.pair, layout, device_mask.words);
+    copy_async(host_mask.words, device_mask.words, layout.words(), stream);
     copy_async(host.alive, ranked.alive, layout.ranks, stream);
     wait_for(stream);
 
-    walk_bitmask(layout, host.mask, host.removed, host.alive);
+    walk_bitmask(layout, host_mask.words, host.removed, host.alive);
     copy_async(ranked.alive, host.alive, layout.ranks, stream);
-    device.ranked.emit(call);
+    rows.emit(call);
   }
 };
 

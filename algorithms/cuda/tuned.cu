@@ -3,9 +3,9 @@
 // Cost: linear in the boxes and their neighbours; memory linear in the boxes, whatever the overlap.
 #include <algorithm>
 
-#include "algorithms/cuda/tuned/all_pairs.cuh"
 #include "algorithms/cuda/tuned/cell_index.cuh"
 #include "algorithms/cuda/tuned/emit.cuh"
+#include "algorithms/cuda/tuned/few_rows.cuh"
 #include "algorithms/cuda/tuned/rank.cuh"
 #include "algorithms/cuda/tuned/resolve.cuh"
 
@@ -14,14 +14,16 @@ namespace {
 
 template <class T>
 struct Buffers {
-  Buffers(Arena& arena, const Shape& shape, const PairTest<T>& pair, int blocks)
+  Buffers(Arena& arena, const Shape& shape, const PairTest<T>& pair)
       : board(arena, shape, pair),
-        index(arena, shape.count, pair, blocks),
-        keys(arena.take<WideKey>(2 * static_cast<std::size_t>(shape.count))) {}
+        sort(arena, shape.count, Buckets(arena, shape.count)),
+        index(arena, shape.count, pair, sort.buckets),
+        few_rows(arena, shape.count) {}
 
   Board<T> board;
+  SortMemory sort;
   CellIndex<T> index;
-  void* keys;
+  FewRows<T> few_rows;
 };
 
 template <class T>
@@ -67,22 +69,24 @@ __device__ void decide_in_waves(const Board<T>& board, const CellIndex<T>& index
 
 template <class T, class Key, bool kFew>
 __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T> job) {
-  const auto& [board, index, keys] = job.buffers;
-  if constexpr (!kFew) index.clear();
-  rank_rows<kFew>(job.input, job.rule, board, static_cast<Key*>(keys));
+  const auto& [board, sort, index, few_rows] = job.buffers;
   if constexpr (kFew) {
-    list_blockers_of_all_pairs(board);
-    resolve(board, AllHigherRanks());
+    few_rows.template rank_and_list_blockers<Key>(job.input, job.rule, board);
+    keep_top_k(board, job.rule.top_k);
+    resolve(board, few_rows);
   } else {
+    sort.buckets.clear();
+    rank_rows<Key>(job.input, job.rule, board, sort);
+    keep_top_k(board, job.rule.top_k);
     decide_in_waves(board, index);
   }
-  emit<kFew>(board, job.rule, static_cast<Key*>(keys), job.output);
+  emit<kFew>(board, job.rule, sort, job.output);
 }
 
 template <class T>
 struct Tuned {
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.device = Arena::bytes_for<Buffers<T>>(shape, rule.pair, 1)};
+    return {.device = Arena::bytes_for<Buffers<T>>(shape, rule.pair)};
   }
 
   static void run(const Call<T>& call) {
@@ -92,7 +96,7 @@ struct Tuned {
     const int blocks = std::min({device_attribute(cudaDevAttrMultiProcessorCount),
                                  ceil_div(input.count, kRowsPerBlock), kThreads});
     Arena arena(workspace.device);
-    Job<T> job{input, rule, output, {arena, input.shape(), rule.pair, blocks}};
+    Job<T> job{input, rule, output, {arena, input.shape(), rule.pair}};
     void* arguments[] = {&job};
     check(cudaLaunchCooperativeKernel(kernel_for(input, blocks), blocks, kThreads, arguments, 0,
                                       stream),
@@ -100,7 +104,7 @@ struct Tuned {
   }
 
   static auto kernel_for(const BoxInput<T>& input, int blocks) -> void (*)(Job<T>) {
-    const bool few = input.count <= kAllPairsRowsPerBlock * blocks;
+    const bool few = input.count <= kFewRowsPerBlock * blocks;
     if constexpr (sizeof(T) == sizeof(float)) {
       if (input.images == nullptr) {
         return few ? suppress<T, NarrowKey, true> : suppress<T, NarrowKey, false>;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
-#include <unordered_map>
 
+#include "datasets/formats/cell_values.hpp"
 #include "datasets/formats/fields.hpp"
 #include "datasets/formats/text_table.hpp"
 #include "datasets/input_error.hpp"
@@ -16,7 +15,7 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::string_view kSeparators = ",;\t| ";
-constexpr int kHeaderSearchLines = 100;
+constexpr std::size_t kHeaderSearchLines = 100;
 constexpr std::array<std::string_view, 5> kRequired = {"x1", "y1", "x2", "y2", "score"};
 
 struct Header {
@@ -47,62 +46,39 @@ Header parse_header(TextTable line, char separator) {
   return header;
 }
 
+// A title may stand above the header; a box, as after sorting the file's lines, may not.
+void require_no_box(TextTable line, char separator) {
+  Cells cells;
+  line.next(separator, cells);
+  const auto is_number = [=](const std::string& cell) {
+    return parse_number(with_decimal_point(cell, separator), std::strtod).has_value();
+  };
+  if (std::count_if(cells.begin(), cells.end(), is_number) >= std::ssize(kRequired)) {
+    refuse("line {} holds a box, but the header comes after it", line.line());
+  }
+}
+
 // The first line that names every required column, under whichever separator makes it so.
 Header find_header(TextTable& table) {
   Header closest;
-  for (int line = 0; line < kHeaderSearchLines && !table.at_end(); ++line) {
+  std::vector<TextTable> above;
+  while (above.size() < kHeaderSearchLines && !table.at_end()) {
     const TextTable text = table.take_line();
     for (const char separator : kSeparators) {
       Header header = parse_header(text, separator);
-      if (header.missing().empty()) return header;
+      if (header.missing().empty()) {
+        for (const TextTable& line : above) require_no_box(line, separator);
+        return header;
+      }
       if (header.columns.size() > closest.columns.size()) closest = std::move(header);
     }
+    above.push_back(text);
   }
   if (closest.columns.empty()) {
     refuse("found no header x1,y1,x2,y2,score[,class][,image]; is this a CSV file in UTF-8?");
   }
   refuse("the header lacks {}; it needs x1,y1,x2,y2,score", fmt::join(closest.missing(), ", "));
 }
-
-// `parse` is strtof or strtod, which round once and overflow to infinity.
-template <class Number>
-std::optional<Number> parse_number(const std::string& text, Number (*parse)(const char*, char**)) {
-  char* end = nullptr;
-  const Number value = parse(text.c_str(), &end);
-  if (text.empty() || end != text.c_str() + text.size()) return std::nullopt;
-  return value;
-}
-
-// Whole numbers stand for themselves. With any word in the column, every cell is a name.
-class IdColumn {
- public:
-  void add(const std::string& text, const std::string& as_number, std::size_t line) {
-    const auto [entry, is_new] = names_.try_emplace(text, static_cast<std::int32_t>(names_.size()));
-    by_appearance_.push_back(entry->second);
-    if (!is_new) return;
-    const std::optional<double> number = parse_number(as_number, std::strtod);
-    const std::optional<std::int32_t> id = number ? as_id(*number) : std::nullopt;
-    has_words_ |= !number;
-    if (!id && misfit_.empty()) misfit_ = fmt::format("line {}: {}", line, excerpt(text));
-    numbers_.push_back(id.value_or(0));
-  }
-
-  std::vector<std::int32_t> finish(std::string_view column) {
-    if (has_words_) return std::move(by_appearance_);
-    if (!misfit_.empty()) {
-      refuse("{} in column {} is not a whole number that fits in int32", misfit_, column);
-    }
-    for (std::int32_t& id : by_appearance_) id = numbers_[id];
-    return std::move(by_appearance_);
-  }
-
- private:
-  std::unordered_map<std::string, std::int32_t> names_;
-  std::vector<std::int32_t> by_appearance_;
-  std::vector<std::int32_t> numbers_;
-  bool has_words_ = false;
-  std::string misfit_;
-};
 
 class Reader {
  public:
@@ -125,8 +101,9 @@ class Reader {
       while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
       if (!cells_.empty() && !repeats_header()) read_row();
     }
-    loaded_.set.classes = classes_.finish("class");
-    loaded_.set.images = images_.finish("image");
+    marks_.finish();
+    loaded_.set.classes = classes_.finish("class", loaded_.warnings);
+    loaded_.set.images = images_.finish("image", loaded_.warnings);
     return std::move(loaded_);
   }
 
@@ -150,7 +127,7 @@ class Reader {
     for (const auto& [field, ids] :
          {std::pair{Field::label, &classes_}, {Field::image, &images_}}) {
       if (header_.columns.contains(field)) {
-        ids->add(cell(field), with_decimal_point(cell(field)), table_.line());
+        ids->add(cell(field), with_decimal_point(cell(field), header_.separator), table_.line());
       }
     }
   }
@@ -166,29 +143,15 @@ class Reader {
     return cells_[column];
   }
 
-  // Where commas separate cells, a quoted "1,234" could as well be a thousand, so it stays text.
-  std::string with_decimal_point(std::string text) const {
-    if (header_.separator != ',') std::replace(text.begin(), text.end(), ',', '.');
-    return text;
-  }
-
   float number(Field field) {
     const std::string& text = cell(field);
-    const std::optional<float> value = parse_number(with_decimal_point(text), std::strtof);
+    const std::optional<float> value =
+        parse_number(with_decimal_point(text, header_.separator), std::strtof);
     if (!value) {
       refuse("line {} (row {}), column {}: {} is not a number", table_.line(), row(),
              header_.names[column_of(field)], excerpt(text));
     }
-    // With both marks about, one of them groups thousands, and nothing says which.
-    if (const std::size_t mark = text.find_first_of(".,"); mark != std::string::npos) {
-      if (decimal_mark_ != 0 && decimal_mark_ != text[mark]) {
-        refuse(
-            "line {}: {} has '{}' where earlier numbers have '{}'; use one decimal mark and no "
-            "thousands separators",
-            table_.line(), excerpt(text), text[mark], decimal_mark_);
-      }
-      decimal_mark_ = text[mark];
-    }
+    marks_.add(text, table_.line());
     return *value;
   }
 
@@ -198,7 +161,7 @@ class Reader {
   Header header_;
   std::size_t named_columns_ = 0;
   Cells cells_;
-  char decimal_mark_ = 0;
+  DecimalMarks marks_;
   IdColumn classes_;
   IdColumn images_;
   Loaded loaded_;

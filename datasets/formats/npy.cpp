@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <regex>
+#include <unordered_map>
 #include <utility>
 
 #include "datasets/input_error.hpp"
@@ -61,18 +62,25 @@ NpyReader::NpyReader(ReadBytes read) : read_(std::move(read)) {
   parse_header(take(length));
 }
 
-void NpyReader::parse_header(const std::string& header) {
-  const std::string type = header_field(header, "descr", "'([<>|=][^']+)'");
+void NpyReader::parse_type(const std::string& type) {
+  if (std::regex_match(type, std::regex(R"(.[SU][1-9]\d{0,2})"))) {
+    item_size_ = std::stoul(type.substr(2)) * (type[1] == 'U' ? 4 : 1);
+    return;
+  }
   const auto* decoder = std::find_if(kDecoders.begin(), kDecoders.end(), [&](const auto& entry) {
     return entry.first == type.substr(1);
   });
   if (decoder == kDecoders.end()) {
-    refuse("its dtype {} is not float32, float64 or an integer; convert it with astype",
+    refuse("its dtype {} is not float32, float64, an integer or a string; convert it with astype",
            excerpt(type));
   }
   decode_ = decoder->second;
   item_size_ = type[2] - '0';
   swaps_bytes_ = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
+}
+
+void NpyReader::parse_header(const std::string& header) {
+  parse_type(header_field(header, "descr", "'([<>|=][^']+)'"));
   fortran_order_ = header_field(header, "fortran_order", "(True|False)") == "True";
 
   const std::string sizes = header_field(header, "shape", R"(\(((\d{1,18}, *)*\d{0,18})\))");
@@ -88,6 +96,11 @@ void NpyReader::read_items(const std::function<void(std::size_t, double)>& store
   constexpr std::size_t kItemsAtOnce = 1 << 14;
   const std::size_t rows = shape_.empty() ? 1 : shape_[0];
   const std::size_t columns = shape_.size() < 2 ? 1 : shape_[1];
+  std::unordered_map<std::string, double> texts;
+  const auto value_of = [&](const char* item) {
+    if (!holds_text()) return decode_(item);
+    return texts.try_emplace({item, item_size_}, static_cast<double>(texts.size())).first->second;
+  };
   std::string buffer(kItemsAtOnce * item_size_, '\0');
   for (std::size_t first = 0; first < rows * columns; first += kItemsAtOnce) {
     const std::size_t end = std::min(first + kItemsAtOnce, rows * columns);
@@ -95,7 +108,7 @@ void NpyReader::read_items(const std::function<void(std::size_t, double)>& store
     for (std::size_t i = first; i < end; ++i) {
       char* item = buffer.data() + (i - first) * item_size_;
       if (swaps_bytes_) std::reverse(item, item + item_size_);
-      store(fortran_order_ ? i % rows * columns + i / rows : i, decode_(item));
+      store(fortran_order_ ? i % rows * columns + i / rows : i, value_of(item));
     }
   }
 }

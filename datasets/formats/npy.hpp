@@ -22,13 +22,15 @@ class NpyReader {
 
   const std::vector<std::uint64_t>& shape() const { return shape_; }
   std::string shape_text() const;
+  bool holds_text() const { return decode_ == nullptr; }
   std::size_t item_size() const { return item_size_; }
 
   // Calls store(index in C order, value) for each item of an array of at most two dimensions.
-  // A double holds every float32 and int32 exactly.
+  // A double holds every float32 and int32 exactly. Texts are numbered by first appearance.
   void read_items(const std::function<void(std::size_t, double)>& store) const;
 
  private:
+  void parse_type(const std::string& type);
   void parse_header(const std::string& header);
 
   ReadBytes read_;

@@ -36,10 +36,12 @@ class Member {
     }
   }
 
-  NpyReader reader() {
-    return NpyReader([this](char* buffer, std::size_t size) {
+  NpyReader reader(bool accepts_text) {
+    NpyReader array([this](char* buffer, std::size_t size) {
       if (read(buffer, size) != size) refuse("it is truncated");
     });
+    if (array.holds_text() && !accepts_text) refuse("it holds strings, not numbers");
+    return array;
   }
 
   void require_bytes(std::uint64_t bytes) const {
@@ -64,7 +66,7 @@ class Member {
 };
 
 void read_boxes(Member& member, BoxSet<float>& set) {
-  const NpyReader array = member.reader();
+  const NpyReader array = member.reader(false);
   const auto& shape = array.shape();
   // numpy.array([]) is how an empty list of boxes often arrives.
   if (shape != std::vector<std::uint64_t>{0} && (shape.size() != 2 || shape[1] != 4)) {
@@ -82,7 +84,7 @@ void read_boxes(Member& member, BoxSet<float>& set) {
 
 template <class Item, class Convert>
 std::vector<Item> read_column(Member& member, std::uint64_t rows, Convert convert) {
-  const NpyReader array = member.reader();
+  const NpyReader array = member.reader(std::is_integral_v<Item>);
   if (array.shape() != std::vector{rows} && array.shape() != std::vector{rows, std::uint64_t{1}}) {
     refuse("its shape is {}, not [{}] to match the boxes", array.shape_text(), rows);
   }

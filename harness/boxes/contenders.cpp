@@ -32,8 +32,7 @@ void skip_if_too_slow(const Algorithm& algorithm, const datasets::BoxSet<T>& set
 template <class T>
 Trial prepare(const Algorithm& algorithm, const datasets::BoxSet<T>& set, const BoxOptions& options,
               const std::shared_ptr<Oracle<T>>& oracle) {
-  if (const auto reason =
-          refusal<T>(algorithm, set.view().shape(), options.rule, options.max_workspace)) {
+  if (const auto reason = refusal<T>(algorithm, set.shape(), options.rule, options.max_workspace)) {
     throw Skipped(*reason);
   }
   const std::shared_ptr<Backend> backend = make_backend(algorithm.device);

@@ -50,7 +50,7 @@ PreparedCall<T>::PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& se
   downloaded_.count = own<std::int32_t>(backend_->allocate_host(sizeof(std::int32_t) + row_bytes));
   downloaded_.rows = downloaded_.count + 1;
 
-  const WorkspaceSize size = algorithm_.workspace_size<T>(input_.shape(), rule_);
+  const WorkspaceSize size = algorithm_.workspace_size<T>(set.shape(), rule_);
   if (size.host > 0)
     workspace_.host = {own<std::byte>(backend_->allocate_host(size.host)), size.host};
   if (size.device > 0) {

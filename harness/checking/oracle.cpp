@@ -14,19 +14,21 @@
 namespace nms::harness {
 namespace {
 
-// The reference's worst case, in which it keeps every box; 10^10 tests take it under a minute.
+// The reference tests a row against half of its image's kept rows, on average; 10^10 tests take it
+// under a minute. `kept` is some method's answer: if it is wrong, only this estimate suffers.
 template <class T>
-bool suits_reference(const BoxInput<T>& input, const Rule& rule) {
+bool suits_reference(const BoxInput<T>& input, const Rule& rule,
+                     std::span<const std::int32_t> kept) {
   constexpr double kMostTests = 1e10;
   const TypedRule<T> typed(rule);
-  std::map<std::int32_t, double> images;
+  std::map<std::int32_t, std::int32_t> candidates;
   for (std::int32_t row = 0; row < input.count; ++row) {
-    if (typed.admits(input.boxes[row], input.scores[row])) ++images[input.image_of(row)];
+    if (typed.admits(input.boxes[row], input.scores[row])) ++candidates[input.image_of(row)];
   }
   double tests = 0;
-  for (const auto& [image, rows] : images) {
-    const double candidates = std::min<double>(rows, typed.top_k);
-    tests += candidates * candidates / 2;
+  for (const std::int32_t row : kept) {
+    if (row < 0 || row >= input.count) return false;
+    tests += std::min(candidates[input.image_of(row)], typed.top_k) / 2.0;
   }
   return tests <= kMostTests;
 }
@@ -47,14 +49,13 @@ std::optional<std::string> first_difference(std::span<const std::int32_t> expect
 
 template <class T>
 Oracle<T>::Oracle(const datasets::BoxSet<T>& set, const Rule& rule, CheckBy check_by)
-    : set_(set),
-      rule_(rule),
-      by_reference_(check_by == CheckBy::automatic ? suits_reference(set.view(), rule)
-                                                   : check_by == CheckBy::reference) {}
+    : set_(set), rule_(rule), check_by_(check_by) {}
 
 template <class T>
 reports::Answer Oracle<T>::judge(std::span<const std::int32_t> rows, const Solve& solve) {
   if (!expected_) {
+    by_reference_ = check_by_ == CheckBy::automatic ? suits_reference(set_.view(), rule_, rows)
+                                                    : check_by_ == CheckBy::reference;
     expected_ = by_reference_ ? solve_once(find_algorithm("cpu-reference"), set_, rule_)
                               : certify(rows, solve);
   }

@@ -37,7 +37,8 @@ class Oracle {
 
   const datasets::BoxSet<T>& set_;
   Rule rule_;
-  bool by_reference_;
+  CheckBy check_by_;
+  bool by_reference_ = true;
   std::optional<std::vector<std::int32_t>> expected_;
 };
 

@@ -19,7 +19,7 @@ Exit apply(const ApplyOptions& options, const Invocation& invocation) {
   const Algorithm& algorithm = find_runnable(options.algorithm, invocation.algorithms);
   const datasets::BoxSet<float> set = load_set(options.data, shared);
   if (const auto reason =
-          refusal<float>(algorithm, set.view().shape(), shared.rule, shared.max_workspace)) {
+          refusal<float>(algorithm, set.shape(), shared.rule, shared.max_workspace)) {
     throw std::invalid_argument(fmt::format("{} {}", algorithm.name, *reason));
   }
   fmt::print("{}", answer_text(solve_once(algorithm, set, shared.rule)));

@@ -11,6 +11,18 @@
 #include "reports/text.hpp"
 
 namespace nms::harness {
+namespace {
+
+// CLI11 alone would wrap a negative size round to a huge one.
+CLI::Validator byte_count() {
+  const auto convert = [](std::string& text) {
+    return text.find('-') == std::string::npos ? CLI::AsSizeValue(true)(text)
+                                               : "a size cannot be negative";
+  };
+  return {convert, ""};
+}
+
+}  // namespace
 
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
   const auto normalise = [=](std::string& text) -> std::string {
@@ -51,7 +63,7 @@ void add_shared_options(CLI::App& command, SharedOptions& options) {
   command
       .add_option("--max-workspace", options.max_workspace,
                   "Most scratch memory for one algorithm: bytes, or with a unit as in 512MiB")
-      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(byte_count())
       ->type_name("SIZE")
       ->default_str("8GiB");
 }

@@ -78,7 +78,7 @@ void Sampler::enrol(Entry& entry) const {
   const double affordable = std::min(options_.seconds * 1e6 / sample_us, 1.0 * options_.samples);
   const int fewest = std::min(call_us < kSingleSampleUs ? kFewestSamples : 1, options_.samples);
   const int samples = std::max(static_cast<int>(affordable), fewest);
-  const int repetitions = std::min(samples, kRepetitions);
+  const int iterations = std::max(samples / kRepetitions, 1);
 
   // An error is kept rather than reported, since Google Benchmark wants equal repetitions.
   const auto repetition = [this, &entry, call_us](benchmark::State& state) {
@@ -95,8 +95,8 @@ void Sampler::enrol(Entry& entry) const {
   benchmark::RegisterBenchmark(entry.name.c_str(), repetition)
       ->UseManualTime()
       ->Unit(benchmark::kMicrosecond)
-      ->Iterations(samples / repetitions)
-      ->Repetitions(repetitions);
+      ->Iterations(iterations)
+      ->Repetitions(samples / iterations);
 }
 
 void Sampler::sample(std::span<Entry* const> entries) {

@@ -65,9 +65,14 @@ def test_a_report_records_the_options(bench):
 
 
 def test_a_large_set_is_checked_by_certificate_and_says_so(bench):
-    table, report = bench.report("--algo", "cpu-tuned", "--data", "clustered:150000")
+    table, report = bench.report("--algo", "cpu-tuned", "--data", "disjoint:150000")
     assert report["results"][0]["checked_by"] == "certificate"
-    assert "checked by certificate: clustered:150000" in table
+    assert "by certificate instead of the reference: disjoint:150000" in table
+
+
+def test_a_large_set_that_keeps_few_is_checked_by_the_reference(bench):
+    _, report = bench.report("--algo", "cpu-tuned", "--data", "pile:150000")
+    assert report["results"][0]["checked_by"] == "reference"
 
 
 def test_limits_skip_a_method_with_the_reason(bench):

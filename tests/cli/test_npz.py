@@ -20,6 +20,7 @@ SAME_ARRAYS = {
     "Fortran order": {"boxes": np.asfortranarray(ARRAYS["boxes"])},
     "column vectors": {"scores": ARRAYS["scores"][:, None]},
     "float classes": {"classes": ARRAYS["classes"].astype(np.float32)},
+    "named classes": {"classes": np.array(["cat", "cat", "cattle", "cat"])},
     "other names": {"classes": None, "Labels": ARRAYS["classes"], "notes": np.array(["x"])},
 }
 
@@ -32,6 +33,7 @@ REFUSED = [
     ({"scores": np.zeros(4, complex)}, "dtype '<c16'"),
     ({"classes": np.array([None] * 4)}, "dtype '|O'"),
     ({"classes": np.array([0, 0, 2**40, 0])}, "'classes': row 2"),
+    ({"scores": np.array(["5", "7", "2", "1"])}, "strings, not numbers"),
     ({"labels": ARRAYS["classes"]}, "mean the same"),
     ({"scores": np.array([1, 1, 1, np.nan])}, "row 3, column score is NaN"),
 ]

@@ -15,16 +15,16 @@ int blocks() { return cuda::device_attribute(cudaDevAttrMultiProcessorCount); }
 Device device_under_test() { return Device::cuda; }
 
 std::vector<std::int32_t> dispatch_boundaries() {
-  return {kRowsPerBlock * blocks(), kAllPairsRowsPerBlock * blocks(), kLowThresholdCrowd,
+  return {kRowsPerBlock * blocks(), kFewRowsPerBlock * blocks(), kLowThresholdCrowd,
           kCountingRowsPerBlock * blocks()};
 }
 
-TEST_CASE("cuda-tuned agrees around each further merge pass") {
-  for (const int boundary :
-       {kThreads * kMergeFanIn * kMergeFanIn, kThreads * kMergeFanIn * kMergeFanIn * kMergeFanIn}) {
-    for (const int count : {boundary, boundary + 1}) {
-      INFO(count);
-      const Set<float> set = generated("clustered", count);
+TEST_CASE("cuda-tuned agrees around the sort's second level of splitters") {
+  const int boundary = (kCountingRowsPerBlock * blocks() + 1) * kKeysPerSplitter;
+  for (const char* generator : {"clustered", "ties"}) {
+    for (const int count : {boundary - 1, boundary}) {
+      INFO(generator << ":" << count);
+      const Set<float> set = generated(generator, count);
       expect_same(solve(find_algorithm("cpu-tuned"), set, {}),
                   solve(find_algorithm("cuda-tuned"), set, {}));
     }
@@ -35,7 +35,7 @@ TEST_CASE("cuda-tuned agrees around each further merge pass") {
 TEMPLATE_TEST_CASE("every path agrees on small inputs", "[sanitize]", float, double) {
   Random random(8);
   const Rule capped{.score_min = 0.1, .top_k = 1100, .max_per_class = 40, .max_out = 70};
-  const int indexed = kAllPairsRowsPerBlock * blocks() + 1;
+  const int indexed = kFewRowsPerBlock * blocks() + 1;
   for (const int count : {0, 1, 65, 1300, indexed}) {
     auto set = generated<TestType>("rpn", count);
     if (count < indexed) expect_agreement(set, {});

@@ -34,7 +34,7 @@ TEST_CASE("cuda-tuned's workspace is linear") {
   for (const std::int32_t count : {0, 1, 1025, 1'048'577, kMaxRows}) {
     const auto size = find_algorithm("cuda-tuned").workspace_size<float>({count, true, true}, {});
     CHECK(size.host == 0);
-    CHECK(size.device <= std::size_t{200} * count + (64 << 10));
+    CHECK(size.device <= std::size_t{256} * count + (5 << 20));
   }
 }
 #endif

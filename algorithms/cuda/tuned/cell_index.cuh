@@ -2,10 +2,8 @@
 // knows nothing of suppression; it offers each box the boxes that may conflict with it.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-
 #include "algorithms/cuda/tuned/board.cuh"
+#include "algorithms/cuda/tuned/buckets.cuh"
 #include "algorithms/spatial_grid.hpp"
 
 namespace nms::cuda::tuned {
@@ -19,72 +17,57 @@ class CellIndex {
     float pairs;  // Of boxes that share a bucket.
   };
 
-  // The table is cut into a power of two of slices, which one block each sums up.
-  CellIndex(Arena& arena, int capacity, const PairTest<T>& pair, int blocks)
+  CellIndex(Arena& arena, int capacity, const PairTest<T>& pair, const Buckets& buckets)
       : grid_(pair),
-        buckets_(std::max<unsigned>(std::bit_ceil(2U * capacity), kBucketsPerLoad * kThreads)),
-        slice_shift_(std::countr_zero(buckets_ / std::bit_floor<unsigned>(blocks))),
-        sizes_(arena.take<int>(buckets_)),
-        starts_(arena.take<int>(buckets_)),
-        places_(arena.take<Place>(capacity)),
+        buckets_(buckets),
         boxes_(arena.take<Box<T>>(capacity)),
         ranks_(arena.take<int>(capacity)),
         block_summaries_(arena.take<Summary>(kThreads)) {}
 
-  // Comes once, a grid barrier before the first count().
-  __device__ void clear() const {
-    for_each_index(buckets_ / kBucketsPerLoad, [&](int i) { loads(sizes_)[i] = {}; });
-  }
-
   // Plans an index of the ranks that `selects` accepts, none of them inert. Contains barriers.
   template <class Selects>
   __device__ void count(const Board<T>& board, Selects selects) const {
-    Summary found{0, {kBeyondLevels, -kBeyondLevels}, 0};
+    const Summary nothing{0, {kBeyondLevels, -kBeyondLevels}, 0};
+    Summary found = nothing;
     for_each_index(board.count, [&](int rank) {
       const Box<T> box = board.boxes[rank];
       const std::uint32_t group_hash = hash_group(board.group(rank));
-      Place place{kNowhere, 0};
+      int bucket = Buckets::kNone;
       if (selects(rank, box)) {
         const Cell cell = grid_.cell_of(box);
-        place.bucket = bucket_of(group_hash, cell);
-        place.slot = atomicAdd(&sizes_[place.bucket], 1);
+        bucket = bucket_of(group_hash, cell);
         found.levels = {min(found.levels.first, cell.level), max(found.levels.last, cell.level)};
-        found.pairs += static_cast<float>(place.slot);
       }
-      places_[rank] = place;
+      found.pairs += static_cast<float>(buckets_.add(rank, bucket));
     });
-    grid_barrier();
+    buckets_.sum_up(buckets_.capacity(), [&] {
+      found = combine(found);
+      if (threadIdx.x == 0) block_summaries_[blockIdx.x] = found;
+    });
 
-    found = combine(found);
-    found.boxes = sum_up_slice();
-    if (threadIdx.x == 0) block_summaries_[blockIdx.x] = found;
-    grid_barrier();
-
-    Summary all{0, {kBeyondLevels, -kBeyondLevels}, 0};
-    if (threadIdx.x < gridDim.x) all = block_summaries_[threadIdx.x];
-    const BlockSum boxes = block_sum(all.boxes);
-    all = combine(all);
-    all.boxes = boxes.total;
-    shared().slice_starts[threadIdx.x] = boxes.before;
-    if (threadIdx.x == 0) shared().summary = all;
+    Summary all = combine(threadIdx.x < gridDim.x ? block_summaries_[threadIdx.x] : nothing);
+    all.boxes = buckets_.items();
+    if (threadIdx.x == 0) in_shared_memory<Summary>() = all;
     __syncthreads();
   }
 
   // Of the last count(); the same in every thread of the grid.
-  __device__ const Summary& summary() const { return shared().summary; }
+  __device__ const Summary& summary() const { return in_shared_memory<Summary>(); }
 
   // Carries out the last count(). Ends with a barrier.
   __device__ void fill(const Board<T>& board) const {
     for_each_index(board.count, [&](int rank) {
-      const Place place = places_[rank];
+      const auto [bucket, slot] = buckets_.place_of(rank);
       const Box<T> box = board.boxes[rank];
-      if (place.bucket == kNowhere) return;
-      const int position = start_of(place.bucket) + place.slot;
+      if (bucket == Buckets::kNone) return;
+      const int position = buckets_.start_of(bucket) + slot;
       boxes_[position] = box;
       ranks_[position] = rank;
     });
     grid_barrier();
   }
+
+  __device__ int rank_of_blocker(int entry) const { return entry; }
 
   // A warp searches for the ranks first + lane of the lanes in `wanted`. Every lane gets the calls
   // visit(active, query lane, other rank, other box), which may clear bits of `wanted`. Each
@@ -127,28 +110,11 @@ class CellIndex {
   }
 
  private:
-  static constexpr int kBucketsPerLoad = 4;
-  static constexpr int kNowhere = -1;
-
-  struct alignas(8) Place {
-    int bucket;
-    int slot;
-  };
-
   // Positions past the last box wrap round to the first.
   struct Run {
     int begin;
     int size;
   };
-
-  struct Shared {
-    int slice_starts[kThreads];
-    Summary summary;
-  };
-
-  __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
-
-  __device__ static int4* loads(int* buckets) { return reinterpret_cast<int4*>(buckets); }
 
   // The block's levels and pairs, valid in its first warp.
   __device__ static Summary combine(Summary own) {
@@ -165,41 +131,16 @@ class CellIndex {
     return warp_in_block() == 0 ? across_warp(warps[lane()]) : own;
   }
 
-  // Turns the block's slice of sizes into starts, clears it for the next count(), gives its total.
-  __device__ int sum_up_slice() const {
-    const int length = (1 << slice_shift_) / kBucketsPerLoad;
-    const int first = blockIdx.x * length;
-    if (first >= buckets_ / kBucketsPerLoad) return 0;
-    int total = 0;
-    for (int base = 0; base < length; base += kThreads) {
-      const int i = base + threadIdx.x;
-      const int4 size = i < length ? loads(sizes_)[first + i] : int4{};
-      const BlockSum sum = block_sum(size.x + size.y + size.z + size.w);
-      const int start = total + sum.before;
-      if (i < length) {
-        loads(sizes_)[first + i] = {};
-        loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
-                                     start + size.x + size.y + size.z};
-      }
-      total += sum.total;
-    }
-    return total;
-  }
-
   __device__ int bucket_of(std::uint32_t group_hash, Cell cell) const {
-    return static_cast<int>(hash_cell(group_hash, cell) & (buckets_ - 1));
-  }
-
-  __device__ int start_of(int bucket) const {
-    return shared().slice_starts[bucket >> slice_shift_] + starts_[bucket];
+    return static_cast<int>(hash_cell(group_hash, cell) & (buckets_.capacity() - 1));
   }
 
   // No columns stands for the whole table.
   __device__ Run run_of(int bucket, int columns) const {
     if (columns == 0) return {0, summary().boxes};
-    const int begin = start_of(bucket);
-    const int end = start_of((bucket + columns) & (buckets_ - 1));
-    return {begin, end - begin + (bucket + columns >= buckets_ ? summary().boxes : 0)};
+    const int begin = buckets_.start_of(bucket);
+    const int end = buckets_.start_of((bucket + columns) & (buckets_.capacity() - 1));
+    return {begin, end - begin + (bucket + columns >= buckets_.capacity() ? summary().boxes : 0)};
   }
 
   template <class Visit>
@@ -219,11 +160,7 @@ class CellIndex {
   }
 
   SpatialGrid<T> grid_;
-  int buckets_;
-  int slice_shift_;
-  int* sizes_;
-  int* starts_;    // Within the bucket's slice.
-  Place* places_;  // By rank.
+  Buckets buckets_;
   Box<T>* boxes_;  // By position, as is ranks_.
   int* ranks_;
   Summary* block_summaries_;

@@ -49,8 +49,8 @@ __device__ void drop_past_cap(const Board<T>& board, const int* ranks, int count
   grid_barrier();
 }
 
-template <bool kFew, class T, class Key>
-__device__ void emit(const Board<T>& board, const TypedRule<T>& rule, Key* scratch,
+template <bool kFew, class T>
+__device__ void emit(const Board<T>& board, const TypedRule<T>& rule, const SortMemory& memory,
                      const Output& output) {
   // The blockers' lists are done with, and have room for both of these.
   const Output kept{board.blockers + 1, board.blockers};
@@ -66,10 +66,10 @@ __device__ void emit(const Board<T>& board, const TypedRule<T>& rule, Key* scrat
     const int count = list_kept_ranks();
     const auto key_of = [&](int i) {
       const int rank = kept.rows[i];
-      return Key{id_key(board.group(rank).label)} << 32 | static_cast<unsigned>(rank);
+      return NarrowKey{id_key(board.group(rank).label)} << 32 | static_cast<unsigned>(rank);
     };
-    sort_keys<kFew>(count, scratch, key_of, [&](int position, Key key) {
-      by_group[position] = static_cast<int>(static_cast<unsigned>(key));
+    sort_keys<kFew, NarrowKey>(memory, count, key_of, [&](int position, NarrowKey key) {
+      by_group[position] = row_of(key);
     });
     grid_barrier();
     drop_past_cap(board, by_group, count, rule.max_per_class,

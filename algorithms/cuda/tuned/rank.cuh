@@ -8,9 +8,6 @@
 namespace nms::cuda::tuned {
 
 // Image, score and row in one number. The narrow key has no room for an image or a double.
-using NarrowKey = std::uint64_t;
-using WideKey = unsigned __int128;
-
 template <class Key, class T>
 __device__ Key rank_key(const BoxInput<T>& input, const TypedRule<T>& rule, int row) {
   // Only top-k counts ranks, so only it needs the dropped rows moved to their image's end.
@@ -21,25 +18,36 @@ __device__ Key rank_key(const BoxInput<T>& input, const TypedRule<T>& rule, int 
   return key;
 }
 
-template <bool kFew, class T, class Key>
-__device__ void rank_rows(const BoxInput<T>& input, const TypedRule<T>& rule, const Board<T>& board,
-                          Key* scratch) {
-  const auto key_of = [&](int row) { return rank_key<Key>(input, rule, row); };
-  sort_keys<kFew>(input.count, scratch, key_of, [&](int rank, Key key) {
-    const auto row = static_cast<int>(static_cast<unsigned>(key));
-    const Box<T> box = input.boxes[row];
-    const bool admitted = rule.admits(box, input.scores[row]);
-    if (board.has_groups) board.groups[rank] = input.group_of(row);
-    board.rows[rank] = row;
-    // An empty box in a dropped row's place conflicts with nothing.
-    board.boxes[rank] = admitted ? box : Box<T>{};
-    board.states[rank] = !admitted ? kDropped : rule.pair.is_inert(box) ? kKept : kOpen;
-  });
-  grid_barrier();
+template <class T>
+__device__ State place_row(const BoxInput<T>& input, const TypedRule<T>& rule,
+                           const Board<T>& board, int rank, int row) {
+  const Box<T> box = input.boxes[row];
+  const Group group = input.group_of(row);
+  const bool admitted = rule.admits(box, input.scores[row]);
+  const State state = !admitted ? kDropped : rule.pair.is_inert(box) ? kKept : kOpen;
+  if (board.has_groups) board.groups[rank] = group;
+  board.rows[rank] = row;
+  board.boxes[rank] = box;
+  board.states[rank] = state;
+  return state;
+}
 
-  if (rule.top_k >= input.count) return;
-  for_each_index(input.count, [&](int rank) {
-    if (!board.within(rank, rule.top_k)) board.states[rank] = kDropped;
+// Ends with a barrier.
+template <class Key, class T>
+__device__ void rank_rows(const BoxInput<T>& input, const TypedRule<T>& rule, const Board<T>& board,
+                          const SortMemory& memory) {
+  sort_keys<false, Key>(
+      memory, input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
+      [&](int rank, Key key) { place_row(input, rule, board, rank, row_of(key)); });
+  grid_barrier();
+}
+
+// A rank dropped here blocks only later ranks of its image, which are dropped too.
+template <class T>
+__device__ void keep_top_k(const Board<T>& board, int top_k) {
+  if (top_k >= board.count) return;
+  for_each_index(board.count, [&](int rank) {
+    if (!board.within(rank, top_k)) board.states[rank] = kDropped;
   });
   grid_barrier();
 }

@@ -10,96 +10,97 @@
 
 namespace nms::cuda::tuned {
 
-// What a lane waits for.
-class Blockers {
- public:
-  template <class T>
-  __device__ Blockers(const Board<T>& board, int first, State state)
-      : complete_(state != kOverflowed) {
-    const int listed = state - kOpen;
-#pragma unroll
-    for (int slot = 0; slot < kBlockersListed; ++slot) {
-      ranks_[slot] = slot < listed ? board.blocker(first + lane(), slot) : -1;
-    }
-#pragma unroll
-    for (int slot = 0; slot < kBlockersListed; ++slot) {
-      if (ranks_[slot] >= first) {
-        lanes_ |= 1U << (ranks_[slot] - first);
-      } else if (ranks_[slot] >= 0) {
-        slots_ |= 1U << slot;
-      }
-    }
-  }
+// What a lane learns from one page of its list.
+struct Glance {
+  bool finds_kept = false;  // In an earlier tile.
+  bool finds_open = false;  // Likewise.
+  unsigned lanes = 0;       // Its blockers in this tile.
 
-  // Whether a blocker of an earlier tile is kept. Forgets those that are dropped.
-  template <class T>
-  __device__ bool poll_finds_kept(const Board<T>& board) {
-    State states[kBlockersListed];
-#pragma unroll
-    for (int slot = 0; slot < kBlockersListed; ++slot) {
-      states[slot] = has_bit(slots_, slot) ? board.poll(ranks_[slot]) : kDropped;
-    }
-    bool found = false;
-#pragma unroll
-    for (int slot = 0; slot < kBlockersListed; ++slot) {
-      found |= states[slot] == kKept;
-      if (states[slot] == kDropped) slots_ &= ~(1U << slot);
-    }
-    return found;
-  }
-
-  __device__ bool includes(unsigned lanes) const { return (lanes_ & lanes) != 0; }
   __device__ bool all_dropped(unsigned dropped_lanes) const {
-    return (slots_ | (lanes_ & ~dropped_lanes)) == 0;
+    return !finds_open && (lanes & ~dropped_lanes) == 0;
   }
-  __device__ bool complete() const { return complete_; }
-
- private:
-  int ranks_[kBlockersListed];
-  unsigned slots_ = 0;  // Of ranks_: in earlier tiles, and not known to be dropped.
-  unsigned lanes_ = 0;  // In this tile.
-  bool complete_;
 };
 
-// Waits until the tile is decided, or until some lanes have used up a list that overflowed.
-// Returns those lanes.
-template <class T>
-__device__ unsigned wait_for_blockers(const Board<T>& board, int first, State& state) {
-  Blockers blockers(board, first, state);
-  while (true) {
-    const bool was_waiting = state > kOpen;
-    if (was_waiting && blockers.poll_finds_kept(board)) state = kDropped;
-
-    unsigned kept = ballot(state == kKept);
-    unsigned dropped = ballot(state == kDropped);
-    unsigned before = 0;
-    do {
-      before = kept | dropped;
-      if (state > kOpen && blockers.includes(kept)) state = kDropped;
-      dropped = ballot(state == kDropped);
-      if (state > kOpen && blockers.complete() && blockers.all_dropped(dropped)) state = kKept;
-      kept = ballot(state == kKept);
-    } while ((kept | dropped) != before);
-    if (was_waiting && state < kOpen) board.publish(first + lane(), state);
-
-    const unsigned starved = ballot(state == kOverflowed && blockers.all_dropped(dropped));
-    if (starved != 0 || ballot(state > kOpen) == 0) return starved;
+template <class T, class Neighbours>
+__device__ Glance glance_at(const Board<T>& board, const Neighbours& neighbours, int first,
+                            int page, int listed) {
+  // Each round of loads is a loop of its own, so that they are all in flight at once.
+  const int* const entries = &board.blocker(first + lane(), page);
+  int ranks[kListPage];
+  State states[kListPage];
+#pragma unroll
+  for (int k = 0; k < kListPage; ++k) ranks[k] = page + k < listed ? entries[k * kWarp] : -1;
+#pragma unroll
+  for (int k = 0; k < kListPage; ++k) ranks[k] = neighbours.rank_of_blocker(ranks[k]);
+  Glance glance;
+#pragma unroll
+  for (int k = 0; k < kListPage; ++k) {
+    if (ranks[k] >= first) glance.lanes |= 1U << (ranks[k] - first);
+    states[k] = ranks[k] >= 0 && ranks[k] < first ? board.poll(ranks[k]) : kDropped;
   }
+  int seen = 0;
+#pragma unroll
+  for (int k = 0; k < kListPage; ++k) {
+    glance.finds_kept |= states[k] == kKept;
+    seen |= states[k];
+  }
+  glance.finds_open = seen >= kOpen;
+  return glance;
+}
+
+// Passes decisions along the lanes until none follows, and returns the dropped lanes. `sees_all`
+// says that the glance covers every blocker not known to be dropped.
+__device__ inline unsigned settle(const Glance& glance, bool sees_all, State& state) {
+  if (glance.finds_kept) state = kDropped;
+  unsigned kept = ballot(state == kKept);
+  unsigned dropped = 0;
+  unsigned before = 0;
+  do {
+    before = kept | dropped;
+    if (state > kOpen && (glance.lanes & kept) != 0) state = kDropped;
+    dropped = ballot(state == kDropped);
+    if (state > kOpen && sees_all && glance.all_dropped(dropped)) state = kKept;
+    kept = ballot(state == kKept);
+  } while ((kept | dropped) != before);
+  return dropped;
+}
+
+// A lane goes round the pages of its list rather than wait on one, since any may hold a kept rank.
+template <class T, class Neighbours>
+__device__ State resolve_tile(const Board<T>& board, const Neighbours& neighbours, int first) {
+  const int rank = first + lane();
+  State state = rank < board.count ? board.poll(rank) : kDropped;
+  int cleared = 0;  // The slots before this one hold only dropped ranks.
+  int page = 0;
+  while (ballot(state > kOpen) != 0) {
+    const int listed = board.listed(state);
+    const bool is_last_page = page + kListPage >= listed;
+    const Glance glance = glance_at(board, neighbours, first, page, listed);
+    const unsigned dropped =
+        settle(glance, page == cleared && is_last_page && state != kOverflowed, state);
+    if (listed > 0 && state < kOpen) board.publish(rank, state);
+    if (state > kOpen) {
+      if (page == cleared && glance.all_dropped(dropped)) cleared += kListPage;
+      page = is_last_page ? cleared : page + kListPage;
+    }
+
+    // A list that overflowed cannot keep its rank. Once a page of it is dropped, it is made anew.
+    const unsigned starved = ballot(state == kOverflowed && cleared > 0);
+    if (starved == 0) continue;
+    search_ranks(board, neighbours, first, starved, Unblocked::keep);
+    if (has_bit(starved, lane())) {
+      state = board.poll(rank);
+      cleared = page = 0;
+    }
+  }
+  return state;
 }
 
 // Decides every rank that has been searched, and fills kept_bits. Ends with a barrier.
 template <class T, class Neighbours>
 __device__ void resolve(const Board<T>& board, const Neighbours& neighbours) {
   for (int first = grid_warp() * kWarp; first < board.count; first += grid_warps() * kWarp) {
-    const int rank = first + lane();
-    State state = rank < board.count ? board.poll(rank) : kDropped;
-    while (ballot(state > kOpen) != 0) {
-      const unsigned starved = wait_for_blockers(board, first, state);
-      if (starved == 0) break;
-      search_ranks(board, neighbours, first, starved, Unblocked::keep);
-      if (has_bit(starved, lane())) state = board.poll(rank);
-    }
-    const unsigned kept = ballot(state == kKept);
+    const unsigned kept = ballot(resolve_tile(board, neighbours, first) == kKept);
     if (lane() == 0) board.kept_bits[first / kWarp] = kept;
   }
   grid_barrier();

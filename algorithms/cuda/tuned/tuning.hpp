@@ -9,18 +9,21 @@ inline constexpr int kThreads = 1024;
 // A small input gets a block for every this many rows: more would only lengthen the barriers.
 inline constexpr int kRowsPerBlock = 8;
 
-// Up to this many rows a block, all pairs are tested and no index is built. At most 64.
-inline constexpr int kAllPairsRowsPerBlock = 40;
+// Up to this many rows a block, no index is built. At most 64.
+inline constexpr int kFewRowsPerBlock = 48;
 
-// Up to this many rows a block, keys are ranked by counting and not merged. At most 256.
-inline constexpr int kCountingRowsPerBlock = 255;
+// Up to this many rows a block, keys are ranked by counting, without splitters. Below 128.
+inline constexpr int kCountingRowsPerBlock = 120;
 
-// Sorted runs that one pass merges, and how many of them a thread searches at once.
-inline constexpr int kMergeFanIn = 12;
-inline constexpr int kMergeProbes = 6;
+// The mean size of the sample sort's buckets. A power of two.
+inline constexpr int kKeysPerSplitter = 16;
 
-// Undecided higher-ranked conflicts that a box remembers. With more, it may have to search again.
-inline constexpr int kBlockersListed = 16;
+// A box lists this many blockers, plus its share of the spare slots, up to the most that a state
+// can count. With more, it may have to search again. It polls a page of them at a time.
+inline constexpr int kFewestListSlots = 32;
+inline constexpr int kSpareListSlots = 1 << 20;
+inline constexpr int kMostListSlots = 240;
+inline constexpr int kListPage = 8;
 
 // A large input's ranks are searched in about this many turns of each warp, so that later turns
 // find earlier ranks decided.

@@ -1,0 +1,87 @@
+// Tells in two look-ups which of up to 64 intervals may intersect another: the axis is cut into
+// strips, each with a bit for every interval. Positions keep the order of coordinates, so no
+// intersection is missed, whatever the rounding.
+#pragma once
+
+#include <cstdint>
+
+#include "algorithms/cuda/tuned/threads.cuh"
+#include "algorithms/scalar.hpp"
+
+namespace nms::cuda::tuned {
+
+// Lives in shared memory.
+template <class T>
+class Strips {
+ public:
+  static constexpr int kIntervals = 2 * kWarp;
+  static constexpr int kWarpsToFill = 4;
+
+  // Empty when low > high.
+  struct Span {
+    T low;
+    T high;
+  };
+
+  // Each of kWarpsToFill warps fills one word of one table. Lane i has intervals i and 32 + i.
+  __device__ void fill(int part, Span first, Span second) {
+    const T origin = warp_reduce(min(first.low, second.low), cg::less<T>());
+    const T end = warp_reduce(max(first.high, second.high), cg::greater<T>());
+    const T scale =
+        min(max(kStrips / (end - origin), Scalar<T>::kSmallestNormal), Scalar<T>::kLargest);
+    if (part == 0 && lane() == 0) {
+      origin_ = origin;
+      scale_ = scale;
+    }
+
+    // An interval sets its bit where it begins, counted from the table's own end of the axis.
+    const int word = part % 2;
+    const bool from_low = part < 2;
+    const Span own = word == 0 ? first : second;
+    const auto at = [&](int step) -> unsigned& {
+      return from_low ? begun_by_[step].words[word]
+                      : unfinished_at_[kStrips - 1 - step].words[word];
+    };
+#pragma unroll
+    for (int k = 0; k < kPerLane; ++k) at(k * kWarp + lane()) = 0;
+    __syncwarp();
+    const int strip = strip_at(((from_low ? own.low : own.high) - origin) * scale);
+    if (own.low <= own.high) atomicOr(&at(from_low ? strip : kStrips - 1 - strip), 1U << lane());
+    __syncwarp();
+
+    // The bits are distinct, so a running sum carries each on to all later strips.
+    unsigned bits[kPerLane];
+    unsigned sum = 0;
+#pragma unroll
+    for (int k = 0; k < kPerLane; ++k) bits[k] = sum += at(lane() * kPerLane + k);
+    const unsigned earlier = warp_inclusive_sum(sum) - sum;
+#pragma unroll
+    for (int k = 0; k < kPerLane; ++k) at(lane() * kPerLane + k) = earlier + bits[k];
+  }
+
+  __device__ std::uint64_t near(Span span) const {
+    const T low = (span.low - origin_) * scale_;
+    const T high = (span.high - origin_) * scale_;
+    return copy_bits<std::uint64_t>(begun_by_[strip_at(high)]) &
+           copy_bits<std::uint64_t>(unfinished_at_[strip_at(low)]);
+  }
+
+ private:
+  static constexpr int kPerLane = 7;  // Odd, to spread the lanes over the banks.
+  static constexpr int kStrips = kPerLane * kWarp;
+
+  struct alignas(8) Bits {
+    unsigned words[2];
+  };
+
+  __device__ static int strip_at(T position) {
+    return min(max(static_cast<int>(position), 0), kStrips - 1);
+  }
+
+  T origin_;
+  T scale_;
+  Bits begun_by_[kStrips];
+  Bits unfinished_at_[kStrips];
+};
+
+}  // namespace nms::cuda::tuned

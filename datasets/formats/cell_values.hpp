@@ -1,0 +1,100 @@
+// Reads the cells of a text table as numbers, classes and images.
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "datasets/formats/fields.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+
+// `parse` is strtof or strtod, which round once and overflow to infinity.
+template <class Number>
+std::optional<Number> parse_number(const std::string& text, Number (*parse)(const char*, char**)) {
+  char* end = nullptr;
+  const Number value = parse(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size()) return std::nullopt;
+  return value;
+}
+
+// Where commas separate cells, a quoted "1,234" could as well be a thousand, so it stays text.
+inline std::string with_decimal_point(std::string text, char separator) {
+  if (separator != ',') std::replace(text.begin(), text.end(), ',', '.');
+  return text;
+}
+
+// Makes sure that a file's commas and points can only be decimal marks.
+class DecimalMarks {
+ public:
+  void add(const std::string& number, std::size_t line) {
+    const std::size_t at = number.find_first_of(".,");
+    if (at == std::string::npos) return;
+    if (mark_ != 0 && mark_ != number[at]) {
+      refuse("line {}: {} has '{}' where earlier numbers have '{}'; {}", line, excerpt(number),
+             number[at], mark_, kAdvice);
+    }
+    if (mark_ == 0) first_ = fmt::format("line {}: {}", line, excerpt(number));
+    mark_ = number[at];
+    const std::size_t start = number.find_first_not_of("+-");
+    could_be_thousands_ &=
+        at > start && at - start <= 3 && number[start] != '0' && number.size() == at + 4;
+  }
+
+  void finish() const {
+    if (mark_ == ',' && could_be_thousands_) {
+      refuse("{} could be a fraction or thousands; use decimal points and no thousands separators",
+             first_);
+    }
+  }
+
+ private:
+  static constexpr const char* kAdvice = "use one decimal mark and no thousands separators";
+
+  char mark_ = 0;
+  bool could_be_thousands_ = true;
+  std::string first_;
+};
+
+// Whole numbers stand for themselves. With any word in the column, every cell is a name.
+class IdColumn {
+ public:
+  void add(const std::string& text, const std::string& as_number, std::size_t line) {
+    const auto [entry, is_new] = names_.try_emplace(text, static_cast<std::int32_t>(names_.size()));
+    by_appearance_.push_back(entry->second);
+    if (!is_new) return;
+    const std::optional<double> number = parse_number(as_number, std::strtod);
+    const std::optional<std::int32_t> id = number ? as_id(*number) : std::nullopt;
+    has_numbers_ |= number.has_value();
+    if (!number && word_.empty()) word_ = fmt::format("line {}: {}", line, excerpt(text));
+    if (!id && misfit_.empty()) misfit_ = fmt::format("line {}: {}", line, excerpt(text));
+    numbers_.push_back(id.value_or(0));
+  }
+
+  std::vector<std::int32_t> finish(std::string_view column, std::vector<std::string>& warnings) {
+    if (!word_.empty() && has_numbers_) {
+      warnings.push_back(fmt::format(
+          "{} is a word, so the numbers in column {} are read as names too", word_, column));
+    }
+    if (!word_.empty()) return std::move(by_appearance_);
+    if (!misfit_.empty()) {
+      refuse("{} in column {} is not a whole number that fits in int32", misfit_, column);
+    }
+    for (std::int32_t& id : by_appearance_) id = numbers_[id];
+    return std::move(by_appearance_);
+  }
+
+ private:
+  std::unordered_map<std::string, std::int32_t> names_;
+  std::vector<std::int32_t> by_appearance_;
+  std::vector<std::int32_t> numbers_;
+  bool has_numbers_ = false;
+  std::string word_;    // The first, and where it stands.
+  std::string misfit_;  // Likewise.
+};
+
+}  // namespace nms::datasets
