@@ -42,6 +42,7 @@ configure_program() {
   fi
 }
 
+# shellcheck disable=SC2120 # The CMake arguments are optional.
 configure_tests() {
   install_packages "${program_packages[@]}" catch2 python3-jsonschema python3-numpy python3-pytest
   configure -DNMS_BENCH_TESTS=ON "$@"
