@@ -28,7 +28,8 @@ template <class T>
 struct TypedRule {
   explicit TypedRule(const Rule& rule)
       : pair{static_cast<T>(rule.iou_threshold)},
-        score_min(static_cast<T>(rule.score_min.value_or(0))),
+        score_min(
+            static_cast<T>(rule.score_min.value_or(-std::numeric_limits<double>::infinity()))),
         has_score_min(rule.score_min.has_value()),
         top_k(rule.top_k.value_or(kNoLimit)),
         max_per_class(rule.max_per_class.value_or(kNoLimit)),
@@ -36,8 +37,9 @@ struct TypedRule {
 
   // Whether a row is valid and passes the score filter. A NaN score fails either comparison.
   NMS_HOST_DEVICE bool admits(const Box<T>& box, T score) const {
-    const bool passes = has_score_min ? score > score_min : score == score;
-    return passes & is_finite(box.x1) & is_finite(box.y1) & is_finite(box.x2) & is_finite(box.y2);
+    const bool passes = has_score_min ? score > score_min : score >= score_min;
+    return passes && is_finite(box.x1) && is_finite(box.y1) && is_finite(box.x2) &&
+           is_finite(box.y2);
   }
 
   PairTest<T> pair;

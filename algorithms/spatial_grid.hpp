@@ -66,8 +66,7 @@ class SpatialGrid {
     const T width = box.x2 - box.x1;
     const T height = box.y2 - box.y1;
     const T longer = greater(width, height);
-    // A denormal area has too few digits to bound the true IoU: only intersection is certain.
-    const bool bounded = area(box) >= Scalar<T>::kSmallestNormal;
+    const bool bounded = bounds_its_iou(box);
     const T least_iou = bounded ? least_iou_ : T{0};
     const T side_ratio = bounded ? side_ratio_ : power_of_two<T>(Scalar<T>::kExponentBias + 1);
     return {{centre(box.x1, box.x2), width, width * side_ratio},
@@ -81,6 +80,16 @@ class SpatialGrid {
     const T scale = cells_per_unit(level);
     return {cells_around(reach.x.centre, distance(reach, reach.x, level), scale),
             cells_around(reach.y.centre, distance(reach, reach.y, level), scale)};
+  }
+
+  // A box about the centre, a third as wide at IoU 0.5. The cores of a conflicting pair touch.
+  NMS_HOST_DEVICE Box<T> core_of(const Box<T>& box) const {
+    const T per_side = (bounds_its_iou(box) ? distance_per_side_ : T{0.5}) * (1 + kMargin);
+    const T x = centre(box.x1, box.x2);
+    const T y = centre(box.y1, box.y2);
+    const T dx = (box.x2 - box.x1) * per_side + rounding_near(x);
+    const T dy = (box.y2 - box.y1) * per_side + rounding_near(y);
+    return {x - dx, y - dy, x + dx, y + dy};
   }
 
   // Whether testing all of `boxes` boxes is cheaper than reading the windows. If not, no window
@@ -102,6 +111,16 @@ class SpatialGrid {
 
   NMS_HOST_DEVICE static T centre(T low, T high) { return low * T{0.5} + high * T{0.5}; }
 
+  // A denormal area has too few digits to bound the true IoU: only intersection is certain.
+  NMS_HOST_DEVICE static bool bounds_its_iou(const Box<T>& box) {
+    return area(box) >= Scalar<T>::kSmallestNormal;
+  }
+
+  // Covers the error of two centres near this one.
+  NMS_HOST_DEVICE static T rounding_near(T centre) {
+    return greater(centre, -centre) * (4 * Scalar<T>::kEpsilon) + Scalar<T>::kSmallestNormal;
+  }
+
   // Clamping and truncating keep the order of positions, which is all that a window relies on.
   NMS_HOST_DEVICE static std::int32_t to_cell(T position) {
     return static_cast<std::int32_t>(lesser(greater(position, -kFarthestCell), +kFarthestCell));
@@ -117,15 +136,13 @@ class SpatialGrid {
     return power_of_two<T>(greater(-(level + cell_shift_), 1 - Scalar<T>::kExponentBias));
   }
 
-  // IoU > t forces |c_a - c_b| < (w_a + w_b)(1 - t) / (2(1 + t)). The last two terms cover the
-  // rounding of the centres. The sides are scaled before they are added, so as not to overflow.
+  // IoU > t forces |c_a - c_b| < (w_a + w_b)(1 - t) / (2(1 + t)). The sides are scaled before they
+  // are added, so as not to overflow.
   NMS_HOST_DEVICE static T distance(const Reach& reach, const typename Reach::Axis& axis,
                                     std::int32_t level) {
     const T per_side = reach.distance_per_side * (1 + kMargin);
     const T other_side = lesser(axis.longest_other_side, power_of_two<T>(level + 1));
-    return axis.side * per_side + other_side * per_side +
-           greater(axis.centre, -axis.centre) * (4 * Scalar<T>::kEpsilon) +
-           Scalar<T>::kSmallestNormal;
+    return axis.side * per_side + other_side * per_side + rounding_near(axis.centre);
   }
 
   T least_iou_;

@@ -18,7 +18,7 @@ struct Buffers {
       : board(arena, shape, pair),
         sort(arena, shape.count, Buckets(arena, shape.count)),
         index(arena, shape.count, pair, sort.buckets),
-        few_rows(arena, shape.count) {}
+        few_rows(arena, shape.count, pair) {}
 
   Board<T> board;
   SortMemory sort;

@@ -18,7 +18,10 @@ bool reaches(const SpatialGrid<T>& grid, const Box<T>& from, const Box<T>& to) {
   const auto reach = grid.reach_of(from, {-kBeyondLevels, kBeyondLevels});
   const Cell cell = grid.cell_of(to);
   const Window window = grid.window(reach, cell.level);
-  return holds(reach.levels, cell.level) && holds(window.x, cell.x) && holds(window.y, cell.y);
+  const Box<T> a = grid.core_of(from);
+  const Box<T> b = grid.core_of(to);
+  return a.x1 <= b.x2 && a.y1 <= b.y2 && holds(reach.levels, cell.level) &&
+         holds(window.x, cell.x) && holds(window.y, cell.y);
 }
 
 // Whether the pair is found at the highest threshold at which it conflicts, the hardest one.

@@ -1,5 +1,5 @@
 // Steps 1 and 2 for small inputs, with no barrier between them and no index. A block ranks its
-// share of the rows, then screens every box against them through a table of strips.
+// share of the rows, then screens every box's core against theirs through a table of strips.
 #pragma once
 
 #include "algorithms/cuda/tuned/rank.cuh"
@@ -10,8 +10,9 @@ namespace nms::cuda::tuned {
 template <class T>
 class FewRows {
  public:
-  FewRows(Arena& arena, int count)
-      : ranks_of_rows_(arena.take<int>(std::min(count, kFewRowsPerBlock * kThreads))) {}
+  FewRows(Arena& arena, int count, const PairTest<T>& pair)
+      : grid_(pair),
+        ranks_of_rows_(arena.take<int>(std::min(count, kFewRowsPerBlock * kThreads))) {}
 
   // Ends with a barrier.
   template <class Key>
@@ -19,7 +20,7 @@ class FewRows {
                                          const Board<T>& board) const {
     Shared& shared = in_shared_memory<Shared>();
     const int thread = threadIdx.x;
-    if (thread < kSlots) shared.boxes[thread] = nowhere();
+    if (thread < kSlots) shared.cores[thread] = nowhere();
     if (thread == 0) shared.queued = 0;
 
     // The sort hands each of the block's rows to one of its first threads.
@@ -34,7 +35,8 @@ class FewRows {
       shared.best[thread] = ~0ULL;
       ranks_of_rows_[row] = rank;
       is_open = place_row(input, rule, board, rank, row) == kOpen;
-      if (is_open) shared.boxes[thread] = box;
+      shared.boxes[thread] = box;
+      if (is_open) shared.cores[thread] = grid_.core_of(box);
     });
     Box<T> held[kHeld];
     load_boxes(input, 0, held);
@@ -94,6 +96,7 @@ class FewRows {
 
   struct Shared {
     Box<T> boxes[kSlots];
+    Box<T> cores[kSlots];
     Own own[kSlots];
     Tally tallies[kSlots];
     unsigned long long best[kSlots];  // The best blocker: its score key's top word, then its row.
@@ -122,15 +125,17 @@ class FewRows {
     const int axis = warp_in_block() / Strips<T>::kWarpsToFill;
     if (axis >= 2) return;
     const auto span = [&](int slot) -> typename Strips<T>::Span {
-      const Box<T> box = shared.boxes[slot];
+      const Box<T> box = shared.cores[slot];
       return {axis == 0 ? box.x1 : box.y1, axis == 0 ? box.x2 : box.y2};
     };
     (axis == 0 ? shared.x : shared.y)
         .fill(warp_in_block() % Strips<T>::kWarpsToFill, span(lane()), span(kWarp + lane()));
   }
 
-  __device__ static std::uint64_t slots_near(const Shared& shared, const Box<T>& box) {
-    const std::uint64_t near = shared.x.near({box.x1, box.x2}) & shared.y.near({box.y1, box.y2});
+  __device__ std::uint64_t slots_near(const Shared& shared, const Box<T>& box) const {
+    const Box<T> core = grid_.core_of(box);
+    const std::uint64_t near =
+        shared.x.near({core.x1, core.x2}) & shared.y.near({core.y1, core.y2});
     return box.x1 < box.x2 ? near : 0;
   }
 
@@ -140,7 +145,7 @@ class FewRows {
     return slot;
   }
 
-  __device__ static void queue_near_pairs(Shared& shared, int row, const Box<T> (&held)[kHeld]) {
+  __device__ void queue_near_pairs(Shared& shared, int row, const Box<T> (&held)[kHeld]) const {
     std::uint64_t near[kHeld];
     int pairs = 0;
 #pragma unroll
@@ -160,8 +165,8 @@ class FewRows {
   }
 
   // For a crowd, in which the lanes are busy without a queue.
-  __device__ static void test_near_pairs(const BoxInput<T>& input, const TypedRule<T>& rule,
-                                         const Board<T>& board) {
+  __device__ void test_near_pairs(const BoxInput<T>& input, const TypedRule<T>& rule,
+                                  const Board<T>& board) const {
     for (int row = threadIdx.x; row < input.count; row += kThreads) {
       std::uint64_t near = slots_near(in_shared_memory<Shared>(), input.boxes[row]);
 #pragma unroll 1
@@ -190,6 +195,7 @@ class FewRows {
     }
   }
 
+  SpatialGrid<T> grid_;
   int* ranks_of_rows_;
 };
 

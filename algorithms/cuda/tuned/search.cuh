@@ -44,7 +44,8 @@ __device__ void search_ranks(const Board<T>& board, const Neighbours& neighbours
 template <class T, class Neighbours>
 __device__ void search_open_ranks(const Board<T>& board, const Neighbours& neighbours, int depth,
                                   int expected, Unblocked unblocked) {
-  const int batch = min(ceil_div(max(expected, 1), grid_warps() * kSearchTurns), kWarp);
+  const int share = ceil_div(max(expected, 1), grid_warps());
+  const int batch = share <= kSearchesInOneTurn ? share : min(ceil_div(share, kSearchTurns), kWarp);
   const int stride = grid_warps() * batch;
 
   // A warp looks at several of its turns at once, so that turns with nothing open cost little.

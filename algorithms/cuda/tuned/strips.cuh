@@ -25,7 +25,8 @@ class Strips {
 
   // Each of kWarpsToFill warps fills one word of one table. Lane i has intervals i and 32 + i.
   __device__ void fill(int part, Span first, Span second) {
-    const T origin = warp_reduce(min(first.low, second.low), cg::less<T>());
+    const T origin =
+        max(warp_reduce(min(first.low, second.low), cg::less<T>()), -Scalar<T>::kLargest);
     const T end = warp_reduce(max(first.high, second.high), cg::greater<T>());
     const T scale =
         min(max(kStrips / (end - origin), Scalar<T>::kSmallestNormal), Scalar<T>::kLargest);

@@ -25,8 +25,9 @@ inline constexpr int kSpareListSlots = 1 << 20;
 inline constexpr int kMostListSlots = 240;
 inline constexpr int kListPage = 8;
 
-// A large input's ranks are searched in about this many turns of each warp, so that later turns
-// find earlier ranks decided.
+// A warp with more searches than this splits them into turns, so that later turns find earlier
+// ranks decided.
+inline constexpr int kSearchesInOneTurn = 4;
 inline constexpr int kSearchTurns = 2;
 
 // An index is crowded when its buckets hold more pairs than this a box, plus the allowance.
