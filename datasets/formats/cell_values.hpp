@@ -67,6 +67,7 @@ class IdColumn {
     const auto [entry, is_new] = names_.try_emplace(text, static_cast<std::int32_t>(names_.size()));
     by_appearance_.push_back(entry->second);
     if (!is_new) return;
+    note_spelling(text, line);
     const std::optional<double> number = parse_number(as_number, std::strtod);
     const std::optional<std::int32_t> id = number ? as_id(*number) : std::nullopt;
     has_numbers_ |= number.has_value();
@@ -80,6 +81,10 @@ class IdColumn {
       warnings.push_back(fmt::format(
           "{} is a word, so the numbers in column {} are read as names too", word_, column));
     }
+    if (!word_.empty() && !near_twin_.empty()) {
+      warnings.push_back(
+          fmt::format("{} in column {} are read as different names", near_twin_, column));
+    }
     if (!word_.empty()) return std::move(by_appearance_);
     if (!misfit_.empty()) {
       refuse("{} in column {} is not a whole number that fits in int32", misfit_, column);
@@ -89,12 +94,25 @@ class IdColumn {
   }
 
  private:
+  void note_spelling(const std::string& text, std::size_t line) {
+    std::string folded = text.substr(0, text.find_last_not_of('.') + 1);
+    for (char& letter : folded)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const auto [first, is_new] = spellings_.try_emplace(folded, text);
+    if (!is_new && near_twin_.empty()) {
+      near_twin_ = fmt::format("line {}: {} and the earlier {}", line, excerpt(text),
+                               excerpt(first->second));
+    }
+  }
+
   std::unordered_map<std::string, std::int32_t> names_;
+  std::unordered_map<std::string, std::string> spellings_;
   std::vector<std::int32_t> by_appearance_;
   std::vector<std::int32_t> numbers_;
   bool has_numbers_ = false;
-  std::string word_;    // The first, and where it stands.
-  std::string misfit_;  // Likewise.
+  std::string word_;       // The first, and where it stands.
+  std::string misfit_;     // Likewise.
+  std::string near_twin_;  // Likewise.
 };
 
 }  // namespace nms::datasets

@@ -123,13 +123,13 @@ class Reader {
     require_within_row_limit(set.boxes.size() + 1);
     set.boxes.push_back(
         {number(Field::x1), number(Field::y1), number(Field::x2), number(Field::y2)});
-    set.scores.push_back(number(Field::score));
     for (const auto& [field, ids] :
          {std::pair{Field::label, &classes_}, {Field::image, &images_}}) {
       if (header_.columns.contains(field)) {
         ids->add(cell(field), with_decimal_point(cell(field), header_.separator), table_.line());
       }
     }
+    set.scores.push_back(number(Field::score));  // Last, since row() counts them.
   }
 
   std::size_t column_of(Field field) const { return header_.columns.find(field)->second; }

@@ -55,8 +55,8 @@ NpyReader::NpyReader(ReadBytes read) : read_(std::move(read)) {
   if (take(kNpyMagic.size()) != kNpyMagic) refuse("it is not in .npy format");
   const std::string length_bytes = take(take(2)[0] == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte) {
-    length = length << 8 | static_cast<unsigned char>(*byte);
+  for (std::size_t i = 0; i < length_bytes.size(); ++i) {
+    length |= std::size_t{static_cast<unsigned char>(length_bytes[i])} << (8 * i);
   }
   if (length > kLongestHeader) refuse("its .npy header is too long for an array of numbers");
   parse_header(take(length));

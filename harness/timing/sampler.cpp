@@ -91,7 +91,6 @@ void Sampler::enrol(Entry& entry) const {
       state.SetIterationTime(entry.error ? 0 : entry.wall_us.back() / 1e6);
     }
   };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers.
   benchmark::RegisterBenchmark(entry.name.c_str(), repetition)
       ->UseManualTime()
       ->Unit(benchmark::kMicrosecond)

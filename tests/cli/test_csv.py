@@ -34,6 +34,7 @@ REFUSED = {
     "x1,y1,w,h,score\n0,0,1,1,1\n": "lacks x2, y2",
     f"0,0,1,1,0.5\n{HEADER}\n": "line 1 holds a box, but the header comes after it",
     "x1 y1 x2 y2 score\n990 0 1,100 100 9\n": "'1,100' could be a fraction or thousands",
+    f"{HEADER},class\n0,0,1,1,1,\n": "line 2 (row 0) has no value in column class",
     f"{HEADER},conf\n": "'score' has a twin",
     f"{HEADER}\n0,0,1,1,1\n0,0,1\n": "line 3 (row 1) has no value in column y2",
     f"{HEADER}\n0,0,1,1,0,5\n": "line 2 has 6 cells",
@@ -90,6 +91,11 @@ def test_an_unknown_column_is_named_in_a_warning(bench):
 def test_a_word_among_numbers_is_named_in_a_warning(bench):
     done = bench.run("apply", save(bench, CLEAN.replace(",2\n", ",NA\n")))
     assert "line 4: 'NA' is a word" in done.stderr
+
+
+def test_names_that_differ_only_in_case_are_named_in_a_warning(bench):
+    text = CLEAN.replace(",1\n", ",cat\n").replace(",2\n", ",Cat\n")
+    assert "line 4: 'Cat' and the earlier 'cat'" in bench.run("apply", save(bench, text)).stderr
 
 
 def test_a_pipe_is_read(bench):
