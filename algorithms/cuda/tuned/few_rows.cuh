@@ -83,7 +83,7 @@ class FewRows {
  private:
   static constexpr int kSlots = Strips<T>::kIntervals;
   static constexpr int kHeld = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
-  static constexpr int kQueueSize = 5 * kThreads;
+  static constexpr int kQueueSize = 4 * kThreads;
   static constexpr int kIsRow = 1 << 30;
   static_assert(kFewRowsPerBlock <= kSlots && kFewRowsPerBlock <= kCountingRowsPerBlock);
 
