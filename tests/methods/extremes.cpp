@@ -52,13 +52,23 @@ TEMPLATE_TEST_CASE("one box may cover all others", "", float, double) {
   expect_answer(overflowing, {0.0}, expected);
 }
 
-TEST_CASE("methods agree on boxes far from the origin") {
-  for (const float shift : {-1e5F, 3e7F, 1e9F}) {
-    Set<float> set = generated("clustered", kIndexed);
-    for (Box<float>& box : set.boxes) {
-      box = {box.x1 + shift, box.y1 - shift, box.x2 + shift, box.y2 - shift};
+TEST_CASE("methods agree on a whole scene that is far away, tiny or huge") {
+  // The two small scales make the areas denormal; the large one makes some overflow.
+  for (const auto& [scale, shift] : {std::pair{1.0F, -1e5F},
+                                     {1.0F, 3e7F},
+                                     {1.0F, 1e9F},
+                                     {0x1p-80F, 0.0F},
+                                     {0x1p-72F, 0.0F},
+                                     {0x1p58F, 0.0F}}) {
+    for (const std::int32_t count : {2000, kIndexed}) {
+      INFO("scale " << scale << ", shift " << shift);
+      Set<float> set = generated("clustered", count);
+      for (auto& [x1, y1, x2, y2] : set.boxes) {
+        for (float* x : {&x1, &x2}) *x = *x * scale + shift;
+        for (float* y : {&y1, &y2}) *y = *y * scale - shift;
+      }
+      for (const double iou : {0.3, 0.7}) expect_agreement(set, {iou});
     }
-    for (const double iou : {0.3, 0.7}) expect_agreement(set, {iou});
   }
 }
 
