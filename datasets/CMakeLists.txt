@@ -9,7 +9,8 @@ set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${r
 
 add_library(nms_datasets
   box_set.cpp catalog.cpp
-  formats/csv.cpp formats/file.cpp formats/npy.cpp formats/npz.cpp formats/text_table.cpp
+  formats/csv.cpp formats/csv_writer.cpp formats/file.cpp formats/npy.cpp formats/npz.cpp
+  formats/npz_writer.cpp formats/text_table.cpp
   recorded/recorded.cpp
   synthetic/generators.cpp)
 target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -22,4 +22,22 @@ std::optional<std::string> first_invalid_value(const BoxSet<float>& set) {
   return std::nullopt;
 }
 
+std::int32_t erase_invalid_rows(BoxSet<float>& set) {
+  const std::int32_t rows = set.size();
+  std::int32_t valid = 0;
+  for (std::int32_t row = 0; row < rows; ++row) {
+    const auto [x1, y1, x2, y2] = set.boxes[row];
+    const bool finite =
+        std::isfinite(x1) && std::isfinite(y1) && std::isfinite(x2) && std::isfinite(y2);
+    if (!finite || std::isnan(set.scores[row])) continue;
+    set.boxes[valid] = set.boxes[row];
+    set.scores[valid] = set.scores[row];
+    if (!set.classes.empty()) set.classes[valid] = set.classes[row];
+    if (!set.images.empty()) set.images[valid] = set.images[row];
+    ++valid;
+  }
+  if (valid < rows) set = set.first(valid);
+  return rows - valid;
+}
+
 }  // namespace nms::datasets

@@ -46,6 +46,9 @@ struct BoxSet {
 // Names the first NaN score or non-finite coordinate by row and column.
 std::optional<std::string> first_invalid_value(const BoxSet<float>& set);
 
+// Removes the rows that hold such a value, which renumbers the later ones. Returns how many.
+std::int32_t erase_invalid_rows(BoxSet<float>& set);
+
 // A set as a reader found it, with what its user should know about the reading.
 struct Loaded {
   BoxSet<float> set{};

@@ -7,7 +7,7 @@ add_library(nms_harness
   backends/backend.cpp backends/host.cpp
   boxes/contenders.cpp boxes/prepared_call.cpp
   checking/certificate.cpp checking/hashes.cpp checking/oracle.cpp
-  cli/apply.cpp cli/cli.cpp cli/list.cpp cli/options.cpp cli/run.cpp
+  cli/apply.cpp cli/cli.cpp cli/export.cpp cli/list.cpp cli/options.cpp cli/run.cpp
   contest.cpp machine.cpp
   timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)
 add_dependencies(nms_harness nms_commit)

@@ -13,8 +13,6 @@
 namespace nms::datasets {
 namespace {
 
-constexpr std::uintmax_t kLargestFileGiB = 4;
-
 void require_within_size_limit(std::uintmax_t bytes) {
   if (bytes > kLargestFileGiB << 30) refuse("larger than the limit of {} GiB", kLargestFileGiB);
 }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "datasets/box_set.hpp"
 
 namespace nms::datasets {
+
+inline constexpr std::uintmax_t kLargestFileGiB = 4;
 
 // Reads an .npz archive or a CSV table, telling them apart by content.
 Loaded read_file(const std::filesystem::path& path);

@@ -22,10 +22,11 @@ struct Command {
   Action (*define)(CLI::App&);
 };
 
-constexpr std::array<Command, 3> kCommands = {{
+constexpr std::array<Command, 4> kCommands = {{
     {"run", "Cross-check algorithms, then time them (the default command)", define_run},
     {"list", "Show the algorithms and the data sets", define_list},
     {"apply", "Print the kept row numbers of one box set", define_apply},
+    {"export", "Write a box set as .npz or CSV", define_export},
 }};
 
 std::vector<std::string> with_command(std::vector<std::string> arguments) {

@@ -24,5 +24,6 @@ using Action = std::function<Exit(const Invocation&)>;
 Action define_run(CLI::App& command);
 Action define_list(CLI::App& command);
 Action define_apply(CLI::App& command);
+Action define_export(CLI::App& command);
 
 }  // namespace nms::harness

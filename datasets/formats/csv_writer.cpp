@@ -1,0 +1,45 @@
+#include "datasets/formats/csv_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "datasets/formats/file.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+std::string number_text(float value) {
+  std::string text = fmt::to_string(value);
+  // Most tools parse a double first, and rounding twice changes 7.038531e-26.
+  if (static_cast<float>(std::strtod(text.c_str(), nullptr)) != value) {
+    return fmt::format("{:.9g}", value);
+  }
+  // A column that is read as integers loses the sign of -0.
+  if (text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
+  return text;
+}
+
+}  // namespace
+
+std::string to_csv(const BoxSet<float>& set) {
+  std::string text = "x1,y1,x2,y2,score";
+  if (!set.classes.empty()) text += ",class";
+  if (!set.images.empty()) text += ",image";
+  text += '\n';
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    const auto& [x1, y1, x2, y2] = set.boxes[row];
+    for (const float corner : {x1, y1, x2, y2}) text += number_text(corner) + ',';
+    text += number_text(set.scores[row]);
+    if (!set.classes.empty()) text += fmt::format(",{}", set.classes[row]);
+    if (!set.images.empty()) text += fmt::format(",{}", set.images[row]);
+    text += '\n';
+    if (text.size() > kLargestFileGiB << 30) {
+      refuse("as CSV the set is larger than the limit of {} GiB; write an .npz", kLargestFileGiB);
+    }
+  }
+  return text;
+}
+
+}  // namespace nms::datasets
