@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -45,6 +46,18 @@ class Program:
         return done.stdout, read_report(self.folder / "report.json")
 
 
+class Peers(Program):
+    """Runs scripts/peers.py with this interpreter and the built program."""
+
+    def __init__(self, folder):
+        self.path = sys.executable
+        self.folder = folder
+
+    def run(self, *arguments, **options):
+        script = [ROOT / "scripts/peers.py", "--program", BUILD / "nms-bench"]
+        return super().run(*script, *arguments, timeout=120, **options)
+
+
 def read_report(path):
     report = json.loads(path.read_text())
     jsonschema.validate(report, json.loads((ROOT / "reports/report.schema.json").read_text()))
@@ -59,6 +72,11 @@ def bench(tmp_path):
 @pytest.fixture
 def faulty(tmp_path):
     return Program("nms-bench-faulty", tmp_path)
+
+
+@pytest.fixture
+def peers(tmp_path):
+    return Peers(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,51 @@
+"""torchvision's nms and batched_nms, on either device."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from peer_bench.box_set import BoxSet, Integers
+from peer_bench.library import Call, Library, Unavailable
+
+
+def kept_rows(kept: Any) -> Integers:
+    return np.asarray(kept.cpu(), np.int64)
+
+
+def load(device: str) -> Library:
+    import torch
+    import torchvision
+
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    resident = partial(torch.as_tensor, device=device)
+
+    def nms(part: BoxSet, iou: float) -> Call:
+        tensors = map(resident, (part.boxes, part.scores))
+        return Call(partial(torchvision.ops.nms, *tensors, iou), kept_rows)
+
+    def batched_nms(part: BoxSet, iou: float) -> Call:
+        tensors = map(resident, (part.boxes, part.scores, part.groups))
+        return Call(partial(torchvision.ops.batched_nms, *tensors, iou), kept_rows)
+
+    versions = {"torchvision": str(torchvision.__version__), "torch": str(torch.__version__)}
+    library = Library(versions, "nms", nms, {"batched_nms": batched_nms})
+    if device == "cpu":
+        return library
+    if not torch.cuda.is_available():
+        raise Unavailable("PyTorch finds no GPU" if torch.version.cuda else "PyTorch lacks CUDA")
+    gpu = torch.cuda.get_device_properties(torch.cuda.current_device())
+    return replace(
+        library,
+        versions=versions | {"cuda": str(torch.version.cuda)},
+        # The cheapest wait: torch.cuda.synchronize looks the device up at every call.
+        synchronise=torch.cuda.current_stream().synchronize,
+        gpu={
+            "name": gpu.name,
+            "compute_capability": f"{gpu.major}.{gpu.minor}",
+            "multiprocessors": gpu.multi_processor_count,
+            "memory_bytes": gpu.total_memory,
+        },
+    )
