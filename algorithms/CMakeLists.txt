@@ -6,13 +6,15 @@ target_compile_options(nms_box_types INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
   $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
 
-file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp cpu/tuned/*.cpp)
 add_library(nms_algorithms algorithm.cpp registry.cpp rule.cpp ${cpu_methods})
 add_library(nms_bench::algorithms ALIAS nms_algorithms)
-target_link_libraries(nms_algorithms PUBLIC nms_box_types)
-# These let the pair test vectorise; neither changes a value.
-target_compile_options(nms_algorithms PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd;-fno-trapping-math>")
+target_link_libraries(nms_algorithms PUBLIC nms_box_types PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+# This lets loops with comparisons vectorise, and changes no value.
+target_compile_options(nms_algorithms PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
 
 if(NMS_HAS_CUDA)
   file(GLOB cuda_methods CONFIGURE_DEPENDS cuda/*.cu)

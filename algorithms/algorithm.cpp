@@ -57,6 +57,7 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
           "the boxes, the scores or the output rows are a null pointer");
   require(reinterpret_cast<std::uintptr_t>(input.boxes) % alignof(Box<T>) == 0,
           "the boxes must be aligned to 16 bytes");
+  require(workspace.threads >= 1, "the thread count must be 1 or more");
   if (rule.agnostic) input.classes = nullptr;
   implementation.run({input, TypedRule<T>(rule), output, workspace, stream});
 }

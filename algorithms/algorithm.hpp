@@ -30,6 +30,7 @@ struct WorkspaceSize {
 struct Workspace {
   std::span<std::byte> host{};
   std::span<std::byte> device{};
+  int threads = 1;  // The most that cpu-tuned may use. It changes neither the sizes nor the answer.
 };
 
 // A checked call, as a method receives it.

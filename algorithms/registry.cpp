@@ -21,7 +21,7 @@ namespace nms {
 std::span<const Algorithm> algorithms() {
   static const std::vector<Algorithm> registry = {
       {"cpu-reference", NMS_CPU(cpu_reference), "quadratic time"},
-      {"cpu-tuned", NMS_CPU(cpu_tuned), "one thread"},
+      {"cpu-tuned", NMS_CPU(cpu_tuned), "one thread unless --threads gives more"},
       {"cuda-bitmask", NMS_CUDA(cuda_bitmask), "quadratic time and memory; waits for the GPU"},
       {"cuda-sync", NMS_CUDA(cuda_sync), "quadratic time; one block an image"},
       {"cuda-chunked", NMS_CUDA(cuda_chunked), "quadratic time; waits for the GPU"},

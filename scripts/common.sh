@@ -24,7 +24,7 @@ install_packages() {
 }
 
 program_packages=(g++ cmake ninja-build pkgconf libbenchmark-dev libcli11-dev libfmt-dev
-  libssl-dev libzip-dev nlohmann-json3-dev)
+  libhwy-dev libssl-dev libzip-dev nlohmann-json3-dev)
 
 # Sets up build/; the arguments go to CMake.
 configure() {

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(hwy REQUIRED)
 
 add_library(nms_test_support STATIC support/inputs.cpp support/main.cpp)
 target_link_libraries(nms_test_support
@@ -12,8 +13,8 @@ target_link_libraries(nms_method_tests PUBLIC nms_test_support)
 
 add_executable(nms-cpu-tests
   unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
-  unit/generators.cpp unit/interface.cpp unit/sampling.cpp unit/spatial_grid.cpp)
-target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests)
+  unit/cpu_tuned.cpp unit/generators.cpp unit/interface.cpp unit/sampling.cpp unit/spatial_grid.cpp)
+target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests hwy::hwy)
 add_test(NAME cpu COMMAND nms-cpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(NMS_HAS_CUDA)

@@ -1,161 +1,234 @@
-// cpu-tuned: radix-sort, split by image and class, and walk each group in rank order. A kept box
-// strikes out the boxes within its reach, several at a time; a struck box costs no test at all.
+// cpu-tuned: rank each image, split it by class, and decide each group by blocks of ranks or, if
+// it keeps too many boxes for that, by a tree. docs/algorithms.md describes both.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
+#include <atomic>
 #include <span>
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/arena.hpp"
-#include "algorithms/cpu/steps/candidates.hpp"
-#include "algorithms/cpu/steps/cell_index.hpp"
-#include "algorithms/cpu/steps/radix_sort.hpp"
-#include "algorithms/cpu/steps/tuning.hpp"
-#include "algorithms/ranking.hpp"
+#include "algorithms/cpu/tuned/group.hpp"
+#include "algorithms/cpu/tuned/rows.hpp"
 
 namespace nms {
+namespace cpu {
 namespace {
+
+struct Image {
+  Range places;           // One for each of its rows.
+  std::int32_t admitted;  // The first places hold these,
+  std::int32_t tried;     // and this many of them are ranked and decided.
+  std::int32_t to_try;
+  std::int32_t kept;
+  std::int32_t output;  // Where its answer starts.
+
+  bool is_open() const { return tried < to_try; }
+};
+
+template <class T>
+struct Buffers {
+  Buffers(Arena& arena, const Shape& shape)
+      : images(arena.take<Image>(most_images(shape))),
+        tasks(arena.take<Range>(most_images(shape) + 2 * (shape.count / kRowsPerTask))),
+        ranked(arena.take<RankedRow<T>>(shape.count)),
+        by_id(arena.take<Keyed32>(shape.has_classes || shape.has_images ? shape.count : 0)),
+        kept(arena.take<bool>(shape.count)),
+        scratch(arena.take<std::byte>(shape.count * kScratchPerRow<T>)) {}
+
+  static std::int32_t most_images(const Shape& shape) { return shape.has_images ? shape.count : 1; }
+
+  Image* images;
+  Range* tasks;  // Whole groups of one image.
+  RankedRow<T>* ranked;
+  Keyed32* by_id;  // First rows by image, then each image's places by class.
+  bool* kept;
+  std::byte* scratch;
+};
 
 template <class T>
 class Tuned {
  public:
-  Tuned(Arena& arena, std::int32_t count, const TypedRule<T>& rule)
-      : rule_(rule),
-        items_(arena.take<Item>(count)),
-        scratch_(arena.take<Item>(count)),
-        rows_(arena.take<std::int32_t>(count)),
-        kept_(arena.take<bool>(count)),
-        boxes_(arena.take<Box<T>>(count)),
-        candidates_(arena, count),
-        index_(arena, count, rule.pair) {}
-
-  static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.host = Arena::bytes_for<Tuned>(shape.count, rule)};
+  static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& /*rule*/) {
+    return {.host = Arena::bytes_for<Buffers<T>>(shape)};
   }
 
   static void run(const Call<T>& call) {
     Arena arena(call.workspace.host);
-    Tuned tuned(arena, call.input.count, call.rule);
-    tuned.rank(call.input);
-    tuned.suppress(call.input);
-    tuned.emit(call.input, call.output);
+    Tuned tuned(call, arena);
+    *call.output.count = 0;
+    if (call.input.count == 0 || tuned.group_cap() == 0) return;
+    tuned.find_images();
+    tuned.decide();
+    tuned.write(call.output);
   }
 
  private:
-  using Item = cpu::Keyed<ScoreKey<T>>;
-
-  // Leaves the rows that pass the filters in rows_, in rank order.
-  void rank(const BoxInput<T>& input) {
-    for (std::int32_t row = 0; row < input.count; ++row) {
-      items_[count_] = {score_key(input.scores[row]), row};
-      count_ += rule_.admits(input.boxes[row], input.scores[row]) ? 1 : 0;
-    }
-    cpu::radix_sort(items_, scratch_, count_);
-    for (std::int32_t i = 0; i < count_; ++i) rows_[i] = items_[i].value;
-    if (input.images != nullptr) {
-      sort_ranks_by(input.images);
-      for (Item& item : std::span(items_, count_)) item.value = rows_[item.value];
-      for (std::int32_t i = 0; i < count_; ++i) rows_[i] = items_[i].value;
-    }
-    count_ = keep_first_of_each_image(input, {rows_, rows_ + count_}, rule_.top_k);
-  }
-
-  // Ranks ascend by image, so a stable sort by class brings each group together, in rank order.
-  void suppress(const BoxInput<T>& input) {
-    sort_ranks_by(input.classes);
-    for (std::int32_t i = 0; i < count_; ++i) boxes_[i] = input.boxes[rows_[items_[i].value]];
-    std::fill_n(kept_, count_, false);
-    const auto group_at = [&](std::int32_t i) { return input.group_of(rows_[items_[i].value]); };
-    for (std::int32_t begin = 0, end = 0; begin < count_; begin = end) {
-      const Group group = group_at(begin);
-      while (end < count_ && group_at(end) == group) ++end;
-      const std::span<const Box<T>> boxes(boxes_ + begin, boxes_ + end);
-      if (end - begin <= cpu::kLargestUnindexedGroup) {
-        suppress_all_pairs(boxes, items_ + begin);
-      } else {
-        suppress_neighbours(boxes, items_ + begin);
-      }
-    }
-  }
-
-  void suppress_all_pairs(std::span<const Box<T>> boxes, const Item* ranks) {
-    const auto size = static_cast<std::int32_t>(boxes.size());
-    for (std::int32_t i = 0; i < size; ++i) candidates_.set(i, boxes[i]);
-    candidates_.end_at(size);
-    for (std::int32_t i = 0, room = group_cap(); i < size && room > 0; ++i) {
-      if (candidates_.is_struck(i)) continue;
-      kept_[ranks[i].value] = true;
-      --room;
-      candidates_.strike(rule_.pair, boxes[i], i + 1, size);
-    }
-  }
-
-  void suppress_neighbours(std::span<const Box<T>> boxes, const Item* ranks) {
-    const auto size = static_cast<std::int32_t>(boxes.size());
-    index_.build(boxes);
-    for (std::int32_t i = 0; i < size; ++i) {
-      const std::int32_t position = index_.position_of(i);
-      if (position != index_.kInert) candidates_.set(position, boxes[i]);
-    }
-    candidates_.end_at(index_.size());
-    for (std::int32_t i = 0, room = group_cap(); i < size && room > 0; ++i) {
-      const std::int32_t position = index_.position_of(i);
-      if (position != index_.kInert) {
-        if (candidates_.is_struck(position)) continue;
-        // This also strikes earlier boxes, whose marks nobody reads again.
-        index_.for_each_run(boxes[i], [&](std::int32_t begin, std::int32_t end) {
-          candidates_.strike(rule_.pair, boxes[i], begin, end);
-        });
-      }
-      kept_[ranks[i].value] = true;
-      --room;
-    }
-  }
-
-  void emit(const BoxInput<T>& input, const Output& output) {
-    std::int32_t* end = rows_;
-    for (std::int32_t rank = 0; rank < count_; ++rank) {
-      *end = rows_[rank];
-      end += kept_[rank] ? 1 : 0;
-    }
-    *output.count = keep_first_of_each_image(input, {rows_, end}, rule_.max_out);
-    std::copy_n(rows_, *output.count, output.rows);
-  }
-
-  // Leaves the ranks in items_, ordered by their rows' class or image numbers, if there are any.
-  void sort_ranks_by(const std::int32_t* ids) {
-    for (std::int32_t rank = 0; rank < count_; ++rank) {
-      items_[rank] = {ids != nullptr ? id_key(ids[rows_[rank]]) : 0, rank};
-    }
-    if (ids != nullptr) cpu::radix_sort(items_, scratch_, count_);
-  }
+  Tuned(const Call<T>& call, Arena& arena)
+      : input_(call.input),
+        rule_(call.rule),
+        team_(input_.count >= kSmallestSharedCall ? call.workspace.threads : 1),
+        buffers_(arena, input_.shape()) {}
 
   // No group can place more than max_out rows in the answer either.
   std::int32_t group_cap() const { return std::min(rule_.max_per_class, rule_.max_out); }
 
-  static std::int32_t keep_first_of_each_image(const BoxInput<T>& input,
-                                               std::span<std::int32_t> rows, std::int32_t limit) {
-    if (std::ssize(rows) <= limit) return static_cast<std::int32_t>(rows.size());
-    if (limit == 0 || input.images == nullptr) return limit;
-    std::int32_t size = 0;
-    for (const std::int32_t row : rows) {
-      if (size < limit || input.images[rows[size - limit]] != input.images[row]) rows[size++] = row;
-    }
-    return size;
+  // A lone thread reuses the memory that is in its cache.
+  Scratch scratch_at(std::int32_t place) const {
+    return Scratch(buffers_.scratch + (team_.size() > 1 ? place : 0) * kScratchPerRow<T>);
   }
 
+  template <class Work>
+  void for_each_image(const Work& work) const {
+    team_.for_each_job(
+        std::ssize(images_), input_.count, [&](std::int32_t i) { return images_[i].places.size(); },
+        [&](std::int32_t i, Team team) { work(images_[i], team); });
+  }
+
+  void find_images() {
+    const std::int32_t count = input_.count;
+    if (input_.images != nullptr && !ascends(team_, input_.images, count)) {
+      team_.for_each_part(count, [&](int /*index*/, Range part) {
+        for (std::int32_t row = part.begin; row < part.end; ++row) {
+          buffers_.by_id[row] = {id_key(input_.images[row]), row};
+        }
+      });
+      sort(team_, std::span(buffers_.by_id, count), scratch_at(0));
+      rows_by_image_ = buffers_.by_id;
+    }
+    const auto image_at = [&](std::int32_t place) {
+      return rows_by_image_ != nullptr ? rows_by_image_[place].key : id_key(input_.images[place]);
+    };
+    Image* image = buffers_.images;
+    for (std::int32_t begin = 0; begin < count; begin = image++->places.end) {
+      *image = {};
+      image->places = {begin,
+                       input_.images != nullptr ? end_of_run(begin, count, image_at) : count};
+    }
+    images_ = {buffers_.images, image};
+  }
+
+  // The answer for an image's best ranks begins its whole answer, so with max-out a few may do.
+  void decide() {
+    for (bool first_round = true, open = true; open; first_round = false) {
+      task_count_ = 0;
+      for_each_image([&](Image& image, Team team) {
+        if (first_round) admit_rows(image, team);
+        if (image.is_open()) rank(image, team);
+      });
+      const Range* tasks = buffers_.tasks;
+      team_.for_each_job(
+          task_count_, input_.count, [&](std::int32_t i) { return tasks[i].size(); },
+          [&](std::int32_t i, Team team) { suppress(tasks[i], team); });
+      for_each_image([&](Image& image, Team team) {
+        if (image.is_open()) review(image, team);
+      });
+      open = std::any_of(images_.begin(), images_.end(), std::mem_fn(&Image::is_open));
+    }
+  }
+
+  void admit_rows(Image& image, Team team) const {
+    image.admitted = admit(team, input_, rule_, rows_by_image_, image.places,
+                           buffers_.ranked + image.places.begin);
+    plan(image, kFewestRanksTried + 3.0 * rule_.max_out);
+  }
+
+  // A try that fails is wasted, so none takes more than a small share of the ranks, short of all.
+  void plan(Image& image, double ranks) const {
+    const std::int32_t all = std::min(image.admitted, rule_.top_k);
+    image.to_try = ranks * kRanksTriedGrowth > all ? all : static_cast<std::int32_t>(ranks);
+  }
+
+  void review(Image& image, Team team) const {
+    std::atomic<std::int32_t> kept = 0;
+    team.for_each_part(image.to_try, [&](int /*index*/, Range part) {
+      kept += count_kept(buffers_.kept + image.places.begin, part);
+    });
+    image.tried = image.to_try;
+    image.kept = std::min<std::int32_t>(kept, rule_.max_out);
+    if (image.kept == rule_.max_out) return;
+    plan(image, image.tried * std::max(1.0 * kRanksTriedGrowth, 2.0 * rule_.max_out / image.kept));
+  }
+
+  void rank(const Image& image, Team team) {
+    const Range places{image.places.begin, image.places.begin + image.to_try};
+    const Scratch scratch = scratch_at(places.begin);
+    RankedRow<T>* ranked = buffers_.ranked + places.begin;
+    sort(team, std::span(ranked + image.tried, ranked + image.admitted), image.to_try - image.tried,
+         scratch);
+    std::fill_n(buffers_.kept + places.begin, places.size(), false);
+    if (input_.classes == nullptr) return add_task(places);
+
+    const std::span by_class(buffers_.by_id + places.begin, places.size());
+    team.for_rows(places.size()).for_each_part(places.size(), [&](int /*index*/, Range part) {
+      const std::int32_t* classes = input_.classes;
+      for (std::int32_t i = part.begin; i < part.end; ++i) {
+        by_class[i] = {id_key(classes[ranked[i].value]), places.begin + i};
+      }
+    });
+    sort(team, by_class, scratch);
+    if (team_.size() == 1) return add_task(places);
+    cut_into_tasks(places);
+  }
+
+  std::int32_t end_of_group(std::int32_t place, std::int32_t end) const {
+    if (input_.classes == nullptr) return end;
+    return end_of_run(place, end, [&](std::int32_t at) { return buffers_.by_id[at].key; });
+  }
+
+  void cut_into_tasks(Range places) {
+    for (std::int32_t begin = places.begin, end = 0; begin < places.end; begin = end) {
+      end = end_of_group(std::min(begin + kRowsPerTask, places.end) - 1, places.end);
+      add_task({begin, end});
+    }
+  }
+
+  void add_task(Range places) { buffers_.tasks[task_count_++] = places; }
+
+  void suppress(Range task, Team whole_team) const {
+    const Scratch scratch = scratch_at(task.begin);
+    const bool classes = input_.classes != nullptr;
+    for (std::int32_t begin = task.begin, end = 0; begin < task.end; begin = end) {
+      end = end_of_group(begin, task.end);
+      const RankedGroup<T> group{.pair = rule_.pair,
+                                 .boxes = input_.boxes,
+                                 .ranked = buffers_.ranked + (classes ? 0 : begin),
+                                 .kept = buffers_.kept + (classes ? 0 : begin),
+                                 .places = classes ? buffers_.by_id + begin : nullptr,
+                                 .size = end - begin,
+                                 .cap = group_cap()};
+      const Team team = whole_team.for_rows(group.size);
+      if (group.size == 1) {
+        group.is_kept(0) = true;
+      } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
+        suppress_by_tree(team, group, scratch);
+      }
+    }
+  }
+
+  void write(const Output& output) const {
+    for (Image& image : images_) {
+      image.output = *output.count;
+      *output.count += image.kept;
+    }
+    for_each_image([&](const Image& image, Team team) {
+      const std::int32_t first = image.places.begin;
+      write_kept(team.for_rows(image.tried), buffers_.ranked + first, buffers_.kept + first,
+                 image.tried, image.kept, output.rows + image.output);
+    });
+  }
+
+  BoxInput<T> input_;
   TypedRule<T> rule_;
-  std::int32_t count_ = 0;
-  Item* items_;
-  Item* scratch_;
-  std::int32_t* rows_;  // By rank.
-  bool* kept_;          // By rank.
-  Box<T>* boxes_;       // By group, then rank.
-  cpu::Candidates<T> candidates_;
-  cpu::CellIndex<T> index_;
+  Team team_;
+  Buffers<T> buffers_;
+  std::span<Image> images_;
+  const Keyed32* rows_by_image_ = nullptr;  // Null if the rows came in that order.
+  std::atomic<std::int32_t> task_count_ = 0;
 };
 
 }  // namespace
+}  // namespace cpu
 
-Method cpu_tuned() { return make_method<Tuned>(); }
+Method cpu_tuned() { return make_method<cpu::Tuned>(); }
 
 }  // namespace nms

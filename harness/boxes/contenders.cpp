@@ -19,6 +19,7 @@ void skip_if_too_slow(const Algorithm& algorithm, const datasets::BoxSet<T>& set
   const auto seconds_at = [&](std::int64_t rows) {
     PreparedCall<T> part(algorithm, set.first(static_cast<std::int32_t>(rows)), options.rule,
                          backend);
+    part.set_threads(options.threads);
     const auto seconds = [&] { return wall_us(*backend, [&] { part.call(); }) / 1e6; };
     if (!std::exchange(warm, true)) seconds();
     return seconds();
@@ -40,8 +41,9 @@ Trial prepare(const Algorithm& algorithm, const datasets::BoxSet<T>& set, const 
 
   const auto prepared =
       std::make_shared<PreparedCall<T>>(algorithm, set, options.rule, backend, options.transfers);
-  const auto solve = [algorithm, &set](const Rule& rule) {
-    return solve_once(algorithm, set, rule);
+  prepared->set_threads(options.threads);
+  const auto solve = [algorithm, &set, threads = options.threads](const Rule& rule) {
+    return solve_once(algorithm, set, rule, threads);
   };
   return {backend, [=] { prepared->call(); }, [=] { prepared->poison(); },
           [=] { return oracle->judge(prepared->answer(), solve); }, prepared->workspace_bytes()};
@@ -60,6 +62,7 @@ reports::Task box_task(const std::string& dataset, const datasets::BoxSet<T>& se
   if (rule.max_out) given["max_out"] = std::int64_t{*rule.max_out};
   if (rule.agnostic) given["agnostic"] = true;
   if (options.transfers) given["transfers"] = true;
+  if (options.threads > 1) given["threads"] = std::int64_t{options.threads};
   return {.problem = "boxes",
           .dataset = dataset,
           .input_sha256 = input_sha256(set),

@@ -17,6 +17,7 @@ struct BoxOptions {
   double max_call_seconds = 10;
   CheckBy check_by = CheckBy::automatic;
   bool transfers = false;
+  int threads = 1;
 };
 
 template <class T>

@@ -28,6 +28,8 @@ class PreparedCall {
   PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& set, const Rule& rule,
                std::shared_ptr<Backend> backend, bool transfers = false);
 
+  void set_threads(int threads) { workspace_.threads = threads; }
+
   // The answer is complete after the backend's wait().
   void call();
 
@@ -72,8 +74,9 @@ class PreparedCall {
 // Runs the algorithm once on its device.
 template <class T>
 std::vector<std::int32_t> solve_once(const Algorithm& algorithm, const datasets::BoxSet<T>& set,
-                                     const Rule& rule) {
+                                     const Rule& rule, int threads = 1) {
   PreparedCall<T> prepared(algorithm, set, rule, make_backend(algorithm.device));
+  prepared.set_threads(threads);
   prepared.call();
   return prepared.answer();
 }

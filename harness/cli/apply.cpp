@@ -22,7 +22,7 @@ Exit apply(const ApplyOptions& options, const Invocation& invocation) {
           refusal<float>(algorithm, set.shape(), shared.rule, shared.max_workspace)) {
     throw std::invalid_argument(fmt::format("{} {}", algorithm.name, *reason));
   }
-  fmt::print("{}", answer_text(solve_once(algorithm, set, shared.rule)));
+  fmt::print("{}", answer_text(solve_once(algorithm, set, shared.rule, shared.threads)));
   return Exit::fine;
 }
 
@@ -34,6 +34,7 @@ Action define_apply(CLI::App& command) {
       ->required();
   command.add_option("--algo", options->algorithm, "The algorithm")->capture_default_str();
   add_shared_options(command, options->shared);
+  add_threads_option(command, options->shared);
   return [options](const Invocation& invocation) { return apply(*options, invocation); };
 }
 

@@ -68,6 +68,12 @@ void add_shared_options(CLI::App& command, SharedOptions& options) {
       ->default_str("8GiB");
 }
 
+void add_threads_option(CLI::App& command, SharedOptions& options) {
+  command.add_option("--threads", options.threads, "Most threads for cpu-tuned")
+      ->transform(whole_number(1, std::numeric_limits<int>::max()))
+      ->capture_default_str();
+}
+
 datasets::BoxSet<float> load_set(const std::string& name, const SharedOptions& options) {
   datasets::Loaded loaded = datasets::load(name, options.seed);
   if (const auto invalid = first_invalid_value(loaded.set); invalid && !options.drop_invalid) {

@@ -15,9 +15,13 @@ struct SharedOptions {
   std::uint64_t max_workspace = kDefaultMaxWorkspace;
   std::uint64_t seed = 0;
   bool drop_invalid = false;
+  int threads = 1;
 };
 
 void add_shared_options(CLI::App& command, SharedOptions& options);
+
+// For the subcommands that run an algorithm.
+void add_threads_option(CLI::App& command, SharedOptions& options);
 
 // Accepts decimal digits only, from `least` to `most`. CLI11 alone reads 010 as 8 and "" as 0.
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);

@@ -84,6 +84,7 @@ BoxOptions box_options(const RunOptions& options) {
   BoxOptions boxes = options.boxes;
   boxes.rule = options.shared.rule;
   boxes.max_workspace = options.shared.max_workspace;
+  boxes.threads = options.shared.threads;
   if (options.check_by == "reference") boxes.check_by = CheckBy::reference;
   if (options.check_by == "certificate") boxes.check_by = CheckBy::certificate;
   return boxes;
@@ -170,6 +171,7 @@ Action define_run(CLI::App& command) {
                   "Write Google Benchmark's own JSON here")
       ->type_name("FILE");
   add_shared_options(command, options->shared);
+  add_threads_option(command, options->shared);
   command.add_flag("--cold", options->sampling.cold, "Flush the caches before each sample");
   command.add_flag("--transfers", options->boxes.transfers,
                    "Include the copies to and from the GPU");

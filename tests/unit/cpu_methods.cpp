@@ -1,4 +1,4 @@
-#include "algorithms/cpu/steps/tuning.hpp"
+#include "algorithms/cpu/tuned/tuning.hpp"
 #include "tests/support/methods.hpp"
 
 namespace nms::test {
@@ -6,7 +6,8 @@ namespace nms::test {
 Device device_under_test() { return Device::cpu; }
 
 std::vector<std::int32_t> dispatch_boundaries() {
-  return {cpu::kLargestComparisonSort, cpu::kLargestUnindexedGroup, 1 << cpu::kWidestDigit};
+  return {cpu::kLargestUnscreenedGroup, cpu::kLargestCounted, cpu::kLongestCountedRun,
+          1 << cpu::kWidestDigit};
 }
 
 }  // namespace nms::test

@@ -20,6 +20,7 @@ TEST_CASE("a workspace of any alignment will do, and a bad call is refused") {
     using Refusal = std::invalid_argument;
     CHECK_THROWS_AS(algorithm.run(set.view(), {}, output, {workspace.host.first(100)}), Refusal);
     CHECK_THROWS_AS(algorithm.run(set.view(), {}, {}, workspace), Refusal);
+    CHECK_THROWS_AS(algorithm.run(set.view(), {}, output, {workspace.host, {}, 0}), Refusal);
     CHECK_THROWS_AS(algorithm.run(BoxInput<float>{.count = -1}, {}, output, workspace), Refusal);
     CHECK_THROWS_AS(algorithm.run(BoxInput<float>{.count = 1}, {}, output, workspace), Refusal);
     for (const Rule& rule : {Rule{-0.1}, Rule{1.1}, Rule{NAN}, Rule{.score_min = NAN},

@@ -1,0 +1,43 @@
+// One image's rows of one class, and the two ways to decide which of them are kept.
+#pragma once
+
+#include <cstdint>
+
+#include "algorithms/cpu/tuned/sort.hpp"
+#include "algorithms/pair_test.hpp"
+#include "algorithms/ranking.hpp"
+
+namespace nms::cpu {
+
+// A score key and its row.
+template <class T>
+using RankedRow = Keyed<ScoreKey<T>>;
+
+// Boxes are numbered from 0 in rank order.
+template <class T>
+struct RankedGroup {
+  PairTest<T> pair;
+  const Box<T>* boxes;         // By row.
+  const RankedRow<T>* ranked;  // By place.
+  bool* kept;                  // By place; all false at first.
+  const Keyed32* places;       // The values are the group's places. Null if they are 0, 1, 2...
+  std::int32_t size;
+  std::int32_t cap;  // Above 0.
+
+  std::int32_t place(std::int32_t rank) const {
+    return places != nullptr ? places[rank].value : rank;
+  }
+  const Box<T>& box(std::int32_t rank) const { return boxes[ranked[place(rank)].value]; }
+  bool& is_kept(std::int32_t rank) const { return kept[place(rank)]; }
+};
+
+// Costs kept boxes x blocks of 512, on one thread. Returns false, with only some of the kept boxes
+// marked, once the tree on `tree_threads` threads is forecast to be faster; never if that is 0.
+template <class T>
+bool suppress_by_blocks(const RankedGroup<T>& group, int tree_threads, Scratch scratch);
+
+// Costs kept boxes x their neighbours. Its scratch fits the share of kBlocksBeforeForecast blocks.
+template <class T>
+void suppress_by_tree(Team team, const RankedGroup<T>& group, Scratch scratch);
+
+}  // namespace nms::cpu

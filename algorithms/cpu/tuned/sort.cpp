@@ -1,0 +1,258 @@
+// A radix sort from the highest digit, spread over the range that the keys really span. One pass
+// mostly leaves a few items in a bucket, and those are placed by counting, without a branch.
+#include "algorithms/cpu/tuned/sort.hpp"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "algorithms/cpu/tuned/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/sort.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace nms::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Key>
+struct KeyRange {
+  Key least = std::numeric_limits<Key>::max();
+  Key most = 0;
+};
+
+template <class Key>
+KeyRange<Key> range_of(const Keyed<Key>* items, std::int32_t count) {
+  auto [least, most] = KeyRange<Key>();
+  for (std::int32_t i = 0; i < count; ++i) {
+    const Key key = items[i].key;
+    least = key < least ? key : least;
+    most = key > most ? key : most;
+  }
+  return {least, most};
+}
+
+template <class Key>
+struct Digit {
+  Digit(KeyRange<Key> range, int bits)
+      : least(range.least),
+        shift(std::max(static_cast<int>(std::bit_width(range.most - least)) - bits, 0)),
+        values(static_cast<std::int32_t>((range.most - least) >> shift) + 1) {}
+
+  std::size_t of(const Keyed<Key>& item) const { return (item.key - least) >> shift; }
+
+  Key least;
+  int shift;
+  std::int32_t values;
+};
+
+template <class Key>
+void tally(const Keyed<Key>* items, Range range, Digit<Key> digit, std::int32_t* tallies) {
+  std::fill_n(tallies, digit.values, 0);
+#pragma GCC unroll 4
+  for (std::int32_t i = range.begin; i < range.end; ++i) ++tallies[digit.of(items[i])];
+}
+
+template <class Key>
+void deal(const Keyed<Key>* items, Range range, Digit<Key> digit, std::span<std::int32_t> next,
+          Keyed<Key>* to) {
+#pragma GCC unroll 4
+  for (std::int32_t i = range.begin; i < range.end; ++i) {
+    const Keyed<Key> item = items[i];
+    to[next[digit.of(item)]++] = item;
+  }
+}
+
+// Sorts items of which any two that are `window` or more apart are in order. An item moves up by
+// the smaller keys just after it, and down by the larger keys just before it.
+template <class Key>
+HWY_NOINLINE void place_by_counting(const Keyed<Key>* from, Keyed<Key>* to, std::int32_t count,
+                                    std::int32_t window) {
+  using Signed = std::make_signed_t<Key>;  // Older instruction sets compare only these.
+  using Limits = std::numeric_limits<Signed>;
+  constexpr hn::CappedTag<Signed, 16> d;
+  constexpr std::int32_t kLanes = hn::MaxLanes(d);
+  constexpr std::int32_t kMargin = kLargestCounted + 2 * 16;
+
+  alignas(64) std::array<Signed, kLongestCountedRun + 2 * kMargin> padded;
+  alignas(64) std::array<Signed, kLongestCountedRun + 2 * kLanes> moves;
+  std::array<Keyed<Key>, kLongestCountedRun> copy;
+  if (from == to)
+    from = static_cast<const Keyed<Key>*>(std::memcpy(&copy, from, count * sizeof *from));
+  Signed* keys = padded.data() + kMargin;
+  for (std::int32_t i = 0; i < kMargin; i += kLanes) {
+    hn::StoreU(hn::Set(d, Limits::min()), d, padded.data() + i);
+    hn::StoreU(hn::Set(d, Limits::max()), d, keys + count + i);
+  }
+  for (std::int32_t i = 0; i < count; ++i) keys[i] = from[i].key ^ Limits::min();
+
+  const auto one = hn::Set(d, 1);
+  const auto count_if = [&](auto sum, auto mask) HWY_ATTR {
+    if constexpr (HWY_TARGET == HWY_AVX3) return hn::IfThenElse(mask, hn::Add(sum, one), sum);
+    return hn::Sub(sum, hn::VecFromMask(d, mask));
+  };
+  for (std::int32_t i = 0; i < count; i += kLanes) {
+    const auto key = hn::LoadU(d, keys + i);
+    auto up = hn::Zero(d);
+    auto down = hn::Zero(d);
+    for (std::int32_t step = 1; step < window; ++step) {
+      up = count_if(up, hn::Lt(hn::LoadU(d, keys + i + step), key));
+      down = count_if(down, hn::Gt(hn::LoadU(d, keys + i - step), key));
+    }
+    hn::StoreU(hn::Sub(up, down), d, moves.data() + i);
+  }
+#pragma GCC unroll 4
+  for (std::int32_t i = 0; i < count; ++i) to[i + moves[i]] = from[i];
+}
+
+// Items and as much spare room. `result` is one of the two.
+template <class Key>
+struct Job {
+  Keyed<Key>* items;
+  Keyed<Key>* spare;
+  Keyed<Key>* result;
+  std::int32_t count;
+  std::int32_t needed;
+
+  // A part of the items, once they have been dealt into the spare room.
+  Job dealt(Range part) const {
+    return {spare + part.begin, items + part.begin, result + part.begin, part.size(),
+            needed - part.begin};
+  }
+  void leave_as_is() const {
+    if (result != items) std::copy_n(items, count, result);
+  }
+};
+
+template <class Key>
+void sort_alone(const Job<Key>& job) {
+  if (job.needed <= 0 || job.count <= 1) return job.leave_as_is();
+  if (job.count <= kLargestCounted) {
+    return place_by_counting(job.items, job.result, job.count, job.count);
+  }
+  const KeyRange<Key> range = range_of(job.items, job.count);
+  if (range.least == range.most) return job.leave_as_is();
+
+  const int bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(job.count))) - 1;
+  const Digit<Key> digit(range, std::min(bits, kWidestDigit));
+  std::array<std::int32_t, 1 << kWidestDigit> ends;
+  tally(job.items, {0, job.count}, digit, ends.data());
+  for (std::int32_t value = 0, sum = 0; value < digit.values; ++value) {
+    sum += std::exchange(ends[value], sum);
+  }
+  deal(job.items, {0, job.count}, digit, ends, job.spare);
+  if (digit.shift == 0) return job.dealt({0, job.count}).leave_as_is();
+
+  // A run of small buckets is finished at once.
+  Range run{0, 0};
+  for (std::int32_t value = 0; run.end < std::min(job.needed, job.count); run.begin = run.end) {
+    std::int32_t window = 0;
+    for (; value < digit.values; ++value) {
+      const std::int32_t size = ends[value] - run.end;
+      if (size > kLargestCounted || ends[value] - run.begin > kLongestCountedRun) break;
+      window = std::max(window, size);
+      run.end = ends[value];
+    }
+    if (window > 0) {
+      place_by_counting(job.spare + run.begin, job.result + run.begin, run.size(), window);
+    } else {
+      run.end = ends[value++];
+      sort_alone(job.dealt(run));
+    }
+  }
+  job.dealt({run.end, job.count}).leave_as_is();
+}
+
+// `tallies` has a row for each thread.
+template <class Key>
+void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
+  if (team.size() == 1) return sort_alone(job);
+  const auto leave_as_is = [&](const Job<Key>& sorted) HWY_ATTR {
+    if (sorted.result == sorted.items) return;
+    team.for_each_part(sorted.count, [&](int /*index*/, Range part) HWY_ATTR {
+      std::copy_n(sorted.items + part.begin, part.size(), sorted.result + part.begin);
+    });
+  };
+  if (job.needed <= 0) return leave_as_is(job);
+
+  std::array<KeyRange<Key>, kMostThreads> ranges;
+  team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
+    ranges[index] = range_of(job.items + part.begin, part.size());
+  });
+  KeyRange<Key> range;
+  for (const auto& [least, most] : ranges) {
+    range = {std::min(range.least, least), std::max(range.most, most)};
+  }
+  if (range.least == range.most) return leave_as_is(job);
+
+  const Digit<Key> digit(range, kSharedDigit);
+  const auto row = [&](int index) HWY_ATTR { return tallies + (index << kSharedDigit); };
+  team.for_each_part(job.count, [&](int index, Range part)
+                                    HWY_ATTR { tally(job.items, part, digit, row(index)); });
+  std::array<std::int32_t, (1 << kSharedDigit) + 1> starts{};
+  for (int index = 0; index < team.size(); ++index) {
+    std::int32_t* own = row(index);
+    for (std::int32_t value = 0; value < digit.values; ++value) {
+      starts[value + 1] += std::exchange(own[value], starts[value + 1]);
+    }
+  }
+  for (std::int32_t value = 0; value < digit.values; ++value) starts[value + 1] += starts[value];
+  team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
+    const std::span next(row(index), digit.values);
+    for (std::int32_t value = 0; value < digit.values; ++value) next[value] += starts[value];
+    deal(job.items, part, digit, next, job.spare);
+  });
+  if (digit.shift == 0) return leave_as_is(job.dealt({0, job.count}));
+
+  const auto bucket = [&](std::int32_t i) HWY_ATTR { return Range{starts[i], starts[i + 1]}; };
+  team.for_each_job(
+      digit.values, job.count, [&](std::int32_t i) HWY_ATTR { return bucket(i).size(); },
+      [&](std::int32_t i, Team own)
+          HWY_ATTR { sort_together(own, job.dealt(bucket(i)), tallies); });
+}
+
+template <class Key>
+void sort_keys(Team team, std::span<Keyed<Key>> items, std::int32_t needed, Scratch scratch) {
+  static_assert((kMostThreads << kSharedDigit) * sizeof(std::int32_t) <= 16 * kSmallestSharedStep,
+                "the tallies may take 16 bytes of each row's scratch");
+  const auto count = static_cast<std::int32_t>(items.size());
+  const Job<Key> job{items.data(), scratch.take<Keyed<Key>>(count), items.data(), count, needed};
+  sort_together(
+      team.for_rows(count), job,
+      scratch.take<std::int32_t>(count < kSmallestSharedStep ? 0 : team.size() << kSharedDigit));
+}
+
+}  // namespace
+
+constexpr auto& sort_32 = sort_keys<std::uint32_t>;
+constexpr auto& sort_64 = sort_keys<std::uint64_t>;
+
+}  // namespace nms::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nms::cpu {
+
+HWY_EXPORT(sort_32);
+HWY_EXPORT(sort_64);
+
+template <class Key>
+void sort(Team team, std::span<Keyed<Key>> items, std::int32_t needed, Scratch scratch) {
+  if constexpr (sizeof(Key) == 4) {
+    HWY_DYNAMIC_DISPATCH(sort_32)(team, items, needed, scratch);
+  } else {
+    HWY_DYNAMIC_DISPATCH(sort_64)(team, items, needed, scratch);
+  }
+}
+
+template void sort(Team, std::span<Keyed<std::uint32_t>>, std::int32_t, Scratch);
+template void sort(Team, std::span<Keyed<std::uint64_t>>, std::int32_t, Scratch);
+
+}  // namespace nms::cpu
+#endif

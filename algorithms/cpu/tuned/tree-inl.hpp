@@ -1,0 +1,187 @@
+// A tree of bounds over one group, with 16 boxes to a leaf and 16 children to a node. Compiled for
+// each target.
+#if defined(NMS_CPU_TREE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NMS_CPU_TREE_INL
+#undef NMS_CPU_TREE_INL
+#else
+#define NMS_CPU_TREE_INL
+#endif
+
+#include <hwy/cache_control.h>
+
+#include <limits>
+
+#include "algorithms/cpu/tuned/curve-inl.hpp"
+#include "algorithms/cpu/tuned/group.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nms::cpu::HWY_NAMESPACE {
+
+// Ranks ascend. The last leaf is filled up with empty boxes, ranked after the group's own.
+template <class T>
+struct Leaf {
+  BoxColumns<T, kPack> boxes;
+  std::array<std::int32_t, kPack> ranks;
+};
+
+template <class T>
+class Tree {
+ public:
+  Tree(Team team, const RankedGroup<T>& group, Scratch& scratch)
+      : pair_(group.pair),
+        grid_(group.pair),
+        least_area_ratio_(greater(group.pair.threshold - 8 * Scalar<T>::kEpsilon, T{0})),
+        leaf_count_(packs_for(group.size)) {
+    auto* boxes = scratch.take<Box<T>>(group.size);
+    const std::span order(scratch.take<Keyed32>(group.size), group.size);
+    team.for_each_part(group.size, [&](int /*index*/, Range part) HWY_ATTR {
+      for (std::int32_t rank = part.begin; rank < part.end; ++rank) {
+        hwy::Prefetch(&group.box(std::min(rank + kPrefetchDistance, part.end - 1)));
+        boxes[rank] = group.box(rank);
+        order[rank].value = rank;
+      }
+    });
+    sort_along_curve(team, pair_, boxes, order, scratch);
+
+    std::int32_t count = packs_for(leaf_count_);
+    while (first_child(first_twig_) - first_twig_ < count) first_twig_ = first_child(first_twig_);
+    leaves_ = scratch.take<Leaf<T>>(leaf_count_);
+    nodes_ = scratch.take<Node>(first_twig_ + count);
+    team.for_each_part(count, [&](int /*index*/, Range part) HWY_ATTR {
+      for (std::int32_t twig = part.begin; twig < part.end; ++twig) fill_twig(twig, boxes, order);
+    });
+    for (std::int32_t first = first_twig_; first > 0; first /= kPack, count = packs_for(count)) {
+      for (std::int32_t i = 0; i < packs_for(count) * kPack; ++i) {
+        nodes_[first / kPack + i / kPack].set(i % kPack,
+                                              i < count ? nodes_[first + i].whole() : Bounds());
+      }
+    }
+  }
+
+  std::int32_t leaf_count() const { return leaf_count_; }
+  const Leaf<T>& leaf(std::size_t index) const { return leaves_[index]; }
+
+  // Calls visit(leaf) for each leaf that may hold a box in conflict with `box`.
+  template <class Visit>
+  HWY_INLINE void for_each_leaf_near(const Box<T>& box, const Visit& visit) const {
+    if (pair_.is_inert(box)) return;
+    const Bounds own{grid_.core_of(box), area(box) * least_area_ratio_, area(box)};
+    std::array<std::int32_t, kMostLevels * kPack> stack;
+    stack[0] = 0;
+    for (std::size_t height = 1; height > 0;) {
+      const std::int32_t node = stack[--height];
+      std::uint32_t children = nodes_[node].touched_by(own);
+      if (node < first_twig_) {
+        for (; children != 0; children &= children - 1) {
+          stack[height++] = first_child(node) + std::countr_zero(children);
+        }
+      } else {
+        for (; children != 0; children &= children - 1) {
+          visit((node - first_twig_) * kPack + std::countr_zero(children));
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostLevels = 7;
+
+  // A box spans its core and, as a third axis, the areas from least_area_ratio_ of its own up to
+  // its own. The spans of a conflicting pair touch on all three.
+  struct Bounds {
+    Box<T> cores = kNowhere<T>;
+    T least_area = Scalar<T>::kLargest;
+    T most_area = -1;
+  };
+
+  struct Node {
+    Columns<T, kPack> cores;
+    std::array<T, kPack> least_area, most_area;
+
+    void set(std::size_t child, const Bounds& bounds) {
+      cores.set(child, bounds.cores);
+      least_area[child] = bounds.least_area;
+      most_area[child] = bounds.most_area;
+    }
+
+    HWY_INLINE Bounds whole() const {
+      constexpr hn::CappedTag<T, kPack> d;
+      auto least = hn::Load(d, least_area.data());
+      auto most = hn::Load(d, most_area.data());
+      for (std::size_t i = hn::MaxLanes(d); i < kPack; i += hn::MaxLanes(d)) {
+        least = hn::Min(least, hn::Load(d, &least_area[i]));
+        most = hn::Max(most, hn::Load(d, &most_area[i]));
+      }
+      return {hull_of(cores, kPack), hn::GetLane(hn::MinOfLanes(d, least)),
+              hn::GetLane(hn::MaxOfLanes(d, most))};
+    }
+
+    HWY_INLINE std::uint32_t touched_by(const Bounds& other) const {
+      return bits_where<T, kPack>([&](auto d, std::size_t i) HWY_ATTR {
+        const auto touches = [&](const T& lows, const T& highs, T low, T high) HWY_ATTR {
+          return hn::And(hn::Le(hn::Load(d, &lows), hn::Set(d, high)),
+                         hn::Ge(hn::Load(d, &highs), hn::Set(d, low)));
+        };
+        return hn::And(hn::And(touches(cores.x1[i], cores.x2[i], other.cores.x1, other.cores.x2),
+                               touches(cores.y1[i], cores.y2[i], other.cores.y1, other.cores.y2)),
+                       touches(least_area[i], most_area[i], other.least_area, other.most_area));
+      });
+    }
+  };
+
+  static std::int32_t packs_for(std::int32_t count) { return (count + kPack - 1) / kPack; }
+  static std::int32_t first_child(std::int32_t node) { return node * kPack + 1; }
+
+  void fill_twig(std::int32_t twig, const Box<T>* boxes, std::span<const Keyed32> order) {
+    for (std::int32_t child = 0; child < kPack; ++child) {
+      const std::int32_t index = twig * kPack + child;
+      nodes_[first_twig_ + twig].set(
+          child, index < leaf_count_ ? fill_leaf(index, boxes, order) : Bounds());
+    }
+  }
+
+  Bounds fill_leaf(std::int32_t index, const Box<T>* boxes, std::span<const Keyed32> order) {
+    const auto size = static_cast<std::int32_t>(order.size());
+    std::array<std::int32_t, kPack> ranks;
+    for (std::int32_t lane = 0, i = index * kPack; lane < kPack; ++lane, ++i) {
+      if (i + kPrefetchDistance < size) hwy::Prefetch(&boxes[order[i + kPrefetchDistance].value]);
+      ranks[lane] = i < size ? order[i].value : i;
+    }
+    Leaf<T>& leaf = leaves_[index];
+    std::array<Box<T>, kPack> sorted;
+    for (const std::int32_t rank : ranks) {
+      const int lane =
+          std::popcount(bits_where<std::int32_t, kPack>([&](auto d, std::size_t i) HWY_ATTR {
+            return hn::Lt(hn::LoadU(d, &ranks[i]), hn::Set(d, rank));
+          }));
+      leaf.ranks[lane] = rank;
+      sorted[lane] = rank < size ? boxes[rank] : Box<T>{};
+    }
+    fill_pack(sorted.data(), leaf.boxes, 0);
+
+    Node each;
+    fill_cores(pair_, grid_, leaf.boxes, each.cores, 0);
+    const T ratio = least_area_ratio_;
+#pragma GCC unroll 1  // Unrolled, it would not be vectorised.
+    for (std::size_t lane = 0; lane < kPack; ++lane) {
+      const T area = leaf.boxes.area[lane];
+      const bool inert = each.cores.x1[lane] > each.cores.x2[lane];
+      each.least_area[lane] = inert ? Bounds().least_area : area * ratio;
+      each.most_area[lane] = inert ? Bounds().most_area : area;
+    }
+    return each.whole();
+  }
+
+  PairTest<T> pair_;
+  SpatialGrid<T> grid_;
+  T least_area_ratio_;
+  std::int32_t leaf_count_;
+  std::int32_t first_twig_ = 0;  // Nodes lie level by level. A twig's children are leaves.
+  Leaf<T>* leaves_;
+  Node* nodes_;
+};
+
+}  // namespace nms::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

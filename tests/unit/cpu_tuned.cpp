@@ -1,0 +1,220 @@
+// cpu-tuned's parts and threads, on every instruction set that this machine has.
+#include <cmath>
+#include <future>
+#include <valarray>
+
+#include "algorithms/cpu/tuned/group.hpp"
+#include "datasets/synthetic/generators.hpp"
+#include "harness/checking/certificate.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/simd_targets.hpp"
+
+namespace nms::test {
+namespace {
+
+template <class T>
+Rows tuned(const Set<T>& set, const Rule& rule, int threads) {
+  harness::PreparedCall<T> prepared(find_algorithm("cpu-tuned"), set, rule,
+                                    harness::make_backend(Device::cpu));
+  prepared.set_threads(threads);
+  prepared.poison();
+  prepared.call();
+  return prepared.answer();
+}
+
+template <class T>
+void expect_on_any_threads(const Set<T>& set, const Rule& rule, const Rows& expected) {
+  INFO(describe(set.view().shape(), rule));
+  for (const int threads : {1, 2, 7, 1000}) {
+    INFO(threads << " threads");
+    expect_same(expected, tuned(set, rule, threads));
+  }
+}
+
+// Runs suppress(group, scratch) on a set of one group.
+template <class T, class Suppress>
+Rows kept_by(const Set<T>& set, const Rule& rule, const Suppress& suppress) {
+  const TypedRule<T> typed(rule);
+  std::vector<cpu::RankedRow<T>> ranked;
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    if (!typed.admits(set.boxes[row], set.scores[row])) continue;
+    ranked.push_back({score_key(set.scores[row]), row});
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [](auto a, auto b) { return a.key < b.key; });
+  const auto size = static_cast<std::int32_t>(ranked.size());
+  std::valarray<bool> kept(size);
+  std::vector<std::byte> scratch(std::max(size, 2048) * cpu::kScratchPerRow<T>, std::byte{0xA5});
+  suppress(cpu::RankedGroup<T>{typed.pair, set.boxes.data(), ranked.data(), &kept[0], nullptr, size,
+                               typed.max_out},
+           cpu::Scratch(scratch.data()));
+  Rows rows;
+  for (std::int32_t rank = 0; rank < size; ++rank) {
+    if (kept[rank]) rows.push_back(ranked[rank].value);
+  }
+  return rows;
+}
+
+// Whichever of the two the forecast would choose.
+template <class T>
+void expect_from_blocks_and_tree(const Set<T>& set, const Rule& rule) {
+  INFO(describe(set.view().shape(), rule));
+  const Rows expected = reference(set, rule);
+  on_each_simd_target([&] {
+    expect_same(expected, kept_by(set, rule, [](const auto& group, cpu::Scratch scratch) {
+                  CHECK(cpu::suppress_by_blocks(group, 0, scratch));
+                }));
+    expect_same(expected, kept_by(set, rule, [](const auto& group, cpu::Scratch scratch) {
+                  cpu::suppress_by_tree({}, group, scratch);
+                }));
+  });
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("the sort is stable, and can stop early and go on", "", std::uint32_t,
+                   std::uint64_t) {
+  using Items = std::vector<cpu::Keyed<TestType>>;
+  const auto values = [](const Items& items, std::int32_t count) {
+    Rows rows;
+    for (const auto& item : std::span(items).first(count)) rows.push_back(item.value);
+    return rows;
+  };
+  Random random(11);
+  const std::vector<std::function<TestType()>> kinds = {
+      [&] { return random.bits(); },
+      [&] { return random.bits() >> random.below(64); },  // Ever denser towards 0.
+      [&] { return random.below(7) - 3; },                // Ties, at both ends.
+      [&] { return random.below(50) == 0 ? random.bits() : 5; }};
+  for (const std::int32_t count : {0, 1, 17, cpu::kLargestCounted, cpu::kLargestCounted + 1, 700,
+                                   cpu::kSmallestSharedStep + 1000}) {
+    for (const auto& draw : kinds) {
+      Items input;
+      for (std::int32_t i = 0; i < count; ++i) input.push_back({draw(), i});
+      Items sorted = input;
+      std::stable_sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return a.key < b.key; });
+      std::vector<std::byte> memory(count * cpu::kScratchPerRow<TestType>);
+      on_each_simd_target([&] {
+        for (const cpu::Team team : {cpu::Team(), cpu::Team(3)}) {
+          Items items = input;
+          const std::int32_t needed = random.below(count + 1);
+          cpu::sort(team, std::span(items), needed, cpu::Scratch(memory.data()));
+          expect_same(values(sorted, needed), values(items, needed));
+          cpu::sort(team, std::span(items).subspan(needed), cpu::Scratch(memory.data()));
+          expect_same(values(sorted, count), values(items, count));
+        }
+      });
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("the vector pair test turns where the scalar one does", "", float, double) {
+  Random random(12);
+  const Set<TestType> extreme = extreme_boxes<TestType>(400, random);
+  Set<TestType> near = generated<TestType>("pile", 400);
+  for (Box<TestType>& box : near.boxes) box.x2 *= static_cast<TestType>(random.between(1, 1.01));
+  for (const auto& boxes : {extreme.boxes, near.boxes}) {
+    for (std::size_t i = 0; i < boxes.size(); i += 2) {
+      const TestType overlap = iou(boxes[i], boxes[i + 1]);
+      if (!(overlap > 0 && overlap <= 1)) continue;
+      // Empty boxes move the pair through the lanes, and on into the screened path.
+      Set<TestType> set{std::vector<Box<TestType>>(2 + random.below(60)), {}};
+      set.scores.resize(set.size());
+      set.boxes.front() = boxes[i];
+      set.boxes.back() = boxes[i + 1];
+      expect_from_blocks_and_tree(set, {overlap});
+      expect_from_blocks_and_tree(set, {std::nextafter(overlap, TestType{0})});
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("blocks and the tree agree on every generator", "", float, double) {
+  Random random(13);
+  for (const datasets::Generator& generator : datasets::generators()) {
+    INFO(generator.name);
+    for (const std::int32_t count : {16, 257, 512, 513, 1700}) {
+      Set<TestType> set = generated<TestType>(std::string(generator.name), count);
+      if (count % 2 != 0) add_oddities(set, random);
+      for (const double iou : {0.0, 0.25, 0.5, 0.9, 1.0}) expect_from_blocks_and_tree(set, {iou});
+      expect_from_blocks_and_tree(set, {.max_out = 1 + random.below(count / 2)});
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("blocks and the tree agree at every magnitude", "", float, double) {
+  Random random(14);
+  for (const std::int32_t count : {40, 1100}) {
+    for (const double iou : {0.0, 1e-30, 0.1, 0.5, 0.75, 0.999, 1.0}) {
+      expect_from_blocks_and_tree(extreme_boxes<TestType>(count, random), {iou});
+    }
+  }
+  // Whole scenes with denormal areas, overflowing areas, and few digits left for a side.
+  const int top = std::numeric_limits<TestType>::max_exponent / 2;
+  const int digits = std::numeric_limits<TestType>::digits;
+  for (const auto& [scale, shift] : {std::pair{-top - digits / 2 - 3, 0}, {top - 6, 0}, {0, 1}}) {
+    Set<TestType> set = generated<TestType>("clustered", 1100);
+    for (auto& [x1, y1, x2, y2] : set.boxes) {
+      for (TestType* value : {&x1, &y1, &x2, &y2}) {
+        *value = std::ldexp(*value, scale) + std::ldexp(shift, digits + 2);
+      }
+    }
+    for (const double iou : {0.3, 0.7}) expect_from_blocks_and_tree(set, {iou});
+  }
+}
+
+TEST_CASE("the tree takes a far box, and a box in conflict with hundreds of leaves") {
+  Set<float> scene = generated("clustered", 5000);
+  scene.boxes[0] = {1e15F, 1e15F, 1.1e15F, 1.1e15F};
+  expect_from_blocks_and_tree(scene, {});
+  expect_from_blocks_and_tree(generated("pile", 32 * cpu::kRememberedLeaves), {});
+}
+
+TEMPLATE_TEST_CASE("ragged batches give one answer on any threads and target", "", float, double) {
+  Random random(15);
+  for (int round = 0; round < 12; ++round) {
+    INFO("round " << round);
+    const std::int32_t count =
+        cpu::kSmallestSharedCall + random.below(2 * cpu::kSmallestSharedStep);
+    Set<TestType> set = generated<TestType>(round % 2 == 0 ? "rpn" : "pile", count, round);
+    add_groups(set, round % 3 == 0 ? 1 : 40, std::array{1, 2, 30, 3000}[round % 4], random);
+    if (round % 8 >= 4) std::sort(set.images.begin(), set.images.end());
+    if (round % 5 == 0) add_oddities(set, random);
+    Rule rule = random_rule(count, random);
+    rule.iou_threshold = 0.3;  // The reference is quick when it keeps few.
+    for (const Rule& each : {Rule{0.3}, rule}) {
+      const Rows expected = reference(set, each);
+      expect_on_any_threads(set, each, expected);
+      on_each_simd_target([&] { expect_same(expected, tuned(set, each, 1)); });
+    }
+  }
+}
+
+TEST_CASE("one large group gives one answer on any threads") {
+  for (const char* generator : {"clustered", "uniform", "chain", "ties", "scales"}) {
+    INFO(generator);
+    Set<float> set = generated(generator, 60'000);
+    if (generator == std::string("chain")) std::reverse(set.scores.begin(), set.scores.end());
+    const Rows expected = kept_by(set, {}, [](const auto& group, cpu::Scratch scratch) {
+      cpu::suppress_by_blocks(group, 0, scratch);
+    });
+    CHECK(harness::fault_in_uncapped(set.view(), {}, expected).value_or("none") == "none");
+    expect_on_any_threads(set, {}, expected);
+    expect_same(expected, kept_by(set, {}, [](const auto& group, cpu::Scratch scratch) {
+                  cpu::suppress_by_tree(cpu::Team(4), group, scratch);
+                }));
+    for (const std::int32_t cap : {300, 5000}) {
+      expect_on_any_threads(set, {.max_out = cap}, {expected.begin(), expected.begin() + cap});
+    }
+  }
+}
+
+TEST_CASE("several threads may each call cpu-tuned with threads of their own") {
+  const Set<float> set = generated("uniform", 40'000);
+  const Rows expected = tuned(set, {}, 1);
+  std::array<std::future<Rows>, 3> answers;
+  for (auto& answer : answers) {
+    answer = std::async(std::launch::async, [&] { return tuned(set, {}, 4); });
+  }
+  for (auto& answer : answers) expect_same(expected, answer.get());
+}
+
+}  // namespace nms::test
