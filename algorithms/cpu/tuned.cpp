@@ -2,7 +2,7 @@
 // it keeps too many boxes for that, by a tree. docs/algorithms.md describes both.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
-#include <atomic>
+#include <numeric>
 #include <span>
 
 #include "algorithms/algorithm.hpp"
@@ -14,36 +14,32 @@ namespace nms {
 namespace cpu {
 namespace {
 
-struct Image {
-  Range places;           // One for each of its rows.
-  std::int32_t admitted;  // The first places hold these,
-  std::int32_t tried;     // and this many of them are ranked and decided.
-  std::int32_t to_try;
-  std::int32_t kept;
-  std::int32_t output;  // Where its answer starts.
-
-  bool is_open() const { return tried < to_try; }
-};
-
+// Each row has a place. An image's places are consecutive, and end up in rank order.
 template <class T>
 struct Buffers {
   Buffers(Arena& arena, const Shape& shape)
-      : images(arena.take<Image>(most_images(shape))),
-        tasks(arena.take<Range>(most_images(shape) + 2 * (shape.count / kRowsPerTask))),
+      : image_ends(arena.take<std::int32_t>(shape.has_images ? shape.count : 1)),
+        answer_ends(arena.take<std::int32_t>(shape.has_images ? shape.count : 1)),
+        tasks(arena.take<Range>(shape.count / kRowsPerTask + 1)),
         ranked(arena.take<RankedRow<T>>(shape.count)),
-        by_id(arena.take<Keyed32>(shape.has_classes || shape.has_images ? shape.count : 0)),
+        by_image(arena.take<Keyed32>(shape.has_images ? shape.count : 0)),
+        by_class(arena.take<Keyed32>(shape.has_classes ? shape.count : 0)),
         kept(arena.take<bool>(shape.count)),
         scratch(arena.take<std::byte>(shape.count * kScratchPerRow<T>)) {}
 
-  static std::int32_t most_images(const Shape& shape) { return shape.has_images ? shape.count : 1; }
-
-  Image* images;
-  Range* tasks;  // Whole groups of one image.
+  std::int32_t* image_ends;
+  std::int32_t* answer_ends;
+  Range* tasks;  // Whole groups of the image that the threads share.
   RankedRow<T>* ranked;
-  Keyed32* by_id;  // First rows by image, then each image's places by class.
+  Keyed32* by_image;  // Rows.
+  Keyed32* by_class;  // Each image's places.
   bool* kept;
   std::byte* scratch;
 };
+
+Range range_ending(const std::int32_t* ends, std::int32_t index) {
+  return {index == 0 ? 0 : ends[index - 1], ends[index]};
+}
 
 template <class T>
 class Tuned {
@@ -56,9 +52,9 @@ class Tuned {
     Arena arena(call.workspace.host);
     Tuned tuned(call, arena);
     *call.output.count = 0;
-    if (call.input.count == 0 || tuned.group_cap() == 0) return;
+    if (call.input.count == 0 || tuned.group_cap() == 0 || call.rule.top_k == 0) return;
     tuned.find_images();
-    tuned.decide();
+    tuned.decide_images();
     tuned.write(call.output);
   }
 
@@ -77,153 +73,143 @@ class Tuned {
     return Scratch(buffers_.scratch + (team_.size() > 1 ? place : 0) * kScratchPerRow<T>);
   }
 
+  Range places_of(std::int32_t image) const { return range_ending(buffers_.image_ends, image); }
+
   template <class Work>
   void for_each_image(const Work& work) const {
     team_.for_each_job(
-        std::ssize(images_), input_.count, [&](std::int32_t i) { return images_[i].places.size(); },
-        [&](std::int32_t i, Team team) { work(images_[i], team); });
+        images_, input_.count, [&](std::int32_t i) { return places_of(i).size(); }, work);
   }
 
   void find_images() {
     const std::int32_t count = input_.count;
-    if (input_.images != nullptr && !ascends(team_, input_.images, count)) {
-      team_.for_each_part(count, [&](int /*index*/, Range part) {
-        for (std::int32_t row = part.begin; row < part.end; ++row) {
-          buffers_.by_id[row] = {id_key(input_.images[row]), row};
-        }
-      });
-      sort(team_, std::span(buffers_.by_id, count), scratch_at(0));
-      rows_by_image_ = buffers_.by_id;
+    if (input_.images == nullptr) {
+      buffers_.image_ends[images_++] = count;
+      return;
     }
-    const auto image_at = [&](std::int32_t place) {
-      return rows_by_image_ != nullptr ? rows_by_image_[place].key : id_key(input_.images[place]);
-    };
-    Image* image = buffers_.images;
-    for (std::int32_t begin = 0; begin < count; begin = image++->places.end) {
-      *image = {};
-      image->places = {begin,
-                       input_.images != nullptr ? end_of_run(begin, count, image_at) : count};
-    }
-    images_ = {buffers_.images, image};
-  }
+    images_ = find_runs(team_, input_.images, count, buffers_.image_ends);
+    if (images_ > 0) return;
 
-  // The answer for an image's best ranks begins its whole answer, so with max-out a few may do.
-  void decide() {
-    for (bool first_round = true, open = true; open; first_round = false) {
-      task_count_ = 0;
-      for_each_image([&](Image& image, Team team) {
-        if (first_round) admit_rows(image, team);
-        if (image.is_open()) rank(image, team);
-      });
-      const Range* tasks = buffers_.tasks;
-      team_.for_each_job(
-          task_count_, input_.count, [&](std::int32_t i) { return tasks[i].size(); },
-          [&](std::int32_t i, Team team) { suppress(tasks[i], team); });
-      for_each_image([&](Image& image, Team team) {
-        if (image.is_open()) review(image, team);
-      });
-      open = std::any_of(images_.begin(), images_.end(), std::mem_fn(&Image::is_open));
-    }
-  }
-
-  void admit_rows(Image& image, Team team) const {
-    image.admitted = admit(team, input_, rule_, rows_by_image_, image.places,
-                           buffers_.ranked + image.places.begin);
-    plan(image, kFewestRanksTried + 3.0 * rule_.max_out);
-  }
-
-  // A try that fails is wasted, so none takes more than a small share of the ranks, short of all.
-  void plan(Image& image, double ranks) const {
-    const std::int32_t all = std::min(image.admitted, rule_.top_k);
-    image.to_try = ranks * kRanksTriedGrowth > all ? all : static_cast<std::int32_t>(ranks);
-  }
-
-  void review(Image& image, Team team) const {
-    std::atomic<std::int32_t> kept = 0;
-    team.for_each_part(image.to_try, [&](int /*index*/, Range part) {
-      kept += count_kept(buffers_.kept + image.places.begin, part);
+    rows_by_image_ = buffers_.by_image;
+    team_.for_each_part(count, [&](int /*index*/, Range part) {
+      for (std::int32_t row = part.begin; row < part.end; ++row) {
+        buffers_.by_image[row] = {id_key(input_.images[row]), row};
+      }
     });
-    image.tried = image.to_try;
-    image.kept = std::min<std::int32_t>(kept, rule_.max_out);
-    if (image.kept == rule_.max_out) return;
-    plan(image, image.tried * std::max(1.0 * kRanksTriedGrowth, 2.0 * rule_.max_out / image.kept));
+    sort(team_, std::span(buffers_.by_image, count), scratch_at(0));
+    for (std::int32_t first = 0; first < count; first = buffers_.image_ends[images_++]) {
+      buffers_.image_ends[images_] = end_of_run(buffers_.by_image, first, count);
+    }
   }
 
-  void rank(const Image& image, Team team) {
-    const Range places{image.places.begin, image.places.begin + image.to_try};
+  void decide_images() const {
+    for_each_image([&](std::int32_t image, Team team) {
+      buffers_.answer_ends[image] = decide_image(team, places_of(image));
+    });
+    std::partial_sum(buffers_.answer_ends, buffers_.answer_ends + images_, buffers_.answer_ends);
+  }
+
+  // Returns the length of the image's answer. The rows that reach any score are the first ranks,
+  // and their answer begins the whole answer. So with top-k or max-out, a few rows may do.
+  std::int32_t decide_image(Team team, Range places) const {
+    const ImageRows<T> image{input_, rows_by_image_, places};
     const Scratch scratch = scratch_at(places.begin);
     RankedRow<T>* ranked = buffers_.ranked + places.begin;
-    sort(team, std::span(ranked + image.tried, ranked + image.admitted), image.to_try - image.tried,
-         scratch);
-    std::fill_n(buffers_.kept + places.begin, places.size(), false);
-    if (input_.classes == nullptr) return add_task(places);
+    bool* kept = buffers_.kept + places.begin;
+    std::fill_n(kept, places.size(), false);  // A mark stays true for longer tries.
 
-    const std::span by_class(buffers_.by_id + places.begin, places.size());
-    team.for_rows(places.size()).for_each_part(places.size(), [&](int /*index*/, Range part) {
-      const std::int32_t* classes = input_.classes;
-      for (std::int32_t i = part.begin; i < part.end; ++i) {
-        by_class[i] = {id_key(classes[ranked[i].value]), places.begin + i};
-      }
-    });
-    sort(team, by_class, scratch);
-    if (team_.size() == 1) return add_task(places);
-    cut_into_tasks(places);
-  }
-
-  std::int32_t end_of_group(std::int32_t place, std::int32_t end) const {
-    if (input_.classes == nullptr) return end;
-    return end_of_run(place, end, [&](std::int32_t at) { return buffers_.by_id[at].key; });
-  }
-
-  void cut_into_tasks(Range places) {
-    for (std::int32_t begin = places.begin, end = 0; begin < places.end; begin = end) {
-      end = end_of_group(std::min(begin + kRowsPerTask, places.end) - 1, places.end);
-      add_task({begin, end});
+    // A try for max-out may well fail, so it is made only on a small share of the rows.
+    const auto worth_trying = [&](double ranks) {
+      return ranks * kRanksTriedGrowth < std::min(places.size(), rule_.top_k);
+    };
+    double wanted = kFewestRanksTried + kRanksTriedPerKept * rule_.max_out;
+    for (double enough = rule_.top_k;;) {
+      const bool is_early = worth_trying(wanted);
+      const T least = score_reached_by(is_early ? wanted : enough, image, scratch);
+      const std::int32_t admitted =
+          admit(team.for_rows(places.size()), image, rule_, least, ranked);
+      const std::int32_t ranks = std::min(admitted, rule_.top_k);
+      sort(team, std::span(ranked, admitted), scratch);
+      if (ranks > 0) decide_ranks(team, {places.begin, places.begin + ranks});
+      const std::int32_t count = count_kept(team.for_rows(ranks), kept, ranks);
+      if (count >= rule_.max_out) return rule_.max_out;
+      if (ranks == rule_.top_k || least <= rule_.score_min) return count;
+      wanted *= std::max(kRanksTriedGrowth, 2.0 * rule_.max_out / (count + 1));
+      if (!is_early) enough *= kRanksTriedGrowth;
     }
   }
 
-  void add_task(Range places) { buffers_.tasks[task_count_++] = places; }
-
-  void suppress(Range task, Team whole_team) const {
-    const Scratch scratch = scratch_at(task.begin);
-    const bool classes = input_.classes != nullptr;
-    for (std::int32_t begin = task.begin, end = 0; begin < task.end; begin = end) {
-      end = end_of_group(begin, task.end);
-      const RankedGroup<T> group{.pair = rule_.pair,
-                                 .boxes = input_.boxes,
-                                 .ranked = buffers_.ranked + (classes ? 0 : begin),
-                                 .kept = buffers_.kept + (classes ? 0 : begin),
-                                 .places = classes ? buffers_.by_id + begin : nullptr,
-                                 .size = end - begin,
-                                 .cap = group_cap()};
-      const Team team = whole_team.for_rows(group.size);
-      if (group.size == 1) {
-        group.is_kept(0) = true;
-      } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
-        suppress_by_tree(team, group, scratch);
+  void decide_ranks(Team team, Range places) const {
+    if (input_.classes == nullptr) {
+      return decide_group(team, places.size(), places.begin, nullptr, scratch_at(places.begin));
+    }
+    team.for_rows(places.size()).for_each_part(places.size(), [&](int /*index*/, Range part) {
+      const std::int32_t* classes = input_.classes;
+      const RankedRow<T>* ranked = buffers_.ranked;
+      Keyed32* by_class = buffers_.by_class;
+      for (std::int32_t i = places.begin + part.begin, end = i + part.size(); i < end; ++i) {
+        by_class[i] = {id_key(classes[ranked[i].value]), i};
       }
+    });
+    sort(team, std::span(buffers_.by_class + places.begin, places.size()),
+         scratch_at(places.begin));
+    if (team.size() == 1 || places.size() < 2 * kRowsPerTask) return decide_groups({}, places);
+
+    Range* tasks = buffers_.tasks;
+    std::int32_t count = 0;
+    for (std::int32_t begin = places.begin; begin < places.end; begin = tasks[count++].end) {
+      const std::int32_t last = std::min(begin + kRowsPerTask, places.end) - 1;
+      tasks[count] = {begin, end_of_run(buffers_.by_class, last, places.end)};
+    }
+    team.for_each_job(
+        count, places.size(), [&](std::int32_t i) { return tasks[i].size(); },
+        [&](std::int32_t i, Team own) { decide_groups(own, tasks[i]); });
+  }
+
+  // `members` is a range of by_class.
+  void decide_groups(Team team, Range members) const {
+    const Scratch scratch = scratch_at(members.begin);
+    for (std::int32_t begin = members.begin, end = 0; begin < members.end; begin = end) {
+      end = end_of_run(buffers_.by_class, begin, members.end);
+      decide_group(team, end - begin, 0, buffers_.by_class + begin, scratch);
+    }
+  }
+
+  // The group's places count from `origin`.
+  void decide_group(Team whole_team, std::int32_t size, std::int32_t origin, const Keyed32* places,
+                    Scratch scratch) const {
+    const RankedGroup<T> group{.pair = rule_.pair,
+                               .boxes = input_.boxes,
+                               .ranked = buffers_.ranked + origin,
+                               .kept = buffers_.kept + origin,
+                               .places = places,
+                               .size = size,
+                               .cap = group_cap()};
+    const Team team = whole_team.for_rows(size);
+    if (size == 1) {
+      group.is_kept(0) = true;
+    } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
+      suppress_by_tree(team, group, scratch);
     }
   }
 
   void write(const Output& output) const {
-    for (Image& image : images_) {
-      image.output = *output.count;
-      *output.count += image.kept;
-    }
-    for_each_image([&](const Image& image, Team team) {
-      const std::int32_t first = image.places.begin;
-      write_kept(team.for_rows(image.tried), buffers_.ranked + first, buffers_.kept + first,
-                 image.tried, image.kept, output.rows + image.output);
+    for_each_image([&](std::int32_t image, Team team) {
+      const Range places = places_of(image);
+      const Range answer = range_ending(buffers_.answer_ends, image);
+      write_kept(team.for_rows(answer.size()), buffers_.ranked + places.begin,
+                 buffers_.kept + places.begin, places.size(), answer.size(),
+                 output.rows + answer.begin);
     });
+    *output.count = buffers_.answer_ends[images_ - 1];
   }
 
   BoxInput<T> input_;
   TypedRule<T> rule_;
   Team team_;
   Buffers<T> buffers_;
-  std::span<Image> images_;
+  std::int32_t images_ = 0;
   const Keyed32* rows_by_image_ = nullptr;  // Null if the rows came in that order.
-  std::atomic<std::int32_t> task_count_ = 0;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "algorithms/cpu/tuned/block.hpp"
 #include "algorithms/cpu/tuned/tuning.hpp"
 #include "tests/support/methods.hpp"
 
@@ -6,8 +7,7 @@ namespace nms::test {
 Device device_under_test() { return Device::cpu; }
 
 std::vector<std::int32_t> dispatch_boundaries() {
-  return {cpu::kLargestUnscreenedGroup, cpu::kLargestCounted, cpu::kLongestCountedRun,
-          1 << cpu::kWidestDigit};
+  return {cpu::kBlock, cpu::kLargestCounted, cpu::kLongestCountedRun, 1 << cpu::kWidestDigit};
 }
 
 }  // namespace nms::test

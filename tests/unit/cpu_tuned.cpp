@@ -71,12 +71,11 @@ void expect_from_blocks_and_tree(const Set<T>& set, const Rule& rule) {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("the sort is stable, and can stop early and go on", "", std::uint32_t,
-                   std::uint64_t) {
+TEMPLATE_TEST_CASE("the sort is stable", "", std::uint32_t, std::uint64_t) {
   using Items = std::vector<cpu::Keyed<TestType>>;
-  const auto values = [](const Items& items, std::int32_t count) {
+  const auto values = [](const Items& items) {
     Rows rows;
-    for (const auto& item : std::span(items).first(count)) rows.push_back(item.value);
+    for (const auto& item : items) rows.push_back(item.value);
     return rows;
   };
   Random random(11);
@@ -96,11 +95,8 @@ TEMPLATE_TEST_CASE("the sort is stable, and can stop early and go on", "", std::
       on_each_simd_target([&] {
         for (const cpu::Team team : {cpu::Team(), cpu::Team(3)}) {
           Items items = input;
-          const std::int32_t needed = random.below(count + 1);
-          cpu::sort(team, std::span(items), needed, cpu::Scratch(memory.data()));
-          expect_same(values(sorted, needed), values(items, needed));
-          cpu::sort(team, std::span(items).subspan(needed), cpu::Scratch(memory.data()));
-          expect_same(values(sorted, count), values(items, count));
+          cpu::sort(team, std::span(items), cpu::Scratch(memory.data()));
+          expect_same(values(sorted), values(items));
         }
       });
     }
@@ -116,7 +112,7 @@ TEMPLATE_TEST_CASE("the vector pair test turns where the scalar one does", "", f
     for (std::size_t i = 0; i < boxes.size(); i += 2) {
       const TestType overlap = iou(boxes[i], boxes[i + 1]);
       if (!(overlap > 0 && overlap <= 1)) continue;
-      // Empty boxes move the pair through the lanes, and on into the screened path.
+      // Empty boxes move the pair through the lanes, into one pack or two.
       Set<TestType> set{std::vector<Box<TestType>>(2 + random.below(60)), {}};
       set.scores.resize(set.size());
       set.boxes.front() = boxes[i];
@@ -124,6 +120,24 @@ TEMPLATE_TEST_CASE("the vector pair test turns where the scalar one does", "", f
       expect_from_blocks_and_tree(set, {overlap});
       expect_from_blocks_and_tree(set, {std::nextafter(overlap, TestType{0})});
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("a screen never hides a pair on the threshold", "", float, double) {
+  // One box inside another and flush with its corner meets the bounds on size and distance.
+  Random random(17);
+  for (int round = 0; round < 20; ++round) {
+    Set<TestType> set = generated<TestType>("disjoint", 700, round);
+    const auto side = [&] { return static_cast<TestType>(random.between(1, 90)); };
+    const Box<TestType> outer{-100 - side(), -100 - side(), -side(), -side()};
+    Box<TestType> inner = outer;
+    (round % 2 == 0 ? inner.x1 : inner.y1) += side() / 10;
+    for (const auto& [row, box] : {std::pair{0, outer}, {1, inner}}) {
+      set.boxes[row] = box;
+      set.scores[row] = static_cast<TestType>(random.between(0, 1));
+    }
+    expect_from_blocks_and_tree(set, {iou(outer, inner)});
+    expect_from_blocks_and_tree(set, {std::nextafter(iou(outer, inner), TestType{0})});
   }
 }
 
@@ -203,6 +217,25 @@ TEST_CASE("one large group gives one answer on any threads") {
                 }));
     for (const std::int32_t cap : {300, 5000}) {
       expect_on_any_threads(set, {.max_out = cap}, {expected.begin(), expected.begin() + cap});
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("the best rows are tried until there are enough", "", float, double) {
+  Random random(16);
+  for (const int images : {1, 3}) {
+    Set<TestType> set = generated<TestType>("rpn", 9000);
+    add_groups(set, 2, images, random);
+    add_oddities(set, random);
+    // A sample sees only scores, so it does not know that most of the best rows are invalid.
+    for (std::int32_t row = 0; row < set.size(); ++row) {
+      if (set.scores[row] > 0.6 && row % 16 != 0) set.boxes[row].x1 = NAN;
+    }
+    for (const Rule& rule :
+         {Rule{.top_k = 100}, Rule{.max_out = 60}, Rule{.score_min = 0.8, .top_k = 100},
+          Rule{.top_k = 1500, .max_per_class = 9, .max_out = 20}}) {
+      const Rows expected = reference(set, rule);
+      on_each_simd_target([&] { expect_on_any_threads(set, rule, expected); });
     }
   }
 }

@@ -7,26 +7,64 @@
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/blocks.cpp"
 #include <hwy/foreach_target.h>
 
-#include "algorithms/cpu/tuned/block-inl.hpp"
+#include "algorithms/cpu/tuned/direct-inl.hpp"
+#include "algorithms/cpu/tuned/screened-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 namespace {
 
-// Copies box `from` of a block to be kept box number `index`.
 template <class T>
-HWY_INLINE void remember(const Page<T>& block, std::size_t from, Page<T>* pages,
-                         std::size_t index) {
-  Page<T>& page = pages[index / kBlock];
-  const std::size_t to = index % kBlock;
-  if (to == 0) {
-    page.cores = {};  // The last pack is read whole.
-    page.bounds = kNowhere<T>;
+HWY_INLINE void load(const RankedGroup<T>& group, Range ranks, Box<T>* boxes, Page<T>& block) {
+  const std::int32_t size = block.size = ranks.size();
+#pragma GCC unroll 2
+  for (std::int32_t i = 0; i < size; ++i) boxes[i] = group.box(ranks.begin + i);
+  for (std::int32_t i = 0; i < kPack; ++i) boxes[size + i] = {};
+  for (std::int32_t i = 0; i < size; i += kPack) fill_pack(&boxes[i], block.boxes, i);
+}
+
+// Adds the cores of the boxes from `first` on.
+template <class T>
+void add_cores(PairTest<T> pair, Page<T>& page, std::int32_t first) {
+  const SpatialGrid<T> grid(pair);
+  for (std::int32_t i = first - first % kPack; i < page.size; i += kPack) {
+    fill_cores(pair, grid, page.boxes, page.cores, i);
   }
-  page.boxes.set(to, block.boxes[from]);
-  page.boxes.area[to] = block.boxes.area[from];
-  page.cores.set(to, block.cores[from]);
-  page.size = static_cast<std::int32_t>(to) + 1;
+  page.bounds = hull_of(page.cores, page.size);
+}
+
+// Appends some of a block's boxes to pages that hold `count`.
+template <class T>
+void remember(PairTest<T> pair, const Page<T>& block, std::span<const std::int32_t> chosen,
+              Page<T>* pages, std::int32_t count) {
+  while (!chosen.empty()) {
+    Page<T>& page = pages[count / kBlock];
+    const std::int32_t first = count % kBlock;
+    const std::int32_t added = std::min<std::int32_t>(chosen.size(), kBlock - first);
+    for (std::int32_t i = 0; i < added; ++i) {
+      page.boxes.set(first + i, block.boxes[chosen[i]]);
+      page.boxes.area[first + i] = block.boxes.area[chosen[i]];
+    }
+    page.size = first + added;
+    for (auto* column :
+         {&page.boxes.x1, &page.boxes.y1, &page.boxes.x2, &page.boxes.y2, &page.boxes.area}) {
+      std::fill_n(&(*column)[page.size], kPack, T{0});
+    }
+    add_cores(pair, page, first);
+    chosen = chosen.subspan(added);
+    count += added;
+  }
+}
+
+// Returns the forecast cost.
+template <class T>
+HWY_NOINLINE double decide_by_strips(PairTest<T> pair, const Page<T>* earlier, std::int32_t count,
+                                     Page<T>& block, BlockSet& kept) {
+  add_cores(pair, block, 0);
+  ScreenedBlock<T> screened(pair, block);
+  for (std::int32_t i = 0; i * kBlock < count; ++i) screened.strike_with(earlier[i]);
+  kept = screened.resolve();
+  return screened.cost();
 }
 
 struct Progress {
@@ -51,33 +89,33 @@ template <class T>
 bool walk_blocks(const RankedGroup<T>& shared_group, int tree_threads, Scratch scratch) {
   const RankedGroup<T> group = shared_group;  // A copy that no store can alias.
   auto* pages = scratch.take<Page<T>>((group.size - 1) / kBlock);
-  Block<T> block(group.pair);
+  Page<T> block;
   for (Progress done; !tree_is_faster(done, group.size, group.cap, tree_threads);) {
     const Range ranks{done.ranks, std::min(done.ranks + kBlock, group.size)};
-    block.load(group, ranks);
-    if (group.size <= kLargestUnscreenedGroup) {
-      block.template resolve<false>();
+    std::array<Box<T>, kPageColumn> boxes;
+    load(group, ranks, boxes.data(), block);
+    // A pack meets the earlier blocks' kept boxes, and on average half of its own block's.
+    const std::int32_t expected = done.ranks == 0 ? block.size / 2 : done.kept_by_last_block;
+    BlockSet kept;
+    double cost = 0;
+    if (done.kept + expected / 2 <= kMostKeptDirectly<T>) {
+      decide_directly(group.pair, pages, done.kept, block, boxes.data(), kept);
     } else {
-      block.build_screen();
-      for (std::int32_t i = 0; i * kBlock < done.kept; ++i) block.strike_with(pages[i]);
-      block.template resolve<true>();
+      cost = decide_by_strips(group.pair, pages, done.kept, block, kept);
     }
 
-    const bool is_last = ranks.end == group.size;
-    std::int32_t kept = done.kept;
-    for (std::int32_t first = 0; first < ranks.size(); first += 64) {
-      for (std::uint64_t left = block.alive_from(first); left != 0; left &= left - 1) {
-        const std::int32_t i = first + std::countr_zero(left);
+    std::array<std::int32_t, kBlock> chosen;
+    std::int32_t count = 0;
+    for (std::int32_t first = 0; first < block.size; first += kWord) {
+      for (std::uint64_t left = kept.word_from(first); left != 0; left &= left - 1) {
+        const std::int32_t i = chosen[count++] = first + std::countr_zero(left);
         group.is_kept(ranks.begin + i) = true;
-        if (!is_last) remember(block.page(), i, pages, kept);
-        if (++kept == group.cap) return true;
+        if (done.kept + count == group.cap) return true;
       }
     }
-    if (is_last) return true;
-    for (std::int32_t i = done.kept / kBlock; kept > done.kept && i * kBlock < kept; ++i) {
-      pages[i].bounds = hull(pages[i].bounds, block.page().bounds);
-    }
-    done = {ranks.end, kept, kept - done.kept, block.cost()};
+    if (ranks.end == group.size) return true;
+    remember(group.pair, block, std::span(chosen.data(), count), pages, done.kept);
+    done = {ranks.end, done.kept + count, count, cost};
   }
   return false;
 }

@@ -11,6 +11,7 @@ namespace nms::cpu {
 
 // Columns are filled in packs of this many boxes, the most that a vector holds.
 inline constexpr std::int32_t kPack = 16;
+inline constexpr std::uint32_t kWholePack = (1U << kPack) - 1;  // A bit for each.
 
 template <class T, std::size_t kSize>
 struct alignas(64) Columns {

@@ -27,23 +27,31 @@ class Curve {
     const T leaves = static_cast<T>(count) / kPack;
     const T leaf_side =
         greater(std::sqrt(width) * std::sqrt(height / leaves), (width + height) / leaves);
-    const T core_side = SpatialGrid<T>(pair).core_of({-1, -1, 1, 1}).x2;
-    first_class_exponent_ = exponent_of(std::abs(leaf_side / core_side));
+    const T sides_per_leaf = leaf_side / SpatialGrid<T>(pair).core_of({-1, -1, 1, 1}).x2;
+    per_first_class_area_ = 1 / (sides_per_leaf * sides_per_leaf);
+    // A class spans a few times the ratio of areas that a conflict allows, in octaves.
+    const T octaves = 4 * std::clamp<T>(1 / std::abs(pair.threshold) - 1, T{1} / 128, 1);
+    class_shift_ = Scalar<T>::kMantissaBits + exponent_of(octaves);
   }
 
   static T middle(T low, T high) { return low * T{0.5} + high * T{0.5}; }
 
   HWY_INLINE std::uint32_t key_of(T x1, T y1, T x2, T y2) const {
-    const int exponent =
-        exponent_of(greater(greater(x2 - x1, y2 - y1), Scalar<T>::kSmallestNormal));
+    const T longer = greater(x2 - x1, y2 - y1);
+    const T size = greater((x2 - x1) * (y2 - y1), longer * longer / 4);  // Thin boxes reach far.
+    // The bits of a positive number rise about as its logarithm does.
+    const Bits above_first =
+        copy_bits<Bits>(greater(size * per_first_class_area_, T{1})) - copy_bits<Bits>(T{1});
     const auto size_class = static_cast<std::uint32_t>(
-        lesser(greater((exponent - first_class_exponent_ + 1) >> 1, 0), 15));
+        lesser<Bits>((above_first + (Bits{1} << class_shift_) / 2) >> class_shift_, kLastClass));
     return size_class << (2 * kBits) |
            distance_along(cell(middle(x1, x2) - centres_.x1), cell(middle(y1, y2) - centres_.y1));
   }
 
  private:
-  static constexpr int kBits = 14;
+  using Bits = typename Scalar<T>::Bits;
+  static constexpr int kBits = 12;
+  static constexpr Bits kLastClass = (1 << (32 - 2 * kBits)) - 1;
   static constexpr T kLastCell = (1 << kBits) - 1;
 
   HWY_INLINE std::uint32_t cell(T offset) const {
@@ -67,15 +75,14 @@ class Curve {
 
   Box<T> centres_;
   T cells_per_unit_;
-  int first_class_exponent_;
+  T per_first_class_area_;
+  int class_shift_;
 };
 
-// Sorts `order`, whose values are indices into `boxes`.
 template <class T>
-void sort_along_curve(Team whole_team, PairTest<T> pair, const Box<T>* boxes,
-                      std::span<Keyed32> order, Scratch scratch) {
+HWY_NOINLINE void set_curve_keys(Team team, PairTest<T> pair, const Box<T>* boxes,
+                                 std::span<Keyed32> order) {
   const auto count = static_cast<std::int32_t>(order.size());
-  const Team team = whole_team.for_rows(count);
   std::array<Box<T>, kMostThreads> hulls;
   team.for_each_part(count, [&](int index, Range part) HWY_ATTR {
     Box<T> centres = kNowhere<T>;
@@ -103,6 +110,14 @@ void sort_along_curve(Team whole_team, PairTest<T> pair, const Box<T>* boxes,
       for (std::int32_t i = 0; i < size; ++i) order[first + i].key = keys[i];
     }
   });
+}
+
+// Sorts `order`, whose values are indices into `boxes`.
+template <class T>
+void sort_along_curve(Team team, PairTest<T> pair, const Box<T>* boxes, std::span<Keyed32> order,
+                      Scratch scratch) {
+  const auto count = static_cast<std::int32_t>(order.size());
+  set_curve_keys(team.for_rows(count), pair, boxes, order);
   sort(team, order, scratch);
 
   // One far box can squeeze all the others into one cell.
@@ -111,7 +126,7 @@ void sort_along_curve(Team whole_team, PairTest<T> pair, const Box<T>* boxes,
   for (std::int32_t i = 0, done = 0; i + kStride < count; i += kStride) {
     if (order[i].key != order[i + kStride].key) continue;
     while (i > done && order[i - 1].key == order[i].key) --i;
-    done = end_of_run(i, count, [&](std::int32_t at) HWY_ATTR { return order[at].key; });
+    done = end_of_run(order.data(), i, count);
     sort_along_curve(team, pair, boxes, order.subspan(i, done - i), scratch);
     i = done - kStride;
   }

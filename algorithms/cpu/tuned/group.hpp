@@ -19,7 +19,7 @@ struct RankedGroup {
   PairTest<T> pair;
   const Box<T>* boxes;         // By row.
   const RankedRow<T>* ranked;  // By place.
-  bool* kept;                  // By place; all false at first.
+  bool* kept;                  // By place; false at first, unless it is kept.
   const Keyed32* places;       // The values are the group's places. Null if they are 0, 1, 2...
   std::int32_t size;
   std::int32_t cap;  // Above 0.

@@ -1,4 +1,4 @@
-// The vector form of the pair test, and other steps on columns. Compiled for each target.
+// Vector steps on columns of boxes. Compiled for each target.
 #if defined(NMS_CPU_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_LANES_INL
 #undef NMS_CPU_LANES_INL
@@ -18,8 +18,6 @@ namespace nms::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-static_assert(std::endian::native == std::endian::little, "bytes of bits are read as words");
-
 // Bit i tells whether test(d, first) set its lane for item i, of kCount items of type T.
 template <class T, std::size_t kCount, class Test>
 HWY_INLINE std::uint64_t bits_where(const Test& test) {
@@ -31,24 +29,6 @@ HWY_INLINE std::uint64_t bits_where(const Test& test) {
     bits |= part << first;
   }
   return bits;
-}
-
-// PairTest::exceeded_by, step for step, of a[one] with kCount boxes from b[first]. Coordinates
-// are finite, so Min and Max meet no NaN, on which instruction sets differ.
-template <std::size_t kCount, class T, std::size_t kSize>
-HWY_INLINE std::uint32_t conflicts(PairTest<T> pair, const BoxColumns<T, kSize>& a, std::size_t one,
-                                   const BoxColumns<T, kSize>& b, std::size_t first) {
-  return bits_where<T, kCount>([&](auto d, std::size_t lane) HWY_ATTR {
-    const std::size_t i = first + lane;
-    const auto left = hn::Max(hn::Set(d, a.x1[one]), hn::Load(d, &b.x1[i]));
-    const auto top = hn::Max(hn::Set(d, a.y1[one]), hn::Load(d, &b.y1[i]));
-    const auto right = hn::Min(hn::Set(d, a.x2[one]), hn::Load(d, &b.x2[i]));
-    const auto bottom = hn::Min(hn::Set(d, a.y2[one]), hn::Load(d, &b.y2[i]));
-    const auto intersection = hn::Mul(hn::Max(hn::Sub(right, left), hn::Zero(d)),
-                                      hn::Max(hn::Sub(bottom, top), hn::Zero(d)));
-    const auto areas = hn::Add(hn::Set(d, a.area[one]), hn::Load(d, &b.area[i]));
-    return hn::Gt(hn::Div(intersection, hn::Sub(areas, intersection)), hn::Set(d, pair.threshold));
-  });
 }
 
 // Fills a pack of columns from boxes[0] to boxes[kPack - 1].
@@ -70,7 +50,7 @@ HWY_INLINE void fill_pack(const Box<T>* boxes, BoxColumns<T, kSize>& to, std::si
   }
 }
 
-// The cores of a pack of boxes, drawn back to finite positions. An inert box's is kNowhere.
+// The cores of a pack of boxes. An inert box's is kNowhere.
 template <class T, std::size_t kSize>
 HWY_INLINE void fill_cores(PairTest<T> pair, const SpatialGrid<T> grid,
                            const Columns<T, kSize>& HWY_RESTRICT boxes,
@@ -82,8 +62,8 @@ HWY_INLINE void fill_cores(PairTest<T> pair, const SpatialGrid<T> grid,
     const Box<T> box = boxes[i];
     const Box<T> core = grid.core_of(box);
     const bool inert = pair.is_inert(box);
-    cores.set(i, inert ? kFar : greater(core.x1, -kFar), inert ? kFar : greater(core.y1, -kFar),
-              inert ? -kFar : lesser(core.x2, kFar), inert ? -kFar : lesser(core.y2, kFar));
+    cores.set(i, inert ? kFar : core.x1, inert ? kFar : core.y1, inert ? -kFar : core.x2,
+              inert ? -kFar : core.y2);
   }
 }
 

@@ -9,10 +9,13 @@
 #include <utility>
 
 #include "algorithms/cpu/tuned/targets.hpp"
+#include "algorithms/scalar.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/sort.cpp"
 #include <hwy/foreach_target.h>
+// These must follow it.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -25,17 +28,22 @@ template <class Key>
 struct KeyRange {
   Key least = std::numeric_limits<Key>::max();
   Key most = 0;
+  bool ascending = true;
 };
 
+// Of items[0] to items[last].
 template <class Key>
-KeyRange<Key> range_of(const Keyed<Key>* items, std::int32_t count) {
-  auto [least, most] = KeyRange<Key>();
-  for (std::int32_t i = 0; i < count; ++i) {
+KeyRange<Key> range_of(const Keyed<Key>* items, std::int32_t last) {
+  Key least = items[0].key;
+  Key most = least;
+  Key falls = 0;
+  for (std::int32_t i = 1; i <= last; ++i) {
     const Key key = items[i].key;
     least = key < least ? key : least;
     most = key > most ? key : most;
+    falls |= key < items[i - 1].key ? 1 : 0;
   }
-  return {least, most};
+  return {least, most, falls == 0};
 }
 
 template <class Key>
@@ -45,7 +53,7 @@ struct Digit {
         shift(std::max(static_cast<int>(std::bit_width(range.most - least)) - bits, 0)),
         values(static_cast<std::int32_t>((range.most - least) >> shift) + 1) {}
 
-  std::size_t of(const Keyed<Key>& item) const { return (item.key - least) >> shift; }
+  std::size_t of(Key key) const { return (key - least) >> shift; }
 
   Key least;
   int shift;
@@ -53,19 +61,21 @@ struct Digit {
 };
 
 template <class Key>
-void tally(const Keyed<Key>* items, Range range, Digit<Key> digit, std::int32_t* tallies) {
-  std::fill_n(tallies, digit.values, 0);
-#pragma GCC unroll 4
-  for (std::int32_t i = range.begin; i < range.end; ++i) ++tallies[digit.of(items[i])];
+HWY_NOINLINE void tally(std::span<const Keyed<Key>> items, Digit<Key> digit,
+                        std::span<std::int32_t> tallies) {
+  std::fill_n(tallies.begin(), digit.values, 0);
+#pragma GCC unroll 2
+  for (const Keyed<Key>& item : items) ++tallies[digit.of(item.key)];
 }
 
-template <class Key>
-void deal(const Keyed<Key>* items, Range range, Digit<Key> digit, std::span<std::int32_t> next,
+template <bool kPrefetch, class Key>
+void deal(std::span<const Keyed<Key>> items, Digit<Key> digit, std::span<std::int32_t> next,
           Keyed<Key>* to) {
-#pragma GCC unroll 4
-  for (std::int32_t i = range.begin; i < range.end; ++i) {
-    const Keyed<Key> item = items[i];
-    to[next[digit.of(item)]++] = item;
+#pragma GCC unroll 2
+  for (const Keyed<Key>& item : items) {
+    Keyed<Key>* place = to + static_cast<std::uint32_t>(next[digit.of(item.key)]++);
+    std::memcpy(place, &item, sizeof item);  // One move, where assigning makes two.
+    if constexpr (kPrefetch) hwy::Prefetch(place + 64 / sizeof item);
   }
 }
 
@@ -101,14 +111,15 @@ HWY_NOINLINE void place_by_counting(const Keyed<Key>* from, Keyed<Key>* to, std:
     const auto key = hn::LoadU(d, keys + i);
     auto up = hn::Zero(d);
     auto down = hn::Zero(d);
+#pragma GCC unroll 2
     for (std::int32_t step = 1; step < window; ++step) {
       up = count_if(up, hn::Lt(hn::LoadU(d, keys + i + step), key));
       down = count_if(down, hn::Gt(hn::LoadU(d, keys + i - step), key));
     }
     hn::StoreU(hn::Sub(up, down), d, moves.data() + i);
   }
-#pragma GCC unroll 4
-  for (std::int32_t i = 0; i < count; ++i) to[i + moves[i]] = from[i];
+#pragma GCC unroll 2
+  for (std::ptrdiff_t i = 0; i < count; ++i) to[i + moves[i]] = from[i];
 }
 
 // Items and as much spare room. `result` is one of the two.
@@ -118,12 +129,14 @@ struct Job {
   Keyed<Key>* spare;
   Keyed<Key>* result;
   std::int32_t count;
-  std::int32_t needed;
+
+  std::span<const Keyed<Key>> part(Range range) const {
+    return {items + range.begin, items + range.end};
+  }
 
   // A part of the items, once they have been dealt into the spare room.
   Job dealt(Range part) const {
-    return {spare + part.begin, items + part.begin, result + part.begin, part.size(),
-            needed - part.begin};
+    return {spare + part.begin, items + part.begin, result + part.begin, part.size()};
   }
   void leave_as_is() const {
     if (result != items) std::copy_n(items, count, result);
@@ -132,26 +145,36 @@ struct Job {
 
 template <class Key>
 void sort_alone(const Job<Key>& job) {
-  if (job.needed <= 0 || job.count <= 1) return job.leave_as_is();
+  if (job.count <= 1) return job.leave_as_is();
   if (job.count <= kLargestCounted) {
     return place_by_counting(job.items, job.result, job.count, job.count);
   }
-  const KeyRange<Key> range = range_of(job.items, job.count);
-  if (range.least == range.most) return job.leave_as_is();
+  const KeyRange<Key> range = range_of(job.items, job.count - 1);
+  if (range.ascending) return job.leave_as_is();
 
-  const int bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(job.count))) - 1;
-  const Digit<Key> digit(range, std::min(bits, kWidestDigit));
+  const int bits =
+      static_cast<int>(std::bit_width(static_cast<std::uint32_t>(job.count))) - kFewerDigitBits;
+  const Digit<Key> digit(
+      range, job.count > kLargestCachedSort ? kUncachedDigit : std::min(bits, kWidestDigit));
   std::array<std::int32_t, 1 << kWidestDigit> ends;
-  tally(job.items, {0, job.count}, digit, ends.data());
+  tally(job.part({0, job.count}), digit, ends);
+  std::int32_t fullest = 0;
+  for (std::int32_t value = 0; value < digit.values; ++value)
+    fullest = greater(fullest, ends[value]);
+#pragma GCC unroll 4
   for (std::int32_t value = 0, sum = 0; value < digit.values; ++value) {
     sum += std::exchange(ends[value], sum);
   }
-  deal(job.items, {0, job.count}, digit, ends, job.spare);
+  (job.count > kLargestCachedSort ? deal<true, Key> : deal<false, Key>)(job.part({0, job.count}),
+                                                                        digit, ends, job.spare);
   if (digit.shift == 0) return job.dealt({0, job.count}).leave_as_is();
+  if (job.count <= kLongestCountedRun && fullest <= kLargestCounted) {
+    return place_by_counting(job.spare, job.result, job.count, fullest);
+  }
 
   // A run of small buckets is finished at once.
   Range run{0, 0};
-  for (std::int32_t value = 0; run.end < std::min(job.needed, job.count); run.begin = run.end) {
+  for (std::int32_t value = 0; run.end < job.count; run.begin = run.end) {
     std::int32_t window = 0;
     for (; value < digit.values; ++value) {
       const std::int32_t size = ends[value] - run.end;
@@ -166,7 +189,6 @@ void sort_alone(const Job<Key>& job) {
       sort_alone(job.dealt(run));
     }
   }
-  job.dealt({run.end, job.count}).leave_as_is();
 }
 
 // `tallies` has a row for each thread.
@@ -179,50 +201,53 @@ void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
       std::copy_n(sorted.items + part.begin, part.size(), sorted.result + part.begin);
     });
   };
-  if (job.needed <= 0) return leave_as_is(job);
 
   std::array<KeyRange<Key>, kMostThreads> ranges;
-  team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
+  team.for_each_part(job.count - 1, [&](int index, Range part) HWY_ATTR {
     ranges[index] = range_of(job.items + part.begin, part.size());
   });
   KeyRange<Key> range;
-  for (const auto& [least, most] : ranges) {
-    range = {std::min(range.least, least), std::max(range.most, most)};
+  for (const auto& [least, most, ascending] : ranges) {
+    range = {std::min(range.least, least), std::max(range.most, most),
+             range.ascending && ascending};
   }
-  if (range.least == range.most) return leave_as_is(job);
+  if (range.ascending) return leave_as_is(job);
 
   const Digit<Key> digit(range, kSharedDigit);
-  const auto row = [&](int index) HWY_ATTR { return tallies + (index << kSharedDigit); };
-  team.for_each_part(job.count, [&](int index, Range part)
-                                    HWY_ATTR { tally(job.items, part, digit, row(index)); });
+  const auto row = [&](int index) HWY_ATTR {
+    return std::span(tallies + (index << kSharedDigit), digit.values);
+  };
+  team.for_each_part(
+      job.count, [&](int index, Range part) HWY_ATTR { tally(job.part(part), digit, row(index)); });
   std::array<std::int32_t, (1 << kSharedDigit) + 1> starts{};
   for (int index = 0; index < team.size(); ++index) {
-    std::int32_t* own = row(index);
+    const std::span own = row(index);
     for (std::int32_t value = 0; value < digit.values; ++value) {
       starts[value + 1] += std::exchange(own[value], starts[value + 1]);
     }
   }
   for (std::int32_t value = 0; value < digit.values; ++value) starts[value + 1] += starts[value];
   team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
-    const std::span next(row(index), digit.values);
+    const std::span next = row(index);
     for (std::int32_t value = 0; value < digit.values; ++value) next[value] += starts[value];
-    deal(job.items, part, digit, next, job.spare);
+    deal<false>(job.part(part), digit, next, job.spare);
   });
   if (digit.shift == 0) return leave_as_is(job.dealt({0, job.count}));
 
   const auto bucket = [&](std::int32_t i) HWY_ATTR { return Range{starts[i], starts[i + 1]}; };
   team.for_each_job(
       digit.values, job.count, [&](std::int32_t i) HWY_ATTR { return bucket(i).size(); },
-      [&](std::int32_t i, Team own)
-          HWY_ATTR { sort_together(own, job.dealt(bucket(i)), tallies); });
+      [&](std::int32_t i, Team own) HWY_ATTR {
+        sort_together(own.for_rows(bucket(i).size()), job.dealt(bucket(i)), tallies);
+      });
 }
 
 template <class Key>
-void sort_keys(Team team, std::span<Keyed<Key>> items, std::int32_t needed, Scratch scratch) {
+void sort_keys(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
   static_assert((kMostThreads << kSharedDigit) * sizeof(std::int32_t) <= 16 * kSmallestSharedStep,
                 "the tallies may take 16 bytes of each row's scratch");
   const auto count = static_cast<std::int32_t>(items.size());
-  const Job<Key> job{items.data(), scratch.take<Keyed<Key>>(count), items.data(), count, needed};
+  const Job<Key> job{items.data(), scratch.take<Keyed<Key>>(count), items.data(), count};
   sort_together(
       team.for_rows(count), job,
       scratch.take<std::int32_t>(count < kSmallestSharedStep ? 0 : team.size() << kSharedDigit));
@@ -243,16 +268,16 @@ HWY_EXPORT(sort_32);
 HWY_EXPORT(sort_64);
 
 template <class Key>
-void sort(Team team, std::span<Keyed<Key>> items, std::int32_t needed, Scratch scratch) {
+void sort(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
   if constexpr (sizeof(Key) == 4) {
-    HWY_DYNAMIC_DISPATCH(sort_32)(team, items, needed, scratch);
+    HWY_DYNAMIC_DISPATCH(sort_32)(team, items, scratch);
   } else {
-    HWY_DYNAMIC_DISPATCH(sort_64)(team, items, needed, scratch);
+    HWY_DYNAMIC_DISPATCH(sort_64)(team, items, scratch);
   }
 }
 
-template void sort(Team, std::span<Keyed<std::uint32_t>>, std::int32_t, Scratch);
-template void sort(Team, std::span<Keyed<std::uint64_t>>, std::int32_t, Scratch);
+template void sort(Team, std::span<Keyed<std::uint32_t>>, Scratch);
+template void sort(Team, std::span<Keyed<std::uint64_t>>, Scratch);
 
 }  // namespace nms::cpu
 #endif

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "algorithms/box.hpp"
 #include "algorithms/cpu/tuned/scratch.hpp"
 #include "algorithms/cpu/tuned/team.hpp"
 
@@ -18,24 +19,19 @@ struct alignas(2 * sizeof(Key)) Keyed {
 
 using Keyed32 = Keyed<std::uint32_t>;
 
-// Puts at least the first `needed` items in their places. Equal keys keep their order among the
-// rest too, so a later call can go on from there. Key is a 32-bit or 64-bit unsigned integer.
+// Key is a 32-bit or 64-bit unsigned integer.
 template <class Key>
-void sort(Team team, std::span<Keyed<Key>> items, std::int32_t needed, Scratch scratch);
+void sort(Team team, std::span<Keyed<Key>> items, Scratch scratch);
 
-template <class Key>
-void sort(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
-  sort(team, items, static_cast<std::int32_t>(items.size()), scratch);
-}
-
-// Where the run of equal keys that holds `first` ends, in ascending key_at(i) for i below `end`.
-template <class KeyAt>
-std::int32_t end_of_run(std::int32_t first, std::int32_t end, const KeyAt& key_at) {
-  const auto key = key_at(first);
-  std::int32_t step = 1;
-  while (step < end - first && key_at(first + step) == key) step *= 8;
-  for (std::int32_t left = std::min(step, end - first); left > 1; left -= left / 2) {
-    first += key_at(first + left / 2) == key ? left / 2 : 0;
+// Where the run of equal keys from items[first] ends, in items sorted up to `end`.
+inline std::int32_t end_of_run(const Keyed32* items, std::int32_t first, std::int32_t end) {
+  static_assert(kMaxRows < 1 << 28, "or the step would overflow");
+  const std::uint32_t key = items[first].key;
+  std::int32_t step = 16;
+  while (step < end - first && items[first + step].key == key) step *= 16;
+  for (step /= 2; step > 0; step /= 2) {
+    const std::int32_t probe = std::min(first + step, end - 1);
+    first = items[probe].key == key ? probe : first;
   }
   return first + 1;
 }

@@ -8,68 +8,39 @@
 #define NMS_CPU_STRIPS_INL
 #endif
 
-#include <algorithm>
-
+#include "algorithms/cpu/tuned/block.hpp"
 #include "algorithms/cpu/tuned/lanes-inl.hpp"
 #include "algorithms/cpu/tuned/tuning.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
-// An octet is eight consecutive boxes: one byte of a set, and one vector of the pair test.
-inline constexpr std::int32_t kOctets = 64;
-inline constexpr std::int32_t kBlock = 8 * kOctets;
-
-// Columns a power of two apart would compete for the same cache sets.
-inline constexpr std::size_t kBlockColumn = kBlock + kPack;
-
 // Where in the tables each core's first and last strips lie, in bytes.
-using Spans = Columns<std::int32_t, kBlockColumn>;
+using Spans = Columns<std::int32_t, kPageColumn>;
 
 template <class T>
 class Strips {
  public:
-  using Cores = Columns<T, kBlockColumn>;
+  using Cores = Columns<T, kPageColumn>;
 
   // Files the first `count` cores, whose hull is `bounds`, and leaves their spans in `spans`.
-  void build(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans& spans) {
-    const std::int32_t strips = std::clamp(count / kBoxesPerStrip, kPack, kMostStrips);
-    last_ = static_cast<T>(strips - 1);
-    x_ = {bounds.x1, steps_per_unit(last_ - 2, bounds.x2 - bounds.x1)};
-    y_ = {bounds.y1, steps_per_unit(last_ - 2, bounds.y2 - bounds.y1)};
+  Strips(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans& spans)
+      : x_(bounds.x1, bounds.x2), y_(bounds.y1, bounds.y2) {
     locate(cores, count, spans);
-
-    const std::int32_t bytes = strips * kOctets;
-    for (Table* table : {&begun_x_, &begun_y_, &unended_x_, &unended_y_}) {
-      std::fill_n(table->data(), bytes, 0);
-    }
-    for (std::int32_t octet = 0; 8 * octet < count; ++octet) {
-#pragma GCC unroll 8
-      for (std::size_t bit = 0; bit < 8; ++bit) {
-        const std::size_t i = 8 * octet + bit;
-        (begun_x_.data() + octet)[spans.x1[i]] |= 1U << bit;
-        (begun_y_.data() + octet)[spans.y1[i]] |= 1U << bit;
-        (unended_x_.data() + octet)[spans.x2[i]] |= 1U << bit;
-        (unended_y_.data() + octet)[spans.y2[i]] |= 1U << bit;
-      }
-    }
-    for (std::int32_t octet = 0; 8 * octet < count; octet += hn::MaxLanes(kBytes)) {
-      accumulate(octet, bytes);
-    }
+    fill<true>(begun_x_, planes_of(spans.x1.data(), count));
+    fill<true>(begun_y_, planes_of(spans.y1.data(), count));
+    fill<false>(unended_x_, planes_of(spans.x2.data(), count));
+    fill<false>(unended_y_, planes_of(spans.y2.data(), count));
   }
 
-  void locate(const Cores& HWY_RESTRICT cores, std::int32_t count,
-              Spans& HWY_RESTRICT spans) const {
+  void locate(const Cores& cores, std::size_t count, Spans& spans) const {
     const Axis x = x_;
     const Axis y = y_;
-    const T last = last_;
-    for (std::int32_t first = 0; first < count; first += kPack) {
-#pragma GCC unroll 1  // Unrolled, it would not be vectorised.
-      for (std::size_t lane = 0; lane < kPack; ++lane) {
-        const std::size_t i = first + lane;
-        spans.set(i, x.offset_of(cores.x1[i], last), y.offset_of(cores.y1[i], last),
-                  x.offset_of(cores.x2[i], last), y.offset_of(cores.y2[i], last));
-      }
+    for (std::size_t i = 0; i < count; i += hn::MaxLanes(kPositions)) {
+      x.locate(&cores.x1[i], &spans.x1[i]);
+      y.locate(&cores.y1[i], &spans.y1[i]);
+      x.locate(&cores.x2[i], &spans.x2[i]);
+      y.locate(&cores.y2[i], &spans.y2[i]);
     }
   }
 
@@ -89,44 +60,82 @@ class Strips {
   }
 
  private:
-  using Table = std::array<std::uint8_t, kMostStrips * kOctets>;
-  static constexpr hn::CappedTag<std::uint8_t, kOctets> kBytes{};
+  static constexpr std::int32_t kStrips = 1 << kStripBits;
+  using Table = std::array<std::uint8_t, kStrips * kOctets>;
+  using Planes = std::array<BlockSet, kStripBits>;
 
+  static constexpr hn::CappedTag<T, kPack> kPositions{};
+
+  // The first and the last strip take what lies outside the block.
   struct Axis {
+    Axis(T low, T high)
+        : origin(greater(low, -Scalar<T>::kLargest)),
+          strips_per_unit(steps_per_unit<T>(kStrips - 3, high - low)) {}
+
+    // Each step keeps the order of positions, so cores that touch share a strip.
+    HWY_INLINE void locate(const T* positions, std::int32_t* offsets) const {
+      constexpr auto d = kPositions;
+      constexpr hn::Rebind<std::int32_t, hn::CappedTag<T, kPack>> d32;
+      const auto distance = hn::Sub(hn::Load(d, positions), hn::Set(d, origin));
+      const auto place = hn::Add(hn::Mul(distance, hn::Set(d, strips_per_unit)), hn::Set(d, 1));
+      const auto strip = hn::Min(hn::Max(place, hn::Zero(d)), hn::Set(d, kStrips - 1));
+      constexpr int kShift = std::countr_zero(std::uint32_t{kOctets});
+      if constexpr (sizeof(T) == sizeof(std::int32_t)) {
+        hn::Store(hn::ShiftLeft<kShift>(hn::ConvertTo(d32, strip)), d32, offsets);
+      } else {
+        hn::Store(hn::ShiftLeft<kShift>(hn::DemoteTo(d32, strip)), d32, offsets);
+      }
+    }
+
     T origin;
     T strips_per_unit;
-
-    // Each step keeps the order of positions, so cores that touch share a strip. The first and
-    // the last strip take what lies outside the block.
-    std::int32_t offset_of(T position, T last) const {
-      const T strip = (position - origin) * strips_per_unit + 1;
-      return static_cast<std::int32_t>(lesser(greater(strip, T{0}), last)) * kOctets;
-    }
   };
 
-  // Turns "in this strip" into "in it or before" and "in it or after".
-  HWY_INLINE void accumulate(std::int32_t octet, std::int32_t bytes) {
-    const auto add = [](auto& sum, std::uint8_t* set) HWY_ATTR {
-      sum = hn::Or(sum, hn::Load(kBytes, set));
-      hn::Store(sum, kBytes, set);
-    };
-    auto begun_x = hn::Zero(kBytes);
-    auto begun_y = begun_x;
-    auto unended_x = begun_x;
-    auto unended_y = begun_x;
-    for (std::int32_t up = octet, down = bytes - kOctets + octet; up < bytes;
-         up += kOctets, down -= kOctets) {
-      add(begun_x, &begun_x_[up]);
-      add(begun_y, &begun_y_[up]);
-      add(unended_x, &unended_x_[down]);
-      add(unended_y, &unended_y_[down]);
+  // Plane b is the set of the cores whose strip number has bit b.
+  static HWY_INLINE Planes planes_of(const std::int32_t* offsets, std::int32_t count) {
+    alignas(64) std::array<std::uint8_t, kBlock> strips{};
+    for (std::int32_t i = 0; i < count; ++i)
+      strips[i] = static_cast<std::uint32_t>(offsets[i]) / kOctets;
+    Planes planes;
+    for (std::int32_t first = 0; first < kBlock; first += kWord) {
+#pragma GCC unroll 8
+      for (int bit = 0; bit < kStripBits; ++bit) {
+        planes[bit].set_word_from(
+            first, bits_where<std::uint8_t, kWord>([&](auto d, std::size_t i) HWY_ATTR {
+              return hn::TestBit(hn::Load(d, &strips[first + i]), hn::Set(d, 1U << bit));
+            }));
+      }
+    }
+    return planes;
+  }
+
+  // Compares all strip numbers with every strip at once, from the lowest bit up. Each bit doubles
+  // the table: where a number's bit differs from the strip's it decides, and else the lower bits
+  // do.
+  template <bool kOrBefore>
+  static HWY_INLINE void fill(Table& table, const Planes& planes) {
+    constexpr hn::CappedTag<std::uint8_t, kOctets> d;
+    for (std::size_t octet = 0; octet < kOctets; octet += hn::MaxLanes(d)) {
+      hn::Store(hn::Set(d, 0xFF), d, &table[octet]);
+#pragma GCC unroll 8
+      for (int bit = 0; bit < kStripBits; ++bit) {
+        const auto plane = hn::Load(d, &planes[bit].octets[octet]);
+        const auto inside = kOrBefore ? hn::Not(plane) : plane;
+#pragma GCC unroll 8
+        for (int strip = 0; strip < 1 << bit; ++strip) {
+          std::uint8_t* low = &table[strip * kOctets + octet];
+          std::uint8_t* high = low + (kOctets << bit);
+          const auto lower_bits = hn::Load(d, low);
+          hn::Store(hn::And(inside, lower_bits), d, kOrBefore ? low : high);
+          hn::Store(hn::Or(inside, lower_bits), d, kOrBefore ? high : low);
+        }
+      }
     }
   }
 
   alignas(64) Table begun_x_, begun_y_, unended_x_, unended_y_;
   Axis x_;
   Axis y_;
-  T last_;
 };
 
 }  // namespace nms::cpu::HWY_NAMESPACE

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <numeric>
 
 #include "algorithms/cpu/tuned/tuning.hpp"
 
@@ -45,18 +47,28 @@ class Team {
     for_each(size_, [&](int index) { work(index, part(index, count)); });
   }
 
-  // Calls work(i, team) for jobs of rows_of(i) rows, which work must not change. A job above one
-  // thread's share of `all_rows` gets the whole team, and each of the others one thread.
+  // Calls work(i, team) for jobs of rows_of(i) rows. Threads that share a job work at about half
+  // their speed, so only a job that would hold up the others for longer gets the whole team. The
+  // rest get one thread each, the largest first.
   template <class RowsOf, class Work>
   void for_each_job(std::int32_t count, std::int32_t all_rows, const RowsOf& rows_of,
                     const Work& work) const {
     if (size_ == 1) return for_each(count, [&](std::int32_t i) { work(i, Team()); });
-    const std::int32_t large = std::max(kSmallestSharedStep, all_rows / size_ + 1);
+    const std::int32_t large =
+        std::min(all_rows / 2, std::max(kSmallestSharedStep, 2 * all_rows / size_));
     for (std::int32_t i = 0; i < count; ++i) {
-      if (rows_of(i) >= large) work(i, *this);
+      if (rows_of(i) > large) work(i, *this);
     }
-    for_each(count, [&](std::int32_t i) {
-      if (rows_of(i) < large) work(i, Team());
+    const bool ordered = count <= kMostOrderedJobs;
+    std::array<std::int32_t, kMostOrderedJobs> order;
+    if (ordered) {
+      std::iota(order.begin(), order.begin() + count, 0);
+      std::sort(order.begin(), order.begin() + count,
+                [&](auto a, auto b) { return rows_of(a) > rows_of(b); });
+    }
+    for_each(count, [&](std::int32_t turn) {
+      const std::int32_t i = ordered ? order[turn] : turn;
+      if (rows_of(i) <= large) work(i, Team());
     });
   }
 

@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/tree.cpp"
 #include <hwy/foreach_target.h>
 
+#include "algorithms/cpu/tuned/pair_test-inl.hpp"
 #include "algorithms/cpu/tuned/tree-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -35,7 +36,7 @@ class Resolver {
       std::fill_n(marks_ + part.begin, part.size(), 0);
       std::fill_n(waiting_ + part.begin * kPack, part.size() * kPack, kNobody);
     });
-    marks_[leaves - 1] = (kAllLanes << (group_.size - (leaves - 1) * kPack)) & kAllLanes;
+    marks_[leaves - 1] = (kWholePack << (group_.size - (leaves - 1) * kPack)) & kWholePack;
     team_.for_each((leaves - 1) / kLeavesPerTask + 1, [&](std::int32_t task) HWY_ATTR {
       const Range own{task * kLeavesPerTask, std::min((task + 1) * kLeavesPerTask, leaves)};
       for (std::int32_t leaf = own.begin; leaf < own.end; ++leaf) {
@@ -49,7 +50,6 @@ class Resolver {
 
  private:
   static constexpr std::int32_t kNobody = -1;
-  static constexpr std::uint32_t kAllLanes = (1U << kPack) - 1;
 
   struct Conflicts {
     std::int32_t leaf;
@@ -71,7 +71,7 @@ class Resolver {
 
   std::uint32_t undecided(std::int32_t leaf) const {
     const std::uint32_t bits = marks(leaf);
-    return ~(bits | bits >> kPack) & kAllLanes;
+    return ~(bits | bits >> kPack) & kWholePack;
   }
 
   // Climbs from blocker to blocker and comes back by the links in waiting_. Another thread may
@@ -96,10 +96,10 @@ class Resolver {
   HWY_INLINE void for_each_conflict(std::uint32_t slot, const Visit& visit) const {
     const std::int32_t home = slot / kPack;
     const std::uint32_t lane = slot % kPack;
-    const auto& boxes = tree_.leaf(home).boxes;
-    tree_.for_each_leaf_near(boxes[lane], [&](std::int32_t leaf) HWY_ATTR {
+    const Box<T> box = tree_.leaf(home).boxes[lane];
+    tree_.for_each_leaf_near(box, [&](std::int32_t leaf) HWY_ATTR {
       const std::uint32_t lanes =
-          conflicts<kPack>(group_.pair, boxes, lane, tree_.leaf(leaf).boxes, 0);
+          conflicts<kPack>(group_.pair, box, area(box), tree_.leaf(leaf).boxes, 0);
       visit(leaf, lanes & ~marks(leaf) & ~(static_cast<std::uint32_t>(leaf == home) << lane));
     });
   }

@@ -10,29 +10,36 @@ inline constexpr int kMostThreads = 64;
 inline constexpr std::int32_t kSmallestSharedCall = 8192;   // Rows. Fewer stay on one thread.
 inline constexpr std::int32_t kSmallestSharedStep = 16384;  // Rows of one image, group or bucket.
 inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are dealt out together.
+inline constexpr std::int32_t kMostOrderedJobs = 256;       // More even out in any order.
 
 // Sorting.
+inline constexpr int kFewerDigitBits = 2;  // Than the count has: two to four items to a bucket.
 inline constexpr int kWidestDigit = 12;
-inline constexpr int kSharedDigit = 10;              // Each thread has a tally for each value.
+inline constexpr std::int32_t kLargestCachedSort = 16384;
+inline constexpr int kUncachedDigit = 8;  // Few enough buckets for their ends to stay in the cache.
+inline constexpr int kSharedDigit = 10;   // Each thread has a tally for each value.
 inline constexpr std::int32_t kLargestCounted = 48;  // A bucket this small is not split again.
-inline constexpr std::int32_t kLongestCountedRun = 256;
+inline constexpr std::int32_t kLongestCountedRun = 512;
 
-// With max-out, an image's best ranks are tried first.
-inline constexpr std::int32_t kFewestRanksTried = 64;
-inline constexpr std::int32_t kRanksTriedGrowth = 4;
+// With top-k or max-out, an image's best rows are tried first.
+inline constexpr std::int32_t kRowsPerSample = 16;
+inline constexpr std::int32_t kMostSamples = 2048;
+inline constexpr double kLargestSelectedShare = 0.6;
+inline constexpr double kFewestRanksTried = 64;
+inline constexpr double kRanksTriedPerKept = 3;
+inline constexpr double kRanksTriedGrowth = 4;
 
 // Blocks.
-inline constexpr std::int32_t kLargestUnscreenedGroup = 32;
-inline constexpr std::int32_t kMostStrips = 64;
-inline constexpr std::int32_t kBoxesPerStrip = 4;
+inline constexpr std::int32_t kKeptPerLane = 16;  // With more, strips beat testing every pair.
+inline constexpr int kStripBits = 6;
 inline constexpr std::int32_t kQueuedTests = 96;  // More would be spent on boxes already struck.
 
 // Blocks give way to the tree when it is forecast to be cheaper. The costs are rough cycles.
 inline constexpr std::int32_t kBlocksBeforeForecast = 4;
-inline constexpr double kLookUpCost = 6;
-inline constexpr double kOctetTestCost = 10;
-inline constexpr double kTreeCostPerBox = 60;
-inline constexpr double kTreeCostPerKept = 500;
+inline constexpr double kLookUpCost = 12;
+inline constexpr double kOctetTestCost = 12;
+inline constexpr double kTreeCostPerBox = 150;
+inline constexpr double kTreeCostPerKept = 200;
 
 // The tree.
 inline constexpr std::int32_t kLargestUnorderedCell = 256;  // A fuller cell gets its own curve.

@@ -1,0 +1,63 @@
+// Decides a block by testing each pack against every kept box, which is fastest while they are
+// few. Compiled for each target.
+#if defined(NMS_CPU_DIRECT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NMS_CPU_DIRECT_INL
+#undef NMS_CPU_DIRECT_INL
+#else
+#define NMS_CPU_DIRECT_INL
+#endif
+
+#include "algorithms/cpu/tuned/block.hpp"
+#include "algorithms/cpu/tuned/pair_test-inl.hpp"
+#include "algorithms/cpu/tuned/tuning.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nms::cpu::HWY_NAMESPACE {
+
+template <class T>
+inline constexpr std::int32_t kMostKeptDirectly =
+    kKeptPerLane* hn::MaxLanes(hn::CappedTag<T, kPack>());
+
+// `earlier` holds the `count` boxes kept so far, at most kMostKeptDirectly. `boxes` are the
+// block's again, by row, which are quicker to copy.
+template <class T>
+HWY_INLINE void decide_directly(PairTest<T> pair, const Page<T>* earlier, std::int32_t count,
+                                const Page<T>& block, const Box<T>* boxes, BlockSet& kept) {
+  static_assert(kMostKeptDirectly<T> <= kBlock);
+  ManyPairTest<T> many(pair);
+  std::array<typename ManyPairTest<T>::Striker, kMostKeptDirectly<T> + kBlock> strikers;
+  auto* end = strikers.data();
+  for (std::int32_t i = 0; i < count; i += kPack) many.inspect(earlier->boxes, i);
+  for (std::int32_t i = 0; i < count; ++i)
+    *end++ = many.striker(earlier->boxes[i], earlier->boxes.area[i]);
+
+  const std::size_t size = block.size;
+  std::uint64_t word = 0;
+  for (std::size_t first = 0; first < size; first += kPack) {
+    std::uint32_t alive = kWholePack >> (std::max(first + kPack, size) - size);
+    many.inspect(block.boxes, first);
+    if (end != strikers.data())
+      alive &= ~many.struck({strikers.data(), end}, block.boxes, first, alive);
+
+    // The tests do not wait for each other: a box that has died meanwhile just strikes nothing.
+    for (std::uint32_t left = alive; left != 0;) {
+      const unsigned lane = std::countr_zero(left);
+      left &= left - 1;
+      const std::size_t i = first + lane;
+      const T area = block.boxes.area[i];
+      const std::uint32_t struck =
+          left & conflicts<kPack>(pair, block.boxes[i], area, block.boxes, first);
+      const std::uint32_t lives = alive >> lane & 1;
+      alive &= ~(struck & -lives);
+      *end = many.striker(boxes[i], area);
+      end += lives;
+    }
+    word = (first % kWord == 0 ? 0 : word) | std::uint64_t{alive} << (first % kWord);
+    kept.set_word_from(first - first % kWord, word);
+  }
+}
+
+}  // namespace nms::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,129 @@
+// The vector forms of PairTest::exceeded_by. Compiled for each target.
+#if defined(NMS_CPU_PAIR_TEST_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NMS_CPU_PAIR_TEST_INL
+#undef NMS_CPU_PAIR_TEST_INL
+#else
+#define NMS_CPU_PAIR_TEST_INL
+#endif
+
+#include <span>
+
+#include "algorithms/cpu/tuned/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nms::cpu::HWY_NAMESPACE {
+
+// The sides of the intersections of a box with a vector of boxes, negative where they lie apart.
+// Coordinates are finite, so Min and Max meet no NaN, on which instruction sets differ.
+template <class D, class T, std::size_t kSize>
+HWY_INLINE auto shared_width(D d, const Box<T>& a, const Columns<T, kSize>& b, std::size_t i) {
+  return hn::Sub(hn::Min(hn::Set(d, a.x2), hn::Load(d, &b.x2[i])),
+                 hn::Max(hn::Set(d, a.x1), hn::Load(d, &b.x1[i])));
+}
+
+template <class D, class T, std::size_t kSize>
+HWY_INLINE auto shared_height(D d, const Box<T>& a, const Columns<T, kSize>& b, std::size_t i) {
+  return hn::Sub(hn::Min(hn::Set(d, a.y2), hn::Load(d, &b.y2[i])),
+                 hn::Max(hn::Set(d, a.y1), hn::Load(d, &b.y1[i])));
+}
+
+// The definition, step for step: a bit for each of kCount boxes from b[first].
+template <std::size_t kCount, class T, std::size_t kSize>
+HWY_INLINE std::uint32_t conflicts(PairTest<T> pair, const Box<T>& a, T area,
+                                   const BoxColumns<T, kSize>& b, std::size_t first) {
+  return bits_where<T, kCount>([&](auto d, std::size_t lane) HWY_ATTR {
+    const std::size_t i = first + lane;
+    const auto intersection = hn::Mul(hn::Max(shared_width(d, a, b, i), hn::Zero(d)),
+                                      hn::Max(shared_height(d, a, b, i), hn::Zero(d)));
+    const auto areas = hn::Add(hn::Set(d, area), hn::Load(d, &b.area[i]));
+    return hn::Gt(hn::Div(intersection, hn::Sub(areas, intersection)), hn::Set(d, pair.threshold));
+  });
+}
+
+// Tests a pack against many boxes without dividing. In real arithmetic IoU > t means I - sA > sB,
+// with the share s = t / (1 + t), so only the largest I - sA matters. docs/algorithms.md bounds the
+// rounding; a pack with a box inside that margin takes the definition.
+template <class T>
+class ManyPairTest {
+ public:
+  struct Striker {
+    Box<T> box;
+    T share;
+  };
+
+  explicit ManyPairTest(PairTest<T> pair)
+      : pair_(pair),
+        share_(pair.threshold / (1 + pair.threshold)),
+        bounded_(pair.threshold >= Scalar<T>::kEpsilon) {}
+
+  // Every pack that is tested, or gives a striker, must pass here first.
+  template <std::size_t kSize>
+  HWY_INLINE void inspect(const BoxColumns<T, kSize>& boxes, std::size_t first) {
+    bounded_ &=
+        bits_where<T, kPack>([&](auto d, std::size_t lane) HWY_ATTR {
+          const auto is_modest = [&](const auto& column) HWY_ATTR {
+            return hn::Le(hn::Abs(hn::Load(d, &column[first + lane])),
+                          hn::Set(d, Scalar<T>::kLargest / 4));
+          };
+          return hn::And(is_modest(boxes.area), hn::And(is_modest(boxes.y1), is_modest(boxes.y2)));
+        }) == kWholePack;
+  }
+
+  Striker striker(const Box<T>& box, T area) const { return {box, greater(area, T{0}) * share_}; }
+
+  // Those of `lanes`, in the pack from boxes[first], that conflict with any of the strikers.
+  template <std::size_t kSize>
+  HWY_INLINE std::uint32_t struck(std::span<const Striker> strikers,
+                                  const BoxColumns<T, kSize>& boxes, std::size_t first,
+                                  std::uint32_t lanes) const {
+    if (bounded_) {
+      alignas(64) std::array<T, kPack> excess;
+      find_excess(strikers, boxes, first, excess.data());
+      const auto exceeds = [&](T margins) HWY_ATTR {
+        return lanes & bits_where<T, kPack>([&](auto d, std::size_t lane) HWY_ATTR {
+                 const auto area = hn::Max(hn::Load(d, &boxes.area[first + lane]), hn::Zero(d));
+                 return hn::Gt(hn::Load(d, &excess[lane]),
+                               hn::Add(hn::Mul(area, hn::Set(d, share_ + margins * kMargin)),
+                                       hn::Set(d, margins * Scalar<T>::kSmallestNormal)));
+               });
+      };
+      if (const std::uint32_t surely = exceeds(1); surely == exceeds(-1)) return surely;
+    }
+    std::uint32_t found = 0;
+    for (const Striker& one : strikers)
+      found |= conflicts<kPack>(pair_, one.box, area(one.box), boxes, first);
+    return found & lanes;
+  }
+
+ private:
+  static constexpr T kMargin = 32 * Scalar<T>::kEpsilon;
+
+  // A negative height needs no clamp: it only lowers the excess of a pair that lies apart.
+  template <std::size_t kSize>
+  static HWY_INLINE void find_excess(std::span<const Striker> strikers,
+                                     const Columns<T, kSize>& boxes, std::size_t first, T* excess) {
+    constexpr hn::CappedTag<T, kPack> d;
+    constexpr std::size_t kVectors = kPack / hn::MaxLanes(d);
+    std::array<hn::Vec<decltype(d)>, kVectors> most;
+    for (auto& each : most) each = hn::Set(d, -Scalar<T>::kLargest);
+    for (const Striker& one : strikers) {
+#pragma GCC unroll 8
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        const std::size_t i = first + v * hn::MaxLanes(d);
+        const auto intersection = hn::Mul(hn::Max(shared_width(d, one.box, boxes, i), hn::Zero(d)),
+                                          shared_height(d, one.box, boxes, i));
+        most[v] = hn::Max(most[v], hn::Sub(intersection, hn::Set(d, one.share)));
+      }
+    }
+    for (std::size_t v = 0; v < kVectors; ++v) hn::Store(most[v], d, excess + v * hn::MaxLanes(d));
+  }
+
+  PairTest<T> pair_;
+  T share_;
+  bool bounded_;  // Whether the margin holds: nothing overflows, and no IoU near t underflows.
+};
+
+}  // namespace nms::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

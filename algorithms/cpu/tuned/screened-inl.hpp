@@ -1,0 +1,133 @@
+// Decides a block by testing only the octets that its strips find near each kept box. The tests are
+// queued and run in batches, so that no branch hangs on an outcome. Compiled for each target.
+#if defined(NMS_CPU_SCREENED_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef NMS_CPU_SCREENED_INL
+#undef NMS_CPU_SCREENED_INL
+#else
+#define NMS_CPU_SCREENED_INL
+#endif
+
+#include "algorithms/cpu/tuned/pair_test-inl.hpp"
+#include "algorithms/cpu/tuned/strips-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace nms::cpu::HWY_NAMESPACE {
+
+template <class T>
+class ScreenedBlock {
+ public:
+  // The block must have its cores.
+  ScreenedBlock(PairTest<T> pair, const Page<T>& block)
+      : strips_(block.cores, block.size, block.bounds, own_spans_), page_(block), pair_(pair) {
+    const std::uint8_t* beyond = after(block.size - 1);
+    for (std::size_t octet = 0; octet < kOctets; ++octet) alive_.octets[octet] = ~beyond[octet];
+  }
+
+  // The forecast cost of the work so far.
+  double cost() const { return look_ups_ * kLookUpCost + tests_ * kOctetTestCost; }
+
+  // Strikes the boxes that conflict with a page of kept boxes.
+  void strike_with(const Page<T>& kept) {
+    if (!touch(kept.bounds, page_.bounds)) return;
+    look_ups_ += kept.size;
+    strips_.locate(kept.cores, kept.size, spans_);
+    Test* end = queue_.data();
+    for (std::int32_t first = 0; first < kept.size; first += kWord) {
+      const std::size_t count = std::min(kWord, kept.size - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        near_[i] = strips_.octets_near(spans_, first + i, alive_.octets.data());
+      }
+      end = enqueue_near<false>(kept, first, ~std::uint64_t{0} >> (kWord - count), end);
+    }
+    run_tests<false>(kept, end);
+  }
+
+  // Greedy suppression inside the block. Returns the boxes that are kept.
+  const BlockSet& resolve() {
+    Test* end = queue_.data();
+    for (std::int32_t first = 0; first < page_.size; first += kWord) {
+      for (std::uint64_t left = alive_.word_from(first); left != 0; left &= left - 1) {
+        const std::size_t lane = std::countr_zero(left);
+        const std::size_t i = first + lane;
+        near_[lane] = strips_.octets_near(own_spans_, i, alive_.octets.data(), after(i));
+      }
+      end = enqueue_near<true>(page_, first, alive_.word_from(first), end);
+    }
+    run_tests<true>(page_, end);
+    return alive_;
+  }
+
+ private:
+  using Test = std::uint32_t;  // The striking box x kOctets + an octet.
+  static constexpr int kWrittenAtOnce = 4;
+
+  HWY_INLINE std::uint64_t living_octets() const {
+    return ~bits_where<std::uint8_t, kOctets>([&](auto d, std::size_t first) HWY_ATTR {
+      return hn::Eq(hn::Load(d, &alive_.octets[first]), hn::Zero(d));
+    });
+  }
+
+  // Queues the tests that near_ lists for `strikers`, a set of the 64 boxes from `first`.
+  template <bool kOwnStrikers>
+  HWY_INLINE Test* enqueue_near(const Page<T>& page, std::int32_t first, std::uint64_t strikers,
+                                Test* end) {
+    strikers &= ~bits_where<std::uint64_t, kWord>([&](auto d, std::size_t i) HWY_ATTR {
+      return hn::Eq(hn::Load(d, &near_[i]), hn::Zero(d));
+    });
+    for (std::uint64_t living = living_octets(); strikers != 0;) {
+      const int lane = std::countr_zero(strikers);
+      strikers &= strikers - 1;
+      end = enqueue(end, first + lane, near_[lane] & living);
+      if (end < &queue_[kQueuedTests]) continue;
+      run_tests<kOwnStrikers>(page, end);
+      end = queue_.data();
+      living = living_octets();
+      if constexpr (kOwnStrikers) strikers &= alive_.word_from(first);
+    }
+    return end;
+  }
+
+  // Writes past the new end rather than branch on each octet.
+  static HWY_INLINE Test* enqueue(Test* end, std::int32_t striker, std::uint64_t octets) {
+    Test* const new_end = end + std::popcount(octets);
+    do {
+      for (int i = 0; i < kWrittenAtOnce; ++i) {
+        *end++ = striker * kOctets + std::countr_zero(octets);
+        octets &= octets - 1;
+      }
+    } while (octets != 0);
+    return new_end;
+  }
+
+  // The queue is in rank order, so a striker of this block has met all who could strike it.
+  template <bool kOwnStrikers>
+  HWY_NOINLINE void run_tests(const Page<T>& strikers, const Test* end) {
+    const PairTest<T> pair = pair_;
+    tests_ += end - queue_.data();
+    for (const Test* test = queue_.data(); test != end; ++test) {
+      const std::size_t i = *test / kOctets;
+      const std::size_t octet = *test % kOctets;
+      std::uint32_t struck =
+          conflicts<8>(pair, strikers.boxes[i], strikers.boxes.area[i], page_.boxes, 8 * octet);
+      if constexpr (kOwnStrikers)
+        struck &= after(i)[octet] & -(alive_.octets[i / 8] >> (i % 8) & 1U);
+      alive_.octets[octet] &= ~struck;
+    }
+  }
+
+  Spans own_spans_;
+  Strips<T> strips_;
+  Spans spans_;
+  alignas(64) std::array<std::uint64_t, kWord> near_{};  // The octets near each of 64 strikers.
+  BlockSet alive_;
+  std::array<Test, kQueuedTests + kOctets + kWrittenAtOnce> queue_;
+  const Page<T>& page_;
+  PairTest<T> pair_;
+  std::int64_t look_ups_ = 0;
+  std::int64_t tests_ = 0;
+};
+
+}  // namespace nms::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
