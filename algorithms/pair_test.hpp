@@ -46,4 +46,42 @@ struct PairTest {
   }
 };
 
+// Settles nearly every pair without dividing: IoU > t is I > (A + B) t / (1 + t), but for rounding.
+// The margin covers that of the union, the quotient and the share; rounding the product cannot
+// carry it past I.
+template <class T>
+class ScreenedTest {
+ public:
+  struct Verdict {
+    bool is_possible;
+    bool is_certain;  // If possible. Otherwise exceeded_by decides.
+  };
+
+  explicit ScreenedTest(const PairTest<T>& pair)
+      : pair_(pair),
+        least_share_(pair.threshold < kMargin ? 0 : share(pair.threshold) * (1 - kMargin)),
+        ample_share_(share(greater(pair.threshold, +kMargin)) * (1 + kMargin)) {}
+
+  // `areas` is the sum of the two. An inert box must be passed as all zeros.
+  NMS_HOST_DEVICE Verdict screen(const Box<T>& a, const Box<T>& b, T areas) const {
+    const T width = lesser(a.x2, b.x2) - greater(a.x1, b.x1);
+    const T intersection = rounded_product(width, lesser(a.y2, b.y2) - greater(a.y1, b.y1));
+    return {static_cast<bool>((width > 0) & (intersection >= least_share_ * areas)),
+            intersection > ample_share_ * areas};
+  }
+
+  NMS_HOST_DEVICE bool exceeded_by(const Box<T>& a, const Box<T>& b) const {
+    return pair_.exceeded_by(a, b);
+  }
+
+ private:
+  static constexpr T kMargin = 8 * Scalar<T>::kEpsilon;
+
+  static T share(T threshold) { return threshold / (1 + threshold); }
+
+  PairTest<T> pair_;
+  T least_share_;
+  T ample_share_;
+};
+
 }  // namespace nms

@@ -30,13 +30,20 @@ NMS_HOST_DEVICE inline To copy_bits(From from) {
   return to;
 }
 
+// Each device has its own one-instruction form. They differ only for NaN and the sign of a zero.
 template <class T>
 NMS_HOST_DEVICE inline T lesser(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) return fminf(a, b);
+#endif
   return a < b ? a : b;
 }
 
 template <class T>
 NMS_HOST_DEVICE inline T greater(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) return fmaxf(a, b);
+#endif
   return a > b ? a : b;
 }
 

@@ -49,16 +49,18 @@ class SpatialGrid {
     Interval levels;
   };
 
-  explicit SpatialGrid(const PairTest<T>& pair)
+  // Cells are 2^column_shift times as high as they are wide, for a shift from 0 to 4.
+  explicit SpatialGrid(const PairTest<T>& pair, std::int32_t column_shift = 0)
       : least_iou_(greater(pair.threshold - kMargin, T{0})),
         side_ratio_(1 / least_iou_),
         distance_per_side_((1 - least_iou_) / (2 * (1 + least_iou_))),
-        cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)) {}
+        cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)),
+        columns_per_row_(power_of_two<T>(column_shift)) {}
 
   NMS_HOST_DEVICE Cell cell_of(const Box<T>& box) const {
     const std::int32_t level = exponent_of(greater(box.x2 - box.x1, box.y2 - box.y1));
     const T scale = cells_per_unit(level);
-    return {level, to_cell(centre(box.x1, box.x2) * scale),
+    return {level, to_cell(centre(box.x1, box.x2) * (scale * columns_per_row_)),
             to_cell(centre(box.y1, box.y2) * scale)};
   }
 
@@ -78,7 +80,7 @@ class SpatialGrid {
 
   NMS_HOST_DEVICE Window window(const Reach& reach, std::int32_t level) const {
     const T scale = cells_per_unit(level);
-    return {cells_around(reach.x.centre, distance(reach, reach.x, level), scale),
+    return {cells_around(reach.x.centre, distance(reach, reach.x, level), scale * columns_per_row_),
             cells_around(reach.y.centre, distance(reach, reach.y, level), scale)};
   }
 
@@ -98,7 +100,7 @@ class SpatialGrid {
     if (reach.levels.size() <= 0) return false;
     const std::int32_t level = reach.levels.first;
     const T scale = 2 * cells_per_unit(level);
-    const T columns = distance(reach, reach.x, level) * scale + 2;
+    const T columns = distance(reach, reach.x, level) * (scale * columns_per_row_) + 2;
     const T rows = distance(reach, reach.y, level) * scale + 2;
     return columns * rows > static_cast<T>(boxes);
   }
@@ -148,7 +150,8 @@ class SpatialGrid {
   T least_iou_;
   T side_ratio_;  // Infinite when least_iou_ is 0.
   T distance_per_side_;
-  std::int32_t cell_shift_;  // A level's cells are 2^(level + cell_shift_) wide.
+  std::int32_t cell_shift_;  // A level's cells are 2^(level + cell_shift_) high.
+  T columns_per_row_;
 };
 
 NMS_HOST_DEVICE inline std::uint32_t mix_bits(std::uint32_t value) {

@@ -1,116 +1,81 @@
-// cuda-tuned: one cooperative kernel ranks the rows, lists each box's higher-ranked conflicts from
-// a spatial index, decides by dataflow and writes the answer. It never waits for the host.
-// Cost: linear in the boxes and their neighbours; memory linear in the boxes, whatever the overlap.
+// cuda-tuned: one kernel ranks the rows, finds each box's higher-ranked conflicts, decides by
+// dataflow and writes the answer. It never waits for the host. The row count picks one of three
+// ways. Cost: linear in the boxes and their neighbours; memory linear in the boxes, whatever the
+// overlap.
 #include <algorithm>
+#include <bit>
+#include <type_traits>
 
-#include "algorithms/cuda/tuned/cell_index.cuh"
-#include "algorithms/cuda/tuned/emit.cuh"
-#include "algorithms/cuda/tuned/few_rows.cuh"
-#include "algorithms/cuda/tuned/rank.cuh"
-#include "algorithms/cuda/tuned/resolve.cuh"
+#include "algorithms/cuda/tuned/all_pairs.cuh"
+#include "algorithms/cuda/tuned/indexed.cuh"
+#include "algorithms/cuda/tuned/tiled.cuh"
 
 namespace nms::cuda::tuned {
 namespace {
 
-template <class T>
-struct Buffers {
-  Buffers(Arena& arena, const Shape& shape, const PairTest<T>& pair)
-      : board(arena, shape, pair),
-        sort(arena, shape.count, Buckets(arena, shape.count)),
-        index(arena, shape.count, pair, sort.buckets),
-        few_rows(arena, shape.count, pair) {}
-
-  Board<T> board;
-  SortMemory sort;
-  CellIndex<T> index;
-  FewRows<T> few_rows;
-};
-
-template <class T>
+template <class T, class Way>
 struct Job {
   BoxInput<T> input;
   TypedRule<T> rule;
   Output output;
-  Buffers<T> buffers;
+  Way way;
 };
 
-template <class T>
-__device__ bool is_crowded(const typename CellIndex<T>::Summary& index, const PairTest<T>& pair) {
-  return index.pairs > kCrowdedPairsPerBox * index.boxes + kCrowdedPairAllowance ||
-         (pair.threshold < kLowThreshold && index.boxes > kLowThresholdCrowd);
+template <class T, class Way, class Key>
+__global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T, Way> job) {
+  job.way.template run<Key>(job.input, job.rule, job.output);
 }
 
-// Most inputs take one wave. In a crowd, where the search would be quadratic, a wave decides only
-// each image's best ranks, and the few that it keeps strike out most of the rest.
-template <class T>
-__device__ void decide_in_waves(const Board<T>& board, const CellIndex<T>& index) {
-  for (int depth = kFirstWave;; depth *= kWaveGrowth) {
-    index.count(board, [&](int rank, const Box<T>&) { return board.states[rank] == kOpen; });
-    const int open = index.summary().boxes;
-    const bool is_last = depth >= board.count || !is_crowded<T>(index.summary(), board.pair);
-    if (!is_last) {
-      index.count(board, [&](int rank, const Box<T>&) {
-        return board.states[rank] == kOpen && board.within(rank, depth);
-      });
-    }
-    index.fill(board);
-    search_open_ranks(board, index, is_last ? kNoLimit : depth, index.summary().boxes,
-                      Unblocked::keep);
-    resolve(board, index);
-    if (is_last) return;
-
-    index.count(board, [&](int rank, const Box<T>& box) {
-      return board.states[rank] == kKept && !board.pair.is_inert(box);
-    });
-    index.fill(board);
-    search_open_ranks(board, index, kNoLimit, open, Unblocked::leave_open);
-  }
+template <class Way, class T>
+auto kernel_for(const BoxInput<T>& input) -> void (*)(Job<T, Way>) {
+  constexpr bool kIsFloat = sizeof(T) == sizeof(float);
+  return input.images == nullptr
+             ? suppress<T, Way, std::conditional_t<kIsFloat, NarrowKey, WideKey>>
+             : suppress<T, Way, std::conditional_t<kIsFloat, WideKey, WidestKey>>;
 }
 
-template <class T, class Key, bool kFew>
-__global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T> job) {
-  const auto& [board, sort, index, few_rows] = job.buffers;
-  if constexpr (kFew) {
-    few_rows.template rank_and_list_blockers<Key>(job.input, job.rule, board);
-    keep_top_k(board, job.rule.top_k);
-    resolve(board, few_rows);
-  } else {
-    sort.buckets.clear();
-    rank_rows<Key>(job.input, job.rule, board, sort);
-    keep_top_k(board, job.rule.top_k);
-    decide_in_waves(board, index);
-  }
-  emit<kFew>(board, job.rule, sort, job.output);
+// A cooperative launch fails rather than queue a block, so no block waits for one that cannot run.
+template <class Way, class T>
+void launch_together(const Call<T>& call, int blocks) {
+  Arena arena(call.workspace.device);
+  Job<T, Way> job{call.input, call.rule, call.output, {arena, call.input.shape(), call.rule.pair}};
+  void* arguments[] = {&job};
+  check(cudaLaunchCooperativeKernel(kernel_for<Way>(call.input), blocks, kThreads, arguments, 0,
+                                    call.stream),
+        "launching cuda-tuned");
+}
+
+template <class T>
+void launch_cluster(const Call<T>& call) {
+  const unsigned wanted =
+      std::min(ceil_div(call.input.count, kRowsPerClusterBlock), kMostClusterBlocks);
+  const unsigned blocks = device_attribute(cudaDevAttrClusterLaunch) ? std::bit_floor(wanted) : 1;
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {blocks, 1, 1};
+  const cudaLaunchConfig_t configuration{blocks,      kThreads, 0,
+                                         call.stream, &cluster, blocks > 1 ? 1U : 0U};
+  const Job<T, AllPairs<T>> job{call.input, call.rule, call.output, AllPairs<T>(call.rule.pair)};
+  check(cudaLaunchKernelEx(&configuration, kernel_for<AllPairs<T>>(call.input), job),
+        "launching cuda-tuned");
 }
 
 template <class T>
 struct Tuned {
+  // Enough for any way, since the choice depends on the device.
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.device = Arena::bytes_for<Buffers<T>>(shape, rule.pair)};
+    return {.device = std::max(Arena::bytes_for<Tiled<T>>(shape, rule.pair),
+                               Arena::bytes_for<Indexed<T>>(shape, rule.pair))};
   }
 
   static void run(const Call<T>& call) {
     const auto& [input, rule, output, workspace, stream] = call;
     if (input.count == 0) return write_empty_answer(output, stream);
-    // One block a multiprocessor always fits; a cooperative launch fails rather than queue one.
+    if (AllPairs<T>::takes(input.count, rule)) return launch_cluster(call);
     const int blocks = std::min({device_attribute(cudaDevAttrMultiProcessorCount),
                                  ceil_div(input.count, kRowsPerBlock), kThreads});
-    Arena arena(workspace.device);
-    Job<T> job{input, rule, output, {arena, input.shape(), rule.pair}};
-    void* arguments[] = {&job};
-    check(cudaLaunchCooperativeKernel(kernel_for(input, blocks), blocks, kThreads, arguments, 0,
-                                      stream),
-          "launching cuda-tuned");
-  }
-
-  static auto kernel_for(const BoxInput<T>& input, int blocks) -> void (*)(Job<T>) {
-    const bool few = input.count <= kFewRowsPerBlock * blocks;
-    if constexpr (sizeof(T) == sizeof(float)) {
-      if (input.images == nullptr) {
-        return few ? suppress<T, NarrowKey, true> : suppress<T, NarrowKey, false>;
-      }
-    }
-    return few ? suppress<T, WideKey, true> : suppress<T, WideKey, false>;
+    if (Tiled<T>::takes(input.count, blocks)) return launch_together<Tiled<T>>(call, blocks);
+    launch_together<Indexed<T>>(call, blocks);
   }
 };
 

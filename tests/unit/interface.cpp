@@ -32,10 +32,15 @@ TEST_CASE("a workspace of any alignment will do, and a bad call is refused") {
 
 #ifdef NMS_HAS_CUDA
 TEST_CASE("cuda-tuned's workspace is linear") {
-  for (const std::int32_t count : {0, 1, 1025, 1'048'577, kMaxRows}) {
-    const auto size = find_algorithm("cuda-tuned").workspace_size<float>({count, true, true}, {});
-    CHECK(size.host == 0);
-    CHECK(size.device <= std::size_t{256} * count + (5 << 20));
+  const Algorithm& algorithm = find_algorithm("cuda-tuned");
+  for (const std::int32_t count :
+       {0, 1, 1025, 8193, 16'385, 32'769, 131'073, 1'048'577, kMaxRows}) {
+    const Shape shape{count, true, true};
+    for (const WorkspaceSize size : {algorithm.workspace_size<float>(shape, {}),
+                                     algorithm.workspace_size<double>(shape, {})}) {
+      CHECK(size.host == 0);
+      CHECK(size.device <= std::size_t{256} * count + (7 << 20));
+    }
   }
 }
 #endif

@@ -29,8 +29,9 @@ template <class T>
 bool is_found(const Box<T>& a, const Box<T>& b) {
   const PairTest<T> pair{std::nextafter(iou(a, b), T{0})};
   const SpatialGrid<T> grid(pair);
+  const SpatialGrid<T> narrow(pair, 1);
   return pair.conflict(a, b) && !pair.is_inert(a) && !pair.is_inert(b) && reaches(grid, a, b) &&
-         reaches(grid, b, a);
+         reaches(grid, b, a) && reaches(narrow, a, b) && reaches(narrow, b, a);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
-// A counting sort across the grid: add() each item to a bucket, sum_up(), then ask for positions.
+// A counting sort across the grid. Its steps are clear(), add() for each item, sum_slices() and
+// join_slices(), with a barrier between each two; then positions can be asked for. The caller
+// places the barriers, so that two sorts can share them.
 #pragma once
 
 #include <algorithm>
@@ -9,10 +11,12 @@
 
 namespace nms::cuda::tuned {
 
+inline constexpr int kNoBucket = -1;
+
+// Each Owner has its own shared memory.
+template <class Owner>
 class Buckets {
  public:
-  static constexpr int kNone = -1;
-
   // A thread sums four buckets at a time, and every block that takes part has a slice.
   static constexpr int kPerLoad = 4;
   static constexpr int kFewest = kPerLoad * kThreads;
@@ -22,49 +26,78 @@ class Buckets {
     int slot;
   };
 
-  Buckets(Arena& arena, int items)
-      : capacity_(std::max<int>(std::bit_ceil(2U * items), kFewest)),
+  Buckets(Arena& arena, int items, unsigned least_buckets)
+      : capacity_(std::max<int>(std::bit_ceil(least_buckets), kFewest)),
         sizes_(arena.take<int>(capacity_)),
         starts_(arena.take<int>(capacity_)),
         places_(arena.take<Place>(items)),
         slice_sizes_(arena.take<int>(kThreads)) {}
 
-  // A power of two, at least twice the items.
+  // A power of two.
   __device__ int capacity() const { return capacity_; }
 
-  // Comes once, a barrier before the first add(); sum_up() leaves the sizes cleared again.
+  // Needed only once: sum_slices() leaves the sizes cleared again.
   __device__ void clear() const {
-    for_each_index(capacity_ / kPerLoad, [&](int i) { loads(sizes_)[i] = {}; });
+    for_each_index_alongside(capacity_ / kPerLoad, [&](int i) { loads(sizes_)[i] = {}; });
   }
 
-  // Returns how many items the bucket had before. kNone leaves the item out.
+  // Returns how many items the bucket had before. kNoBucket leaves the item out. Lanes with the
+  // same bucket share an atomic, or a pile would queue at one address.
   __device__ int add(int item, int bucket) const {
-    const int slot = bucket != kNone ? atomicAdd(&sizes_[bucket], 1) : 0;
+    const unsigned present = __activemask();
+    const unsigned mates = __match_any_sync(present, bucket);
+    const int before = __popc(mates & lower_lanes());
+    int slot = bucket != kNoBucket && before == 0 ? atomicAdd(&sizes_[bucket], __popc(mates)) : 0;
+    slot = __shfl_sync(present, slot, __ffs(static_cast<int>(mates)) - 1);
+    if (bucket != kNoBucket) slot += before;
     places_[item] = {bucket, slot};
     return slot;
   }
 
-  // Finds where the first `buckets` buckets start: a power of two from kFewest up. `meanwhile`
-  // runs between the two barriers that this takes.
-  template <class Meanwhile>
-  __device__ void sum_up(int buckets, Meanwhile meanwhile) const {
+  // Covers the first `buckets` buckets: a power of two from kFewest up.
+  __device__ void sum_slices(int buckets) const {
     const int slice_shift = __clz(gridDim.x) - __clz(buckets);
-    grid_barrier();
-    const int slice_size = sum_up_slice(buckets, slice_shift);
-    if (threadIdx.x == 0) slice_sizes_[blockIdx.x] = slice_size;
-    meanwhile();
-    grid_barrier();
-
-    const BlockSum items = block_sum(threadIdx.x < gridDim.x ? slice_sizes_[threadIdx.x] : 0);
-    shared().slice_starts[threadIdx.x] = items.before;
-    if (threadIdx.x == 0) {
-      shared().slice_shift = slice_shift;
-      shared().items = items.total;
+    const int length = (1 << slice_shift) / kPerLoad;
+    const int first = blockIdx.x * length;
+    int total = 0;
+    for (int base = 0; base < length && first < buckets / kPerLoad; base += kThreads) {
+      const int i = base + thread_in_block();
+      const int4 size = i < length ? loads(sizes_)[first + i] : int4{};
+      const BlockScan sum = block_scan(size.x + size.y + size.z + size.w);
+      const int start = total + sum.before;
+      if (i < length) {
+        loads(sizes_)[first + i] = {};
+        loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
+                                     start + size.x + size.y + size.z};
+      }
+      total += sum.total;
     }
-    __syncthreads();
+    if (thread_in_block() == 0) {
+      slice_sizes_[blockIdx.x] = total;
+      shared().slice_shift = slice_shift;
+    }
   }
 
-  // These tell of the last sum_up(). Only the thread that added an item may ask for its place.
+  // For one warp of each block, and a block barrier must follow.
+  __device__ void join_slices() const {
+    constexpr int kPerLane = 8;
+    int total = 0;
+    for (int base = lane() * kPerLane; base - lane() * kPerLane < gridDim.x;
+         base += kWarp * kPerLane) {
+      int sizes[kPerLane];
+      int sum = 0;
+#pragma unroll
+      for (int k = 0; k < kPerLane; ++k) {
+        sum += sizes[k] = base + k < gridDim.x ? slice_sizes_[base + k] : 0;
+      }
+      int start = total + warp_inclusive_scan(sum) - sum;
+#pragma unroll
+      for (int k = 0; k < kPerLane; start += sizes[k++]) shared().slice_starts[base + k] = start;
+      total = from_lane(start, kWarp - 1);
+    }
+    if (lane() == 0) shared().items = total;
+  }
+
   __device__ int items() const { return shared().items; }
   __device__ Place place_of(int item) const { return places_[item]; }
   __device__ int start_of(int bucket) const {
@@ -80,26 +113,6 @@ class Buckets {
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
   __device__ static int4* loads(int* buckets) { return reinterpret_cast<int4*>(buckets); }
-
-  __device__ int sum_up_slice(int buckets, int slice_shift) const {
-    const int length = (1 << slice_shift) / kPerLoad;
-    const int first = blockIdx.x * length;
-    if (first >= buckets / kPerLoad) return 0;
-    int total = 0;
-    for (int base = 0; base < length; base += kThreads) {
-      const int i = base + threadIdx.x;
-      const int4 size = i < length ? loads(sizes_)[first + i] : int4{};
-      const BlockSum sum = block_sum(size.x + size.y + size.z + size.w);
-      const int start = total + sum.before;
-      if (i < length) {
-        loads(sizes_)[first + i] = {};
-        loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
-                                     start + size.x + size.y + size.z};
-      }
-      total += sum.total;
-    }
-    return total;
-  }
 
   int capacity_;
   int* sizes_;

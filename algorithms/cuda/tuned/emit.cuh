@@ -1,85 +1,131 @@
-// Step 4: apply the caps and write the kept rows, which are already in order.
+// Writes the kept rows, which are already in order, up to each image's cap. A block counts the bits
+// before its own words for itself, which is cheaper than a barrier.
 #pragma once
 
-#include "algorithms/cuda/tuned/board.cuh"
-#include "algorithms/cuda/tuned/sort.cuh"
-#include "algorithms/ranking.hpp"
+#include "algorithms/cuda/tuned/image_cap.hpp"
+#include "algorithms/cuda/tuned/ranks.cuh"
 
 namespace nms::cuda::tuned {
 
-// Writes value_of(rank) for each kept rank, in order, and their number. Each block counts the bits
-// before its share for itself, which is cheaper than a barrier.
-template <class T, class ValueOf>
-__device__ void list_kept(const Board<T>& board, const Output& to, ValueOf value_of) {
-  const int words = ceil_div(board.count, kWarp);
+// Each has a word for every 32 ranks.
+struct RankBits {
+  static RankBits take(Arena& arena, int count) {
+    const int words = ceil_div(count, kWarp);
+    return {arena.take<unsigned>(words), arena.take<unsigned>(words), arena.take<unsigned>(words)};
+  }
+
+  unsigned* kept;
+  unsigned* image_starts;  // Needed only if caps_each_image().
+  unsigned* capped;        // Scratch, for a block with more than 32 words.
+};
+
+struct Words {
+  int begin;
+  int end;
+};
+
+__device__ inline Words block_share_of(int words) {
   const int share = ceil_div(words, gridDim.x);
   const int begin = blockIdx.x * share;
-  const int end = min(begin + share, words);
-  if (begin >= end) return;
-
-  int earlier = 0;
-  for (int word = threadIdx.x; word < begin; word += kThreads) {
-    earlier += __popc(board.kept_bits[word]);
-  }
-  int written = 0;
-  for (int base = begin; base < end; base += kWarp) {
-    const unsigned bits = base + lane() < end ? board.kept_bits[base + lane()] : 0;
-    const int rank = base * kWarp + threadIdx.x;
-    const int value = rank < min(end * kWarp, board.count) ? value_of(rank) : 0;
-    if (base == begin) written = block_sum(earlier).total;
-    const int through = warp_inclusive_sum(__popc(bits));
-    const unsigned own_bits = from_lane(bits, warp_in_block());
-    const int position = written + from_lane(through, warp_in_block()) - __popc(own_bits >> lane());
-    if (has_bit(own_bits, lane())) to.rows[position] = value;
-    written += from_lane(through, kWarp - 1);
-  }
-  if (end == words && threadIdx.x == 0) *to.count = written;
+  return {min(begin, words), min(begin + share, words)};
 }
 
-// `ranks` lists the kept ranks with those that share a cap together and in order, so a rank is
-// past the cap when the one `cap` places before it shares it.
-template <class T, class SharesCap>
-__device__ void drop_past_cap(const Board<T>& board, const int* ranks, int count, int cap,
-                              SharesCap shares_cap) {
-  for_each_index(count, [&](int i) {
-    if (i >= cap && shares_cap(board.group(ranks[i - cap]), board.group(ranks[i]))) {
-      atomicAnd(&board.kept_bits[ranks[i] / kWarp], ~(1U << ranks[i] % kWarp));
+template <class T>
+__device__ bool caps_each_image(const BoxInput<T>& input, const TypedRule<T>& rule) {
+  return input.images != nullptr && rule.max_out < input.count;
+}
+
+__device__ inline unsigned image_starts_in(const Ranks& ranks, int word) {
+  const int rank = word * kWarp + lane();
+  return ballot(rank < ranks.count && ranks.within(rank, 1));
+}
+
+// The block fills these words. A barrier must follow.
+__device__ inline void mark_image_starts(const Ranks& ranks, Words words, const RankBits& bits) {
+#pragma unroll 4
+  for (int word = words.begin + warp_in_block(); word < words.end; word += kWarpsPerBlock) {
+    const unsigned starts = image_starts_in(ranks, word);
+    if (lane() == 0) bits.image_starts[word] = starts;
+  }
+}
+
+// One block calls visit(word, ranks_under_cap of it) for each of the first `words` words.
+template <class Visit>
+__device__ void for_each_word_under_cap(const RankBits& bits, int words, int cap, Visit visit) {
+  const int share = ceil_div(words, kThreads);
+  const int begin = thread_in_block() * share;
+  const int end = min(begin + share, words);
+  int kept = 0;
+  int before_last_start = -1;
+#pragma unroll 4
+  for (int word = begin; word < end; ++word) {
+    const unsigned starts = bits.image_starts[word];
+    const unsigned own = bits.kept[word];
+    if (starts != 0) {
+      before_last_start = kept + __popc(own & (kAllLanes / 2) >> __clz(starts));
+    }
+    kept += __popc(own);
+  }
+  const int earlier = block_scan(kept).before;
+  const int earlier_images =
+      block_scan(before_last_start < 0 ? 0 : earlier + before_last_start, cg::greater<int>())
+          .before;
+  int in_image = earlier - earlier_images;
+  for (int word = begin; word < end; ++word) {
+    visit(word, ranks_under_cap(bits.kept[word], bits.image_starts[word], cap, in_image));
+  }
+}
+
+// The block writes value_of(rank) for the set bits of its words, at their places among the first
+// `most` set bits. The threads' values of `earlier` add up to the set bits before those words.
+template <class ValueOf>
+__device__ void list_set_bits(const unsigned* own_bits, int count, Words own, int earlier, int most,
+                              const Output& to, ValueOf value_of) {
+  int written = 0;
+  for (int base = own.begin; base < own.end; base += kWarp) {
+    const int rank = base * kWarp + thread_in_block();
+    const int value = rank < min(own.end * kWarp, count) ? value_of(rank) : 0;
+    if (base == own.begin && base > 0) written = block_scan(earlier).total;
+    const unsigned word = base + lane() < own.end ? own_bits[base - own.begin + lane()] : 0;
+    const unsigned own_word = from_lane(word, warp_in_block());
+    const int position = written + __popc(own_word & lower_lanes()) +
+                         warp_reduce(lane() < warp_in_block() ? __popc(word) : 0, cg::plus<int>());
+    if (has_bit(own_word, lane()) && position < most) to.rows[position] = value;
+    written += warp_reduce(__popc(word), cg::plus<int>());
+  }
+  const bool is_last = own.begin < own.end && own.end * kWarp >= count;
+  if (is_last && thread_in_block() == 0) *to.count = min(written, most);
+}
+
+__device__ inline int share_of_set_bits(const unsigned* bits, int words) {
+  int count = 0;
+#pragma unroll 4
+  for (int word = thread_in_block(); word < words; word += kThreads) count += __popc(bits[word]);
+  return count;
+}
+
+// The block writes the rows of its words. It reads no word past them.
+__device__ inline void emit(const Ranks& ranks, const RankBits& bits, Words own, int max_out,
+                            bool for_each_image, const Output& output) {
+  const int first = min(own.begin * kWarp + thread_in_block(), ranks.count - 1);
+  const int first_row = ranks.rows[first];
+  const auto row_of = [&](int rank) { return rank == first ? first_row : ranks.rows[rank]; };
+  if (!for_each_image) {
+    return list_set_bits(bits.kept + own.begin, ranks.count, own,
+                         share_of_set_bits(bits.kept, own.begin), max_out, output, row_of);
+  }
+  unsigned* const capped =
+      own.end - own.begin <= kWarp ? in_shared_memory<unsigned[kWarp]>() : bits.capped + own.begin;
+  int earlier = 0;
+  for_each_word_under_cap(bits, own.end, max_out, [&](int word, unsigned under) {
+    if (word < own.begin) {
+      earlier += __popc(bits.kept[word] & under);
+    } else {
+      capped[word - own.begin] = bits.kept[word] & under;
     }
   });
-  grid_barrier();
-}
-
-template <bool kFew, class T>
-__device__ void emit(const Board<T>& board, const TypedRule<T>& rule, const SortMemory& memory,
-                     const Output& output) {
-  // The blockers' lists are done with, and have room for both of these.
-  const Output kept{board.blockers + 1, board.blockers};
-  int* const by_group = kept.rows + board.count;
-  const auto list_kept_ranks = [&] {
-    list_kept(board, kept, [](int rank) { return rank; });
-    grid_barrier();
-    return *kept.count;
-  };
-
-  if (rule.max_per_class < board.count) {
-    // Ranks ascend by image, so the order (class, rank) brings each group together.
-    const int count = list_kept_ranks();
-    const auto key_of = [&](int i) {
-      const int rank = kept.rows[i];
-      return NarrowKey{id_key(board.group(rank).label)} << 32 | static_cast<unsigned>(rank);
-    };
-    sort_keys<kFew, NarrowKey>(memory, count, key_of, [&](int position, NarrowKey key) {
-      by_group[position] = row_of(key);
-    });
-    grid_barrier();
-    drop_past_cap(board, by_group, count, rule.max_per_class,
-                  [](Group a, Group b) { return a == b; });
-  }
-  if (rule.max_out < board.count) {
-    drop_past_cap(board, kept.rows, list_kept_ranks(), rule.max_out,
-                  [](Group a, Group b) { return a.image == b.image; });
-  }
-  list_kept(board, output, [&](int rank) { return board.rows[rank]; });
+  __syncthreads();
+  list_set_bits(capped, ranks.count, own, earlier, kNoLimit, output, row_of);
 }
 
 }  // namespace nms::cuda::tuned

@@ -1,65 +1,122 @@
-// Step 2: find each open rank's blockers among its neighbours. A kept one drops it at once.
+// Finds open ranks' blockers among their neighbours.
 #pragma once
 
 #include "algorithms/cuda/tuned/board.cuh"
+#include "algorithms/cuda/tuned/dealer.cuh"
+#include "algorithms/cuda/tuned/run_walker.cuh"
 
 namespace nms::cuda::tuned {
 
-enum class Unblocked { keep, leave_open };
+enum class Search {
+  list,    // Lists every blocker, without the wait for its state.
+  relist,  // Lists the undecided blockers. A kept one drops the rank.
+  strike,  // Among kept boxes: a blocker drops the rank, and with none it stays open.
+};
 
-// A warp searches for the ranks first + lane of the lanes in `queries`, and publishes their states.
-template <class T, class Neighbours>
-__device__ void search_ranks(const Board<T>& board, const Neighbours& neighbours, int first,
-                             unsigned queries, Unblocked unblocked) {
-  __shared__ Tally block_tallies[kThreads];
-  Tally* const tallies = block_tallies + warp_in_block() * kWarp;
-  tallies[lane()] = {0, kNoLimit};
-  __syncwarp();
+inline constexpr int kNoRank = -1;
 
-  unsigned standing = queries;
-  neighbours.for_each_neighbour(
-      board, first, standing, [&](bool active, int query, int other, const Box<T>& other_box) {
-        const int rank = first + query;
-        unsigned struck = 0;
-        if (active && other < rank && board.pair.conflict(other_box, Box<T>(board.boxes[rank]))) {
-          const bool same_group = board.group(other) == board.group(rank);
-          const State state = board.poll(other);
-          if (same_group && state == kKept) struck = 1U << query;
-          if (same_group && state >= kOpen) board.add_blocker(rank, other, tallies[query]);
-        }
-        standing &= ~warp_reduce(struck, cg::bit_or<unsigned>());
-      });
-  __syncwarp();
+// The blockers found for each of a block's boxes.
+struct Tallies {
+  static constexpr int kStruck = -1;
 
-  if (has_bit(queries & ~standing, lane())) {
-    board.publish(first + lane(), kDropped);
-  } else if (has_bit(standing, lane()) && unblocked == Unblocked::keep) {
-    board.close_list(first + lane(), tallies[lane()]);
+  int found[kWarpsPerBlock * kLargestBatch<float>];
+  int best[kWarpsPerBlock * kLargestBatch<float>];
+  int batches_taken;
+};
+
+template <Search kSearch, class T>
+__device__ void test_pair(const Board<T>& board, int query, const Entry<T>& asker,
+                          const Entry<T>& other, bool is_real) {
+  const auto verdict = board.test.screen(other.box, asker.box, area(other.box) + area(asker.box));
+  if (!(is_real & verdict.is_possible & (other.rank < asker.rank) &
+        (other.group.image == asker.group.image) & (other.group.label == asker.group.label))) {
+    return;
+  }
+  if (!verdict.is_certain && !board.test.exceeded_by(other.box, asker.box)) return;
+  const State state = kSearch == Search::list     ? kOpen
+                      : kSearch == Search::strike ? kKept
+                                                  : board.poll(other.rank);
+  if (state == kDropped) return;
+  Tallies& tallies = in_shared_memory<Tallies>();
+  atomicMin(&tallies.best[query], state == kKept ? Tallies::kStruck : other.rank);
+  if (state == kKept) return;
+  const unsigned slot = 1 + atomicAdd(&tallies.found[query], 1);
+  if (slot < board.list_slots) board.list_of(asker.rank)[slot] = other.rank;
+}
+
+// Lane l brings box l % batch, or kNoRank, and its new state is published. `batch` is a power of
+// two. Unless the warp is alone, the whole block calls this, and shares the work.
+template <Search kSearch, class T>
+__device__ void search_batch(const Board<T>& board, const CellIndex<T>& index,
+                             const Entry<T>& asker, int batch, bool is_alone) {
+  Entry<T>* const askers = in_step_memory<Entry<T>[kWarpsPerBlock * kLargestBatch<T>]>();
+  Tallies& tallies = in_shared_memory<Tallies>();
+  const int own = warp_in_block() * kLargestBatch<T> + (lane() & (batch - 1));
+  if (lane() < batch) {
+    askers[own] = asker;
+    tallies.found[own] = 0;
+    tallies.best[own] = kNoLimit;
+  }
+
+  const auto test = [&](bool is_real, int query, const Entry<T>& other) {
+    test_pair<kSearch>(board, query, Entry<T>(askers[query]), other, is_real);
+  };
+  const int batch_shift = __ffs(batch) - 1;
+  RunWalker<T> walker(index, asker.box, asker.group, lane() >> batch_shift);
+  bool searches = asker.rank != kNoRank;
+  for (Run rest{};;) {
+    if (rest.size == 0) searches = searches && walker.finds_run();
+    __syncwarp();
+    if (rest.size == 0 && searches) rest = walker.take_run(kWarp >> batch_shift);
+
+    // A search that can end early takes a long run in pieces.
+    const Run run{rest.begin, kSearch == Search::list ? rest.size : min(rest.size, kLongestPiece)};
+    rest = {rest.begin + run.size, rest.size - run.size};
+    Dealer<T>::post(run, own);
+    __syncwarp();
+    if (is_alone ? ballot(searches) == 0 : !__syncthreads_or(searches)) break;
+    Dealer<T>::deal(index, is_alone, test);
+    is_alone ? __syncwarp() : __syncthreads();
+    if (kSearch != Search::list && tallies.best[own] == Tallies::kStruck) {
+      searches = false;
+      rest = {};
+    }
+  }
+
+  if (const int rank = lane() < batch ? askers[own].rank : kNoRank; rank != kNoRank) {
+    if (tallies.best[own] == Tallies::kStruck) {
+      board.publish(rank, kDropped);
+    } else if (kSearch != Search::strike) {
+      board.close_list(rank, tallies.found[own], tallies.best[own]);
+    }
   }
   __syncwarp();
 }
 
-// Searches for every open rank among each image's `depth` best. `expected` is about how many
-// those are: a warp takes as few at a time as keeps all warps busy. Ends with a barrier.
-template <class T, class Neighbours>
-__device__ void search_open_ranks(const Board<T>& board, const Neighbours& neighbours, int depth,
-                                  int expected, Unblocked unblocked) {
-  const int share = ceil_div(max(expected, 1), grid_warps());
-  const int batch = share <= kSearchesInOneTurn ? share : min(ceil_div(share, kSearchTurns), kWarp);
-  const int stride = grid_warps() * batch;
+template <class T>
+__device__ int batch_for(int boxes) {
+  return min(1 << (32 - __clz(max(boxes, 1) - 1)), kLargestBatch<T>);
+}
 
-  // A warp looks at several of its turns at once, so that turns with nothing open cost little.
-  const int turns = kWarp / batch;
-  const int turn = lane() / batch;
-  for (int base = grid_warp() * batch; base < board.count; base += turns * stride) {
-    const int rank = base + turn * stride + lane() % batch;
-    unsigned open = ballot(turn < turns && rank < board.count && board.poll(rank) == kOpen &&
-                           board.within(rank, depth));
-    for (int first = base; open != 0; first += stride) {
-      const unsigned queries = open & (kAllLanes >> (kWarp - batch));
-      if (queries != 0) search_ranks(board, neighbours, first, queries, unblocked);
-      open = batch < kWarp ? open >> batch : 0;
-    }
+// Searches for asker_at(0) to asker_at(count - 1). Ends with a barrier.
+template <Search kSearch, class T, class AskerAt>
+__device__ void search_each(const Board<T>& board, const CellIndex<T>& index, int count,
+                            AskerAt asker_at) {
+  // With few boxes a warp, one dense place would hold up the grid, so the block shares them. With
+  // many, warps that keep out of step hide each other's waits.
+  const int share = ceil_div(count, grid_warps());
+  const bool is_alone = share > kMostSharedSearches;
+  const int batch = batch_for<T>(is_alone ? share / kBatchesPerWarp : share);
+  int& batches_taken = in_shared_memory<Tallies>().batches_taken;
+  if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
+  __syncthreads();
+  for (int turn = warp_in_block();
+       (is_alone ? turn : turn & -kWarpsPerBlock) * batch * gridDim.x < count;) {
+    const int own = (turn * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));
+    search_batch<kSearch>(board, index, own < count ? asker_at(own) : Entry<T>{.rank = kNoRank},
+                          batch, is_alone);
+    turn = is_alone ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
+                    : turn + kWarpsPerBlock;
   }
   grid_barrier();
 }

@@ -23,17 +23,26 @@ class Strips {
     T high;
   };
 
+  struct Axis {
+    T scale;
+    T offset;
+
+    // Adding 2^23 leaves a whole number in the low bits, which is quicker than a conversion.
+    __device__ int strip_at(T coordinate) const {
+      constexpr float kWhole = 1 << 23;
+      const float along = __saturatef(static_cast<float>(fma(coordinate, scale, offset)));
+      return __float_as_int(fmaf(along, kStrips - 1, kWhole)) - __float_as_int(kWhole);
+    }
+  };
+
   // Each of kWarpsToFill warps fills one word of one table. Lane i has intervals i and 32 + i.
   __device__ void fill(int part, Span first, Span second) {
     const T origin =
         max(warp_reduce(min(first.low, second.low), cg::less<T>()), -Scalar<T>::kLargest);
     const T end = warp_reduce(max(first.high, second.high), cg::greater<T>());
-    const T scale =
-        min(max(kStrips / (end - origin), Scalar<T>::kSmallestNormal), Scalar<T>::kLargest);
-    if (part == 0 && lane() == 0) {
-      origin_ = origin;
-      scale_ = scale;
-    }
+    const T scale = min(max(1 / (end - origin), Scalar<T>::kSmallestNormal), Scalar<T>::kLargest);
+    const Axis axis{scale, min(max(-origin * scale, -Scalar<T>::kLargest), Scalar<T>::kLargest)};
+    if (part == 0 && lane() == 0) axis_ = axis;
 
     // An interval sets its bit where it begins, counted from the table's own end of the axis.
     const int word = part % 2;
@@ -46,7 +55,7 @@ class Strips {
 #pragma unroll
     for (int k = 0; k < kPerLane; ++k) at(k * kWarp + lane()) = 0;
     __syncwarp();
-    const int strip = strip_at(((from_low ? own.low : own.high) - origin) * scale);
+    const int strip = axis.strip_at(from_low ? own.low : own.high);
     if (own.low <= own.high) atomicOr(&at(from_low ? strip : kStrips - 1 - strip), 1U << lane());
     __syncwarp();
 
@@ -55,16 +64,16 @@ class Strips {
     unsigned sum = 0;
 #pragma unroll
     for (int k = 0; k < kPerLane; ++k) bits[k] = sum += at(lane() * kPerLane + k);
-    const unsigned earlier = warp_inclusive_sum(sum) - sum;
+    const unsigned earlier = warp_inclusive_scan(sum) - sum;
 #pragma unroll
     for (int k = 0; k < kPerLane; ++k) at(lane() * kPerLane + k) = earlier + bits[k];
   }
 
-  __device__ std::uint64_t near(Span span) const {
-    const T low = (span.low - origin_) * scale_;
-    const T high = (span.high - origin_) * scale_;
-    return copy_bits<std::uint64_t>(begun_by_[strip_at(high)]) &
-           copy_bits<std::uint64_t>(unfinished_at_[strip_at(low)]);
+  __device__ Axis axis() const { return axis_; }
+
+  __device__ std::uint64_t near(Axis axis, Span span) const {
+    return copy_bits<std::uint64_t>(begun_by_[axis.strip_at(span.high)]) &
+           copy_bits<std::uint64_t>(unfinished_at_[axis.strip_at(span.low)]);
   }
 
  private:
@@ -75,12 +84,7 @@ class Strips {
     unsigned words[2];
   };
 
-  __device__ static int strip_at(T position) {
-    return min(max(static_cast<int>(position), 0), kStrips - 1);
-  }
-
-  T origin_;
-  T scale_;
+  Axis axis_;
   Bits begun_by_[kStrips];
   Bits unfinished_at_[kStrips];
 };

@@ -15,8 +15,16 @@ inline constexpr int kWarp = 32;
 inline constexpr int kWarpsPerBlock = kThreads / kWarp;
 inline constexpr unsigned kAllLanes = ~0U;
 
-__device__ inline int lane() { return threadIdx.x % kWarp; }
-__device__ inline int warp_in_block() { return threadIdx.x / kWarp; }
+// Volatile, or the compiler works out every step's indices at the start and spills them.
+__device__ inline int thread_in_block() {
+  unsigned thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread < kThreads);
+  return static_cast<int>(thread);
+}
+
+__device__ inline int lane() { return thread_in_block() % kWarp; }
+__device__ inline int warp_in_block() { return thread_in_block() / kWarp; }
 __device__ inline int grid_warps() { return gridDim.x * kWarpsPerBlock; }
 
 // Consecutive warps lie in different blocks, so that little work still spreads over the chip.
@@ -27,13 +35,14 @@ __device__ void for_each_index(int count, Visit visit) {
   for (int i = grid_warp() * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
 }
 
-__device__ inline void grid_barrier() {
-  if (gridDim.x == 1) {
-    __syncthreads();
-  } else {
-    cg::this_grid().sync();
-  }
+// Starts from the last warp, so that a short loop runs beside a for_each_index instead of after it.
+template <class Visit>
+__device__ void for_each_index_alongside(int count, Visit visit) {
+  const int warp = grid_warps() - 1 - grid_warp();
+  for (int i = warp * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
 }
+
+__device__ inline void grid_barrier() { cg::this_grid().sync(); }
 
 // The block's one instance of a type. A __shared__ variable inside a step that takes a callable
 // would exist once for each callable.
@@ -43,9 +52,30 @@ __device__ Storage& in_shared_memory() {
   return storage;
 }
 
+// Like in_shared_memory, but all types share the bytes, so contents last only until a grid barrier.
+template <class Storage>
+__device__ Storage& in_step_memory() {
+  using Bytes = uint4[kThreads];
+  static_assert(sizeof(Storage) <= sizeof(Bytes));
+  return reinterpret_cast<Storage&>(in_shared_memory<Bytes>());
+}
+
+inline constexpr int kCacheLine = 128;
+
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.L1 [%0];" ::"l"(address));
+}
+
 __device__ inline unsigned ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 __device__ inline bool has_bit(unsigned bits, int index) { return (bits >> index & 1) != 0; }
-__device__ inline int lowest_bit(unsigned bits) { return __ffs(static_cast<int>(bits)) - 1; }
+__device__ inline unsigned lower_lanes() { return (1U << lane()) - 1; }
+
+// Clears the highest set bit and returns its number.
+__device__ inline int take_bit(unsigned& bits) {
+  const int index = kWarp - 1 - __clz(static_cast<int>(bits));
+  bits ^= 1U << index;
+  return index;
+}
 
 template <class Value>
 __device__ Value from_lane(Value value, int source) {
@@ -57,54 +87,34 @@ __device__ Value warp_reduce(Value value, Operation operation) {
   return cg::reduce(cg::tiled_partition<kWarp>(cg::this_thread_block()), value, operation);
 }
 
-template <class Value>
-__device__ Value warp_inclusive_sum(Value value) {
+// The scans are of values from 0 up, with an operation for which 0 is neutral.
+template <class Value, class Operation = cg::plus<Value>>
+__device__ Value warp_inclusive_scan(Value value, Operation operation = {}) {
 #pragma unroll
   for (int distance = 1; distance < kWarp; distance *= 2) {
     const Value below = __shfl_up_sync(kAllLanes, value, distance);
-    if (lane() >= distance) value += below;
+    if (lane() >= distance) value = operation(below, value);
   }
   return value;
 }
 
-struct BlockSum {
+struct BlockScan {
   int before;  // Of the lower threads.
   int total;
 };
 
-__device__ inline BlockSum block_sum(int value) {
+template <class Operation = cg::plus<int>>
+__device__ BlockScan block_scan(int value, Operation operation = {}) {
   static_assert(kWarpsPerBlock == kWarp);
-  __shared__ int warp_totals[kWarpsPerBlock];
-  const int in_warp = warp_inclusive_sum(value);
-  if (lane() == kWarp - 1) warp_totals[warp_in_block()] = in_warp;
+  int* const warp_totals = in_shared_memory<int[kWarpsPerBlock]>();
+  const int through = warp_inclusive_scan(value, operation);
+  const int below = __shfl_up_sync(kAllLanes, through, 1);
+  if (lane() == kWarp - 1) warp_totals[warp_in_block()] = through;
   __syncthreads();
   const int own = warp_totals[lane()];
-  const int warps = warp_inclusive_sum(own);
   __syncthreads();
-  return {from_lane(warps - own, warp_in_block()) + in_warp - value, from_lane(warps, kWarp - 1)};
-}
-
-// Each lane brings `count` items for one query (a lane number). The warp deals all the items out,
-// 32 at a time, and calls visit(active, owner, offset) on every lane: the item is the owner
-// lane's offset-th. A visit may clear bits of `wanted`, alike on all lanes, to skip a query.
-template <class Visit>
-__device__ void deal_out(unsigned count, int query, const unsigned& wanted, Visit visit) {
-  const unsigned end = warp_inclusive_sum(count);
-  const unsigned begin = end - count;
-  for (unsigned next = 0;; next += kWarp) {
-    const unsigned open = ballot(count > 0 && end > next && has_bit(wanted, query));
-    if (open == 0) return;
-    next = max(next, from_lane(begin, lowest_bit(open)));
-    const unsigned item = next + lane();
-    int owner = 0;
-#pragma unroll
-    for (int step = kWarp / 2; step > 0; step /= 2) {
-      if (from_lane(begin, owner + step) <= item) owner += step;
-    }
-    const unsigned offset = item - from_lane(begin, owner);
-    const bool exists = offset < from_lane(count, owner);
-    visit(exists && has_bit(open, owner), owner, static_cast<int>(offset));
-  }
+  const int earlier_warps = warp_reduce(lane() < warp_in_block() ? own : 0, operation);
+  return {operation(earlier_warps, lane() > 0 ? below : 0), warp_reduce(own, operation)};
 }
 
 }  // namespace nms::cuda::tuned

@@ -6,40 +6,71 @@ namespace nms::cuda::tuned {
 // One block of this size runs on each multiprocessor.
 inline constexpr int kThreads = 1024;
 
+// Up to this many rows, one cluster compares all pairs. They must fit in its shared memory. It has
+// a block for every so many rows, up to the size that every GPU with clusters can launch.
+inline constexpr int kAllPairsRows = 512;
+inline constexpr int kRowsPerClusterBlock = 32;
+inline constexpr int kMostClusterBlocks = 8;
+
 // A small input gets a block for every this many rows: more would only lengthen the barriers.
 inline constexpr int kRowsPerBlock = 8;
 
-// Up to this many rows a block, no index is built. At most 64.
-inline constexpr int kFewRowsPerBlock = 48;
+// No index is built while every tile of ranks has a block, up to this many tiles.
+inline constexpr int kTileRanks = 64;
+inline constexpr int kMostTiles = 128;
 
-// Up to this many rows a block, keys are ranked by counting, without splitters. Below 128.
-inline constexpr int kCountingRowsPerBlock = 120;
+// A box that is near more of a tile's boxes than this is taken to be in a pile.
+inline constexpr int kPiledNeighbours = 8;
+
+// Up to this many keys a block are sorted by counting, without splitters. Below 128.
+inline constexpr int kCountingKeysPerBlock = 120;
 
 // The mean size of the sample sort's buckets. A power of two.
 inline constexpr int kKeysPerSplitter = 16;
 
 // A box lists this many blockers, plus its share of the spare slots, up to the most that a state
-// can count. With more, it may have to search again. It polls a page of them at a time.
+// can count. With more, it may have to search again.
 inline constexpr int kFewestListSlots = 32;
-inline constexpr int kSpareListSlots = 1 << 20;
+inline constexpr int kSpareListSlots = 5 << 18;
 inline constexpr int kMostListSlots = 240;
-inline constexpr int kListPage = 8;
 
-// A warp with more searches than this splits them into turns, so that later turns find earlier
-// ranks decided.
-inline constexpr int kSearchesInOneTurn = 4;
-inline constexpr int kSearchTurns = 2;
+// A lane polls this many blockers at a time.
+inline constexpr int kWatchedPerLane = 4;
+
+// Up to this many searches a warp are shared by the block. More go in at least so many batches.
+inline constexpr int kMostSharedSearches = 16;
+inline constexpr int kBatchesPerWarp = 4;
+
+// A warp searches for up to this many boxes at once, as shared memory allows.
+template <class T>
+inline constexpr int kLargestBatch = sizeof(T) == sizeof(float) ? 16 : 8;
+
+// A search that a kept box can end looks up from its run after this many boxes.
+inline constexpr unsigned kLongestPiece = 128;
+
+// Cells are 2^this times as high as wide: more columns cost no more runs. To keep strangers out
+// of the runs, a small input gets this many buckets a box, up to the spare ones.
+inline constexpr int kColumnShift = 1;
+inline constexpr int kBucketsPerBox = 8;
+inline constexpr int kSpareBuckets = 1 << 18;
+
+// An index of up to this many boxes is read whole.
+inline constexpr int kTinyIndex = 64;
 
 // An index is crowded when its buckets hold more pairs than this a box, plus the allowance.
-inline constexpr float kCrowdedPairsPerBox = 64;
-inline constexpr float kCrowdedPairAllowance = 1 << 20;
+inline constexpr float kCrowdedPairsPerBox = 32;
+inline constexpr float kCrowdedPairAllowance = 1 << 18;
 
-// Below this threshold the sides bound little, so an index above the size counts as crowded.
-inline constexpr float kLowThreshold = 0.1F;
-inline constexpr int kLowThresholdCrowd = 8192;
+// Below this threshold the sides bound little, so an index with more levels counts as crowded.
+inline constexpr float kLowThreshold = 0.25F;
+inline constexpr int kLowThresholdLevels = 5;
+inline constexpr int kLowThresholdCrowd = 2048;
 
 // In a crowd, this many of each image's best ranks are decided first; each wave takes more.
 inline constexpr int kFirstWave = 256;
 inline constexpr int kWaveGrowth = 8;
+
+// Under a cap, the first wave takes this many ranks for each row of the answer.
+inline constexpr int kRanksPerCappedRow = 32;
 
 }  // namespace nms::cuda::tuned

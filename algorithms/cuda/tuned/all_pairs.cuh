@@ -1,0 +1,176 @@
+// The way for a few hundred rows: one cluster compares all pairs in shared memory, and its first
+// block decides. It needs no workspace, and leaves most multiprocessors free.
+#pragma once
+
+#include "algorithms/cuda/tuned/cluster.cuh"
+#include "algorithms/cuda/tuned/emit.cuh"
+#include "algorithms/cuda/tuned/settle.cuh"
+
+namespace nms::cuda::tuned {
+
+template <class T>
+class AllPairs {
+ public:
+  static bool takes(int count, const TypedRule<T>& rule) {
+    return count <= kAllPairsRows && rule.max_per_class >= count;
+  }
+
+  explicit AllPairs(const PairTest<T>& pair) : test_(pair) {}
+
+  template <class Key>
+  __device__ void run(const BoxInput<T>& input, const TypedRule<T>& rule,
+                      const Output& output) const {
+    if (blockIdx.x >= cluster_blocks()) return;
+    const Ranks ranks{input.count, shared().rows, shared().states,
+                      input.images != nullptr ? shared().images : nullptr};
+    rank_rows<Key>(input, rule, ranks);
+    find_blockers(ranks);
+    if (blockIdx.x != 0) return;
+
+    const RankBits bits{shared().kept, shared().image_starts, nullptr};
+    const Words all{0, ranks.words()};
+    if (caps_each_image(input, rule)) mark_image_starts(ranks, all, bits);
+    decide(ranks, rule.top_k);
+    emit(ranks, bits, all, rule.max_out, caps_each_image(input, rule), output);
+  }
+
+ private:
+  static constexpr int kWords = kAllPairsRows / kWarp;
+  static constexpr int kLanesPerRow = 16;
+  static constexpr int kRanksPerTask = 8;
+
+  // The pairs of words (later, earlier) go in that order.
+  __device__ static int squares_before(int word) { return word * (word + 1) / 2; }
+
+  struct Shared {
+    union {
+      WideKey keys[kAllPairsRows];
+      unsigned blockers[kWords * (kWords + 1) / 2][kWarp];
+    };
+    Box<T> boxes[kAllPairsRows];
+    Group groups[kAllPairsRows];
+    int ranks_of_rows[kAllPairsRows];
+    int rows[kAllPairsRows];
+    unsigned images[kAllPairsRows];
+    State states[kAllPairsRows];
+    unsigned kept[kWords];
+    unsigned image_starts[kWords];
+  };
+
+  __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
+
+  // A row's rank is the number of smaller keys. The blocks share the counting, and each lays out
+  // all the rows.
+  template <class Key>
+  __device__ static void rank_rows(const BoxInput<T>& input, const TypedRule<T>& rule,
+                                   const Ranks& ranks) {
+    Key* const keys = reinterpret_cast<Key*>(shared().keys);
+    const int number = min(thread_in_block(), input.count - 1);
+    const bool has_row = thread_in_block() < input.count;
+    const Row<T> row(input, rule, number);
+    const Key key = rank_key<Key>(input, rule, number);
+    if (has_row) keys[number] = key;
+    __syncthreads();
+
+    const int block_mask = cluster_blocks() - 1;
+    for (int thread = thread_in_block();; thread += kThreads) {
+      const auto row_of_thread = [&](int which) {
+        return which / kLanesPerRow * cluster_blocks() + static_cast<int>(blockIdx.x);
+      };
+      if (row_of_thread(thread - lane()) >= input.count) break;
+      const int counted = row_of_thread(thread);
+      const Key counted_key = keys[min(counted, input.count - 1)];
+      int smaller = 0;
+#pragma unroll 4
+      for (int other = lane() % kLanesPerRow; other < input.count; other += kLanesPerRow) {
+        smaller += keys[other] < counted_key;
+      }
+      for (int distance = 1; distance < kLanesPerRow; distance *= 2) {
+        smaller += __shfl_xor_sync(kAllLanes, smaller, distance);
+      }
+      if (counted < input.count && lane() % kLanesPerRow == 0) {
+        shared().ranks_of_rows[counted] = smaller;
+      }
+    }
+    cluster_barrier();
+
+    if (has_row) {
+      const int rank = in_block(number & block_mask, shared().ranks_of_rows[number]);
+      ranks.place<T>(rank, key, row.state);
+      shared().boxes[rank] = row.state == kOpen ? row.box : Box<T>{};
+      shared().groups[rank] = row.group;
+    }
+    __syncthreads();
+  }
+
+  // A warp holds a word of earlier boxes and tests a few later ones against it.
+  __device__ void find_blockers(const Ranks& ranks) const {
+    constexpr int kTasksPerSquare = kWarp / kRanksPerTask;
+    const int tasks = squares_before(ranks.words()) * kTasksPerSquare;
+    for (int task = warp_in_block() * cluster_blocks() + blockIdx.x; task < tasks;
+         task += kWarpsPerBlock * cluster_blocks()) {
+      const int square = task / kTasksPerSquare;
+      const int later = __popc(ballot(squares_before(lane() + 1) <= square));
+      const int earlier = (square - squares_before(later)) * kWarp + lane();
+      const int first = later * kWarp + task % kTasksPerSquare * kRanksPerTask;
+      const Box<T> box = shared().boxes[earlier];
+      unsigned possible = 0;
+      unsigned certain = 0;
+#pragma unroll
+      for (int k = 0; k < kRanksPerTask; ++k) {
+        const Box<T> later_box = shared().boxes[first + k];
+        const auto verdict = test_.screen(box, later_box, area(box) + area(later_box));
+        if (verdict.is_possible) possible |= 1U << k;
+        if (verdict.is_certain) certain |= 1U << k;
+      }
+
+      const Group group = shared().groups[earlier];
+      unsigned conflicts = 0;
+      for (possible &= kAllLanes << min(max(earlier + 1 - first, 0), kRanksPerTask);
+           possible != 0;) {
+        const int k = take_bit(possible);
+        if (shared().groups[first + k] == group &&
+            (has_bit(certain, k) || test_.exceeded_by(box, Box<T>(shared().boxes[first + k])))) {
+          conflicts |= 1U << k;
+        }
+      }
+      unsigned blockers = 0;
+#pragma unroll
+      for (int k = 0; k < kRanksPerTask; ++k) {
+        const unsigned found = ballot(has_bit(conflicts, k));
+        if (lane() == k) blockers = found;
+      }
+      if (lane() < kRanksPerTask) {
+        in_block(0, shared().blockers[square][first % kWarp + lane()]) = blockers;
+      }
+    }
+    cluster_barrier();
+  }
+
+  // The warps take turns, each with the ranks of one word. Ends with a barrier.
+  __device__ static void decide(const Ranks& ranks, int top_k) {
+    const int rank = thread_in_block();
+    const int own = warp_in_block();
+    const auto* const squares = shared().blockers + squares_before(own);
+    if (own < ranks.words()) {
+      const int threads = ranks.words() * kWarp;
+      const unsigned in_word = squares[own][lane()];
+      bool is_alive =
+          rank < ranks.count && ranks.states[rank] != kDropped && ranks.within(rank, top_k);
+      for (int word = 0; word < ranks.words(); ++word) {
+        const unsigned blockers = word < own ? squares[word][lane()] : 0;
+        if (word == own) {
+          const unsigned kept = settle(in_word, is_alive, false).kept;
+          if (lane() == 0) shared().kept[word] = kept;
+        }
+        __barrier_sync_count(1, threads);
+        if ((blockers & shared().kept[word]) != 0) is_alive = false;
+      }
+    }
+    __syncthreads();
+  }
+
+  ScreenedTest<T> test_;
+};
+
+}  // namespace nms::cuda::tuned

@@ -1,0 +1,188 @@
+// The way for any number of rows: sort and index them together, list each box's blockers from the
+// index, decide by dataflow and write the answer.
+#pragma once
+
+#include "algorithms/cuda/tuned/class_cap.cuh"
+#include "algorithms/cuda/tuned/resolve.cuh"
+#include "algorithms/cuda/tuned/sample_sort.cuh"
+
+namespace nms::cuda::tuned {
+
+template <class T>
+class Indexed {
+ public:
+  Indexed(Arena& arena, const Shape& shape, const PairTest<T>& pair)
+      : board_(arena, take_ranks(arena, shape), pair),
+        bits_(RankBits::take(arena, shape.count)),
+        sort_(arena, shape.count),
+        index_(arena, shape, pair) {}
+
+  template <class Key>
+  __device__ void run(const BoxInput<T>& input, const TypedRule<T>& rule,
+                      const Output& output) const {
+    rank_and_index<Key>(input, rule);
+    const Words own = block_share_of(board_.words());
+    decide_in_waves(input, rule);
+    if (rule.max_per_class < input.count) {
+      cap_classes(
+          input, board_, bits_.kept, rule.max_per_class, board_.lists,
+          [&](int count, auto key_of, auto place) { sort_.sort<NarrowKey>(count, key_of, place); });
+    }
+    emit(board_, bits_, own, rule.max_out, caps_each_image(input, rule), output);
+  }
+
+ private:
+  using Summary = typename CellIndex<T>::Summary;
+
+  // Indexes the open rows while they are sorted, and lays out the ranks.
+  template <class Key>
+  struct Layout {
+    static constexpr int kInert = kNotFiled - 1;
+
+    const Indexed& way;
+    const BoxInput<T>& input;
+    const TypedRule<T>& rule;
+    Summary found{};
+
+    __device__ void add() {
+      for_each_index_alongside(input.count, [&](int number) {
+        const Row<T> row(input, rule, number);
+        way.index_.add(number, row.state == kOpen, row.box, row.group, found);
+      });
+    }
+    __device__ void sum_slices() { way.index_.sum_slices(found); }
+    __device__ void join_slices() { way.index_.join_slices(); }
+    __device__ int file(int number) {
+      const Row<T> row(input, rule, number);
+      const int position = way.index_.file(number, row.box, row.group);
+      return row.state == kKept ? kInert : position;
+    }
+    __device__ void arrive(int rank, Key key, int ticket) {
+      way.board_.template place<T>(rank, key,
+                                   ticket >= 0        ? kOpen
+                                   : ticket == kInert ? kKept
+                                                      : kDropped);
+      way.index_.set_rank(max(ticket, kNotFiled), rank);
+    }
+  };
+
+  template <class Key>
+  __device__ void rank_and_index(const BoxInput<T>& input, const TypedRule<T>& rule) const {
+    index_.clear();
+    sort_.sort<Key>(
+        input.count, [&](int row) { return rank_key<Key>(input, rule, row); }, [](int, Key) {},
+        Layout<Key>{*this, input, rule});
+    grid_barrier();
+  }
+
+  __device__ Entry<T> entry_of(const BoxInput<T>& input, int rank) const {
+    const int row = board_.rows[rank];
+    return {input.boxes[row], input.group_of(row), rank};
+  }
+
+  __device__ bool is_in(State state, int depth, int rank) const {
+    return board_.poll(rank) == state && board_.within(rank, depth);
+  }
+
+  // Plans an index of the ranks in that state among each image's `depth` best.
+  __device__ void plan_index(const BoxInput<T>& input, const PairTest<T>& pair, State state,
+                             int depth) const {
+    Summary found;
+    for_each_index(board_.count, [&](int rank) {
+      const Entry<T> entry = is_in(state, depth, rank) ? entry_of(input, rank) : Entry<T>{};
+      index_.add(rank, !pair.is_inert(entry.box), entry.box, entry.group, found);
+    });
+    grid_barrier();
+    index_.sum_slices(found);
+    grid_barrier();
+    index_.join_slices();
+    __syncthreads();
+  }
+
+  __device__ void fill_index(const BoxInput<T>& input) const {
+    for_each_index(board_.count, [&](int rank) {
+      if (!index_.has_planned(rank)) return;
+      const Entry<T> entry = entry_of(input, rank);
+      index_.set_rank(index_.file(rank, entry.box, entry.group), rank);
+    });
+    grid_barrier();
+  }
+
+  __device__ bool is_crowded(const PairTest<T>& pair) const {
+    return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance ||
+           (pair.threshold < kLowThreshold && index_.size() > kLowThresholdCrowd &&
+            index_.levels().size() > kLowThresholdLevels);
+  }
+
+  // About how many ranks are among their image's `depth` best; the same in every block.
+  __device__ int ranks_within(int depth) const {
+    if (depth >= board_.count || board_.images == nullptr) return min(depth, board_.count);
+    const int step = ceil_div(board_.count, kThreads);
+    const int rank = thread_in_block() * step;
+    return step * __syncthreads_count(rank < board_.count && board_.within(rank, depth));
+  }
+
+  // Whether every open rank comes after `cap` kept ones of its image.
+  __device__ bool is_full(int cap) const {
+    bool has_room = false;
+    for_each_word_under_cap(bits_, board_.words(), cap, [&](int word, unsigned under) {
+      has_room |= (board_.open_bits[word] & under) != 0;
+    });
+    return !__syncthreads_or(has_room);
+  }
+
+  // Most inputs take one wave. In a crowd, where the search would be quadratic, a wave decides only
+  // each image's best ranks, and the few that it keeps strike out most of the rest. Under max_out,
+  // a shallow wave may fill the answer.
+  __device__ void decide_in_waves(const BoxInput<T>& input, const TypedRule<T>& rule) const {
+    const int deepest = min(board_.count, rule.top_k);
+    const bool may_fill =
+        rule.max_out < deepest / kRanksPerCappedRow && rule.max_out <= rule.max_per_class;
+    bool is_filled = true;  // The index, as planned.
+    for (int depth = 0;;) {
+      const int done = depth;
+      const bool crowded = is_crowded(rule.pair);
+      const int shallowest = crowded ? kFirstWave : max(kRanksPerCappedRow * rule.max_out, 1);
+      depth = crowded || may_fill ? min(max(done * kWaveGrowth, shallowest), deepest) : deepest;
+      if (!crowded && depth < deepest && 2 * ranks_within(depth) > index_.size()) depth = deepest;
+      if (crowded && depth < board_.count) {
+        plan_index(input, rule.pair, kOpen, depth);
+        is_filled = false;
+      }
+      if (!is_filled) fill_index(input);
+      is_filled = true;
+
+      decide_indexed(input, rule.top_k, done, depth);
+      if (depth == deepest) return;
+      if (crowded) plan_index(input, rule.pair, kKept, depth);
+      if (may_fill && index_.size() >= rule.max_out && is_full(rule.max_out)) return;
+      if (!crowded) continue;
+
+      fill_index(input);
+      search_each<Search::strike>(board_, index_, board_.count, [&](int rank) {
+        return is_in(kOpen, rule.top_k, rank) ? entry_of(input, rank) : Entry<T>{.rank = kNoRank};
+      });
+      plan_index(input, rule.pair, kOpen, rule.top_k);
+      is_filled = false;
+    }
+  }
+
+  // Decides the indexed ranks that are among their image's `depth` best, but not its `done` best.
+  __device__ void decide_indexed(const BoxInput<T>& input, int top_k, int done, int depth) const {
+    search_each<Search::list>(board_, index_, index_.size(), [&](int position) {
+      Entry<T> entry = index_.entry_at(position);
+      if (!board_.within(entry.rank, depth) || (done > 0 && board_.within(entry.rank, done)))
+        entry.rank = kNoRank;
+      return entry;
+    });
+    resolve(
+        board_, index_, [&](int rank) { return entry_of(input, rank); }, top_k, bits_);
+  }
+
+  Board<T> board_;
+  RankBits bits_;
+  SampleSort sort_;
+  CellIndex<T> index_;
+};
+
+}  // namespace nms::cuda::tuned

@@ -1,0 +1,78 @@
+// The rows in rank order.
+#pragma once
+
+#include <cstdint>
+
+#include "algorithms/arena.hpp"
+#include "algorithms/cuda/tuned/counting_sort.cuh"
+#include "algorithms/ranking.hpp"
+
+namespace nms::cuda::tuned {
+
+// Image, score and row in one number. The key type may leave out the image if there is none.
+template <class Key, class T>
+__device__ Key rank_key(const BoxInput<T>& input, const TypedRule<T>& rule, int row) {
+  // Only top-k counts ranks, so only it needs invalid rows moved to their image's end, where those
+  // below score_min already are. A branch here would make several keys' loads wait for each other.
+  Box<T> box{};
+  if (rule.top_k < input.count) box = input.boxes[row];
+  const T score = input.scores[row];
+  const T nan_if_invalid =
+      fma(box.x1, T{0}, fma(box.y1, T{0}, fma(box.x2, T{0}, fma(box.y2, T{0}, score))));
+  typename Key::Order order = isnan(nan_if_invalid) ? kLastScoreKey<T> : score_key(score);
+  if constexpr (sizeof order > sizeof score) {
+    order |= typename Key::Order{id_key(input.images[row])} << 8 * sizeof score;
+  }
+  return Key::of(order, row);
+}
+
+// What is known of a rank. Kept and dropped are final.
+using State = std::uint8_t;
+inline constexpr State kDropped = 0;
+inline constexpr State kKept = 1;
+inline constexpr State kOpen = 2;
+
+template <class T>
+struct Row {
+  __device__ Row(const BoxInput<T>& input, const TypedRule<T>& rule, int number)
+      : box(input.boxes[number]),
+        group(input.group_of(number)),
+        state(!rule.admits(box, input.scores[number]) ? kDropped
+              : rule.pair.is_inert(box)               ? kKept
+                                                      : kOpen) {}
+
+  Box<T> box;
+  Group group;
+  State state;
+};
+
+struct Ranks {
+  __device__ int words() const { return ceil_div(count, kWarp); }
+
+  template <class T, class Key>
+  __device__ void place(int rank, Key key, State state) const {
+    rows[rank] = key.number();
+    states[rank] = state;
+    if constexpr (sizeof(typename Key::Order) > sizeof(T)) {
+      images[rank] = static_cast<unsigned>(key.order() >> 8 * sizeof(T));
+    }
+  }
+
+  // Whether the rank is among the `depth` best of its image. One that is not can suppress only
+  // others that are not, so the cut at top-k is made by never keeping it.
+  __device__ bool within(int rank, int depth) const {
+    return rank < depth || (images != nullptr && images[rank - depth] != images[rank]);
+  }
+
+  int count;
+  int* rows;
+  State* states;
+  unsigned* images;  // Their keys; null without images.
+};
+
+inline Ranks take_ranks(Arena& arena, const Shape& shape) {
+  return {shape.count, arena.take<int>(shape.count), arena.take<State>(shape.count),
+          shape.has_images ? arena.take<unsigned>(shape.count) : nullptr};
+}
+
+}  // namespace nms::cuda::tuned

@@ -1,0 +1,126 @@
+// Sorts any number of distinct keys, with the interface of sort_by_counting. A sorted sample cuts
+// the keys into small buckets, in which a key counts those below it.
+#pragma once
+
+#include "algorithms/cuda/tuned/buckets.cuh"
+#include "algorithms/cuda/tuned/counting_sort.cuh"
+#include "algorithms/spatial_grid.hpp"
+
+namespace nms::cuda::tuned {
+
+// How many of the sorted keys are not above this one.
+template <class Key>
+__device__ int find_gap(const Key* sorted, int size, Key key) {
+  int gap = 0;
+  for (int open = size + 1; open > 1; open -= open / 2) {
+    if (!(key < sorted[gap + open / 2 - 1])) gap += open / 2;
+  }
+  return gap;
+}
+
+// Another counting sort may ride on the barriers of the last level. What file(i) returns comes
+// back in arrive(position, key, ticket), just after place(). This passenger is none.
+struct NoPassenger {
+  __device__ void add() {}
+  __device__ void sum_slices() {}
+  __device__ void join_slices() {}
+  __device__ int file(int /*item*/) { return 0; }
+  template <class Key>
+  __device__ void arrive(int /*position*/, Key /*key*/, int /*ticket*/) {}
+};
+
+class SampleSort {
+ public:
+  SampleSort(Arena& arena, int capacity)
+      : buckets_(arena, capacity, capacity / kKeysPerSplitter + 2),
+        splitters_(arena.take<WideKey>(capacity / kKeysPerSplitter)),
+        keys_(arena.take<WideKey>(capacity)),
+        tags_(arena.take<Tag>(capacity)) {}
+
+  // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
+  // all the keys.
+  template <class Key, class KeyOf, class Place, class Passenger = NoPassenger>
+  __device__ void sort(int count, KeyOf key_of, Place place, Passenger passenger = {}) const {
+    buckets_.clear();
+    int stride = kKeysPerSplitter;
+    while (count / stride > kCountingKeysPerBlock * gridDim.x) stride *= kKeysPerSplitter;
+    // A hashed choice within each stride, so that periodic input is sampled evenly too.
+    const auto sample = [&](int i) { return key_of(i * stride + (mix_bits(i) & (stride - 1))); };
+    const auto keep = [&](int position, Key key) { static_cast<Key*>(splitters_)[position] = key; };
+    sort_by_counting<Key>(count / stride, sample, keep);
+    grid_barrier();
+    while ((stride /= kKeysPerSplitter) > 1) {
+      sort_by_splitters<Key>(count / stride, sample, keep, NoPassenger());
+      grid_barrier();
+    }
+    sort_by_splitters<Key>(count, key_of, place, passenger);
+  }
+
+ private:
+  struct alignas(8) Tag {
+    int bucket;
+    int ticket;
+  };
+
+  template <class Key, class KeyOf, class Place, class Passenger>
+  __device__ void sort_by_splitters(int count, KeyOf key_of, Place place,
+                                    Passenger passenger) const {
+    const Key* const splitters = static_cast<const Key*>(splitters_);
+    Key* const keys = static_cast<Key*>(keys_);
+    const int splitter_count = count / kKeysPerSplitter;
+
+    // The search starts in shared memory, among every step-th splitter.
+    Key* const coarse = in_step_memory<Key[kThreads]>();
+    const int step = max(ceil_div(splitter_count, kThreads), 1);
+    const int coarse_count = splitter_count / step;
+    if (thread_in_block() < coarse_count)
+      coarse[thread_in_block()] = splitters[(thread_in_block() + 1) * step - 1];
+    __syncthreads();
+    for_each_index(count, [&](int i) {
+      const Key key = key_of(i);
+      const int first = step * find_gap(coarse, coarse_count, key);
+      buckets_.add(i,
+                   first + find_gap(splitters + first, min(step - 1, splitter_count - first), key));
+    });
+    passenger.add();
+    grid_barrier();
+
+    buckets_.sum_slices(max(1 << (32 - __clz(splitter_count + 1)), buckets_.kFewest));
+    passenger.sum_slices();
+    grid_barrier();
+
+    if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
+    passenger.join_slices();
+    __syncthreads();
+    for_each_index(count, [&](int i) {
+      const auto [bucket, slot] = buckets_.place_of(i);
+      const Key key = key_of(i);
+      const int position = buckets_.start_of(bucket) + slot;
+      tags_[position] = {bucket, passenger.file(i)};
+      keys[position] = key;
+    });
+    grid_barrier();
+
+    for_each_index(count, [&](int i) {
+      const Key key = keys[i];
+      const auto [bucket, ticket] = tags_[i];
+      const int begin = buckets_.start_of(bucket);
+      const int end = buckets_.start_of(bucket + 1);
+      // Unless its lines are asked for together, a long bucket waits for each in turn.
+      const int line = begin + lane() % kKeysPerSplitter * (kCacheLine / sizeof(Key));
+      if (line < end) prefetch(keys + line);
+      int position = begin;
+#pragma unroll 8
+      for (int other = begin; other < end; ++other) position += keys[other] < key;
+      place(position, key);
+      passenger.arrive(position, key, ticket);
+    });
+  }
+
+  Buckets<SampleSort> buckets_;
+  void* splitters_;
+  void* keys_;  // By bucket, as is tags_.
+  Tag* tags_;
+};
+
+}  // namespace nms::cuda::tuned

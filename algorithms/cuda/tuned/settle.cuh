@@ -1,0 +1,26 @@
+// The greedy rule among 32 consecutive ranks, a lane each.
+#pragma once
+
+#include "algorithms/cuda/tuned/threads.cuh"
+
+namespace nms::cuda::tuned {
+
+// A bit for each of 32 ranks. One that is neither kept nor open is dropped.
+struct alignas(8) Marks {
+  unsigned kept;
+  unsigned open;
+};
+
+// Passes decisions along the lanes until none follows. `blockers` are the lower lanes that conflict
+// with this one; `waits` says that a rank outside the 32 may yet suppress it.
+__device__ inline Marks settle(unsigned blockers, bool is_alive, bool waits) {
+  unsigned alive = ballot(is_alive);
+  while (true) {
+    const unsigned before = alive;
+    const unsigned kept = ballot(is_alive && !waits && (blockers & alive) == 0);
+    alive = ballot(is_alive && (blockers & kept) == 0);
+    if (alive == before) return {kept, alive & ~kept};
+  }
+}
+
+}  // namespace nms::cuda::tuned

@@ -1,0 +1,289 @@
+// One block decides 64 consecutive ranks. It screens every earlier box against them through tables
+// of strips, keeps the conflicts as bits, and polls the earlier tiles' marks. No list can overflow,
+// so a pile costs little more than scattered boxes.
+#pragma once
+
+#include "algorithms/cuda/tuned/ranks.cuh"
+#include "algorithms/cuda/tuned/settle.cuh"
+#include "algorithms/cuda/tuned/strips.cuh"
+
+namespace nms::cuda::tuned {
+
+inline constexpr int kWordsPerTile = kTileRanks / kWarp;
+inline constexpr int kMostTileWords = kMostTiles * kWordsPerTile;
+
+// The core of a box that is not open. It is near nothing and widens no bounds.
+template <class T>
+__device__ Box<T> nowhere() {
+  constexpr T kFar = Scalar<T>::kLargest;
+  return {kFar, kFar, -kFar, -kFar};
+}
+
+// What the tiles share, by rank.
+template <class T>
+struct TileBoard : Ranks {
+  TileBoard(Arena& arena, const Shape& shape)
+      : Ranks(take_ranks(arena, shape)),
+        has_groups(shape.has_classes || shape.has_images),
+        boxes(arena.take<Box<T>>(count)),
+        cores(arena.take<Box<T>>(count)),
+        groups(arena.take<Group>(count)),
+        marks(arena.take<Marks>(kMostTileWords)) {}
+
+  __device__ Group group(int rank) const { return has_groups ? groups[rank] : Group{}; }
+
+  // One access moves both halves, so a word's marks need no ordering.
+  __device__ Marks poll(int word) const {
+    return copy_bits<Marks, std::uint64_t>(reinterpret_cast<volatile std::uint64_t*>(marks)[word]);
+  }
+  __device__ void publish(int word, Marks known) const {
+    reinterpret_cast<volatile std::uint64_t*>(marks)[word] = copy_bits<std::uint64_t>(known);
+  }
+
+  bool has_groups;
+  Box<T>* boxes;
+  Box<T>* cores;
+  Group* groups;
+  Marks* marks;  // They start with every rank open.
+};
+
+template <class T>
+class Tile {
+ public:
+  __device__ Tile(const TileBoard<T>& board, const PairTest<T>& pair)
+      : board_(board), pair_(pair) {}
+
+  // Leaves the kept bits of this tile and all earlier ones in `kept`, which is in shared memory.
+  __device__ void decide(int top_k, unsigned* kept) {
+    Slots slots[kTurns];  // In each turn a thread has one earlier box: those that it may suppress.
+    Box<T> cores[kHeld];
+    load_cores(0, cores);
+    load_own_boxes(top_k);
+    fill_tables();
+    int most = screen(0, cores, slots);
+    for (int turn = kHeld; turn * kThreads < end(); turn += kHeld) {
+      load_cores(turn, cores);
+      most = max(most, screen(turn, cores, slots));
+    }
+    const bool is_piled = __syncthreads_or(most > kPiledNeighbours);
+    test_pairs(slots, is_piled);
+    follow_marks(slots, kept);
+  }
+
+ private:
+  using Slots = std::uint64_t;  // A bit for each rank of the tile.
+  static_assert(kTileRanks == Strips<T>::kIntervals);
+  static constexpr int kTurns = kMostTiles * kTileRanks / kThreads;
+  static constexpr int kHeld = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
+  static constexpr int kGroupBuckets = 256;
+
+  // Shared memory has fast atomics for 32 bits only.
+  struct alignas(8) SharedSlots {
+    unsigned words[kWordsPerTile];
+
+    __device__ Slots get() const { return copy_bits<Slots>(*this); }
+    __device__ void add(Slots slots) {
+      for (unsigned& word : words) {
+        if (static_cast<unsigned>(slots) != 0) atomicOr(&word, static_cast<unsigned>(slots));
+        slots >>= kWarp;
+      }
+    }
+  };
+
+  struct Shared {
+    Box<T> boxes[kTileRanks];
+    Group groups[kTileRanks];
+    Slots blockers[kTileRanks];  // Within the tile.
+    Strips<T> x;
+    Strips<T> y;
+    SharedSlots of_group[kGroupBuckets];
+    SharedSlots dropped;
+    SharedSlots waiting;
+    Marks seen[kMostTileWords];
+  };
+
+  __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
+  __device__ static int first() { return blockIdx.x * kTileRanks; }
+  __device__ int end() const { return min(first() + kTileRanks, board_.count); }
+
+  __device__ static SharedSlots& slots_of(Group group) {
+    const auto hash = static_cast<unsigned>(group.image) * 83 + static_cast<unsigned>(group.label);
+    return shared().of_group[hash % kGroupBuckets];
+  }
+
+  __device__ static int rank_in(int turn) { return turn * kThreads + thread_in_block(); }
+
+  __device__ void load_cores(int first_turn, Box<T> (&cores)[kHeld]) const {
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k)
+      cores[k] = board_.cores[min(rank_in(first_turn + k), end() - 1)];
+  }
+
+  __device__ void load_own_boxes(int top_k) const {
+    // These warps have no table to fill.
+    const int slot = (kThreads - 1 - thread_in_block()) ^ (kWarp - 1);
+    if (slot < kGroupBuckets) shared().of_group[slot] = {};
+    if (slot >= kTileRanks) return;
+    const int rank = min(first() + slot, end() - 1);
+    const bool is_dropped =
+        first() + slot >= end() || board_.states[rank] == kDropped || !board_.within(rank, top_k);
+    shared().boxes[slot] = board_.boxes[rank];
+    shared().groups[slot] = board_.group(rank);
+    shared().blockers[slot] = 0;
+    const unsigned dropped = ballot(is_dropped);
+    if (lane() == 0) {
+      shared().dropped.words[slot / kWarp] = dropped;
+      shared().waiting.words[slot / kWarp] = 0;
+    }
+  }
+
+  __device__ void fill_tables() const {
+    const int axis = warp_in_block() / Strips<T>::kWarpsToFill;
+    const auto span = [&](int slot) -> typename Strips<T>::Span {
+      const Box<T> core = first() + slot < end() ? board_.cores[first() + slot] : nowhere<T>();
+      return {axis == 0 ? core.x1 : core.y1, axis == 0 ? core.x2 : core.y2};
+    };
+    if (axis < 2) {
+      (axis == 0 ? shared().x : shared().y)
+          .fill(warp_in_block() % Strips<T>::kWarpsToFill, span(lane()), span(kWarp + lane()));
+    }
+    __syncthreads();
+    if (!board_.has_groups) return;
+    const int slot = thread_in_block();
+    if (slot < kTileRanks) slots_of(shared().groups[slot]).add(Slots{1} << slot);
+    __syncthreads();
+  }
+
+  // A box of the tile itself gets the slots before it instead. Returns the most slots of any turn.
+  __device__ int screen(int first_turn, const Box<T> (&cores)[kHeld], Slots* slots) {
+    const Slots alive = ~shared().dropped.get();
+    const auto x = shared().x.axis();
+    const auto y = shared().y.axis();
+    int most = 0;
+#pragma unroll
+    for (int k = 0; k < kHeld; ++k) {
+      const int turn = first_turn + k;
+      const int rank = rank_in(turn);
+      if (rank >= end()) break;
+      const Box<T> core = cores[k];
+      Slots near = shared().x.near(x, {core.x1, core.x2}) & shared().y.near(y, {core.y1, core.y2});
+      if (board_.has_groups) near &= slots_of(board_.groups[rank]).get();
+      if (near == 0) continue;
+      near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
+      if (near == 0 || core.x1 > core.x2) continue;
+      prefetch(board_.boxes + rank);
+      slots[turn] = near;
+      turns_ |= 1U << turn;
+      most = max(most, __popcll(near));
+    }
+    return most;
+  }
+
+  // Narrows a turn's slots to those in conflict.
+  __device__ void test_turn(Slots* slots, int turn, Slots wanted) {
+    const int rank = rank_in(turn);
+    const Box<T> other = board_.boxes[rank];
+    const Group group = board_.group(rank);
+    Slots conflicts = 0;
+    for (Slots near = slots[turn] & wanted; near != 0;) {
+      const int slot = kTileRanks - 1 - __clzll(static_cast<long long>(near));
+      const Box<T> box = shared().boxes[slot];
+      near ^= Slots{1} << slot;
+      if ((shared().groups[slot] == group) & pair_.conflict(other, box))
+        conflicts |= Slots{1} << slot;
+    }
+    slots[turn] = conflicts;
+    if (rank >= first()) shared().blockers[rank - first()] = conflicts;
+    if (rank >= first() || conflicts == 0) turns_ ^= 1U << turn;
+  }
+
+  // In a pile, a look at the marks after each turn spares most of the tests.
+  __device__ void test_pairs(Slots* slots, bool is_piled) {
+    Slots alive = ~Slots{0};
+    for (int done = 0; done * kThreads < end();) {
+      done = is_piled ? done + 1 : kTurns;
+      const unsigned tested = (1U << done) - 1;
+      for (unsigned left = turns_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
+        test_turn(slots, take_bit(left), alive);
+      }
+      if (done * kThreads >= end()) return;
+      poll_marks();
+      apply_marks(slots, tested);
+      __syncthreads();
+      alive = ~shared().dropped.get();
+    }
+  }
+
+  // Few threads read the marks, and only of open words, because all blocks poll the same few lines.
+  __device__ void poll_marks() {
+    const int word = thread_in_block();
+    if (polls_ && word < first() / kWarp) {
+      const Marks marks = board_.poll(word);
+      shared().seen[word] = marks;
+      polls_ = marks.open != 0;
+    }
+    __syncthreads();
+  }
+
+  // Drops the slots that the kept boxes of these turns suppress; returns those of the open ones.
+  __device__ Slots apply_marks(const Slots* slots, unsigned turns) {
+    Slots dropped = 0;
+    Slots waiting = 0;
+    for (turns &= turns_; turns != 0;) {
+      const int turn = take_bit(turns);
+      const Marks marks = shared().seen[rank_in(turn) / kWarp];
+      const Slots conflicts = slots[turn];
+      if (has_bit(marks.kept, lane())) dropped |= conflicts;
+      if (has_bit(marks.open, lane())) {
+        waiting |= conflicts;
+      } else {
+        turns_ ^= 1U << turn;
+      }
+    }
+    shared().dropped.add(dropped);
+    return waiting;
+  }
+
+  __device__ void settle_words(unsigned* kept) const {
+    Marks lower{};
+#pragma unroll
+    for (int word = 0; word < kWordsPerTile; ++word) {
+      const Slots blockers = shared().blockers[word * kWarp + lane()];
+      const auto among_lower = static_cast<unsigned>(word == 0 ? 0 : blockers);
+      lower =
+          settle(static_cast<unsigned>(blockers >> word * kWarp),
+                 !has_bit(shared().dropped.words[word], lane()) && (among_lower & lower.kept) == 0,
+                 has_bit(shared().waiting.words[word], lane()) || (among_lower & lower.open) != 0);
+      if (lane() == 0) {
+        board_.publish(first() / kWarp + word, lower);
+        kept[first() / kWarp + word] = lower.kept;
+      }
+    }
+    __syncwarp();
+    if (lane() == 0) shared().waiting = {};
+  }
+
+  // Once no slot waits for an earlier tile, settling leaves none open.
+  __device__ void follow_marks(const Slots* slots, unsigned* kept) {
+    for (bool waits = true; waits;) {
+      poll_marks();
+      const Slots waiting = apply_marks(slots, ~0U);
+      shared().waiting.add(waiting);
+      waits = __syncthreads_or(waiting != 0);
+      if (warp_in_block() == kWarpsPerBlock - 1) settle_words(kept);
+    }
+    if (const int word = thread_in_block(); word < first() / kWarp) {
+      Marks marks = shared().seen[word];
+      while (marks.open != 0) marks = board_.poll(word);
+      kept[word] = marks.kept;
+    }
+    __syncthreads();
+  }
+
+  const TileBoard<T>& board_;
+  const PairTest<T>& pair_;
+  bool polls_ = true;
+  unsigned turns_ = 0;  // Those whose box has slots and is not known to be decided.
+};
+
+}  // namespace nms::cuda::tuned

@@ -1,0 +1,119 @@
+// Inputs built to reach each of cuda-tuned's ways, and each branch within them.
+#include "algorithms/cuda/steps/runtime.hpp"
+#include "algorithms/cuda/tuned/tuning.hpp"
+#include "tests/support/expect.hpp"
+
+namespace nms::test {
+namespace {
+
+using namespace cuda::tuned;
+
+constexpr int kTiled = 2500;
+constexpr int kIndexed = kTileRanks * kMostTiles + 1;
+
+int blocks() { return cuda::device_attribute(cudaDevAttrMultiProcessorCount); }
+
+// The reference is quadratic, so past its reach cpu-tuned stands in; it shares none of these paths.
+template <class T>
+void expect_tuned(const Set<T>& set, const Rule& rule) {
+  INFO(describe(set.view().shape(), rule));
+  expect_same(
+      solve(find_algorithm(set.size() <= 20'000 ? "cpu-reference" : "cpu-tuned"), set, rule),
+      solve(find_algorithm("cuda-tuned"), set, rule));
+}
+
+// At IoU 0.1 a box is blocked by more boxes than its list holds, and the first box drops all those.
+template <class T>
+Set<T> with_starved_boxes(int count) {
+  Set<T> set = generated<T>("disjoint", count);
+  const int blockers = kMostListSlots + 60;
+  for (int row = 0; row <= blockers + 20; ++row) {
+    const T left = row == 0 ? 0 : row <= blockers ? 6 : 12;
+    set.boxes[row] = {left, -100, left + 10, -90};
+    set.scores[row] = static_cast<T>(1000 - row);
+  }
+  return set;
+}
+
+}  // namespace
+
+// Sized for the time that a sanitizer allows.
+TEMPLATE_TEST_CASE("each way of cuda-tuned agrees", "[sanitize]", float, double) {
+  Random random(22);
+  for (const int count : {kAllPairsRows - 12, kTiled, kIndexed}) {
+    expect_tuned(generated<TestType>("pile", count), {0.7});
+    expect_tuned(with_starved_boxes<TestType>(count), {0.1});
+    auto set = generated<TestType>("clustered", count);
+    add_groups(set, 2, 3, random);
+    add_oddities(set, random);
+    expect_tuned(set, {.top_k = count / 3, .max_out = 20});
+    if (count == kIndexed) expect_tuned(set, {.max_per_class = 40, .max_out = 70});
+  }
+  expect_tuned(generated<TestType>("chain", 600), {});
+}
+
+TEMPLATE_TEST_CASE("each way of cuda-tuned agrees at every magnitude", "", float, double) {
+  Random random(23);
+  for (const int count : {kAllPairsRows, kTiled, kIndexed, 100'000}) {
+    for (const double iou : {0.0, 0.2, 0.5, 0.999, 1.0}) {
+      auto set = extreme_boxes<TestType>(count, random);
+      if (iou == 0.2) add_groups(set, 3, 2, random);
+      expect_tuned(set, {iou});
+    }
+  }
+}
+
+TEST_CASE("cuda-tuned agrees around its boundaries for large inputs") {
+  const int unshared = kMostSharedSearches * (kThreads / 32) * blocks() + 1;
+  const int second_sample = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter;
+  for (const int boundary : {unshared, second_sample}) {
+    for (const int count : {boundary - 1, boundary}) {
+      for (const char* generator : {"clustered", "ties", "rpn"}) {
+        INFO(generator);
+        expect_tuned(generated(generator, count), {});
+      }
+      expect_tuned(generated<double>("scales", count), {0.1});
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("a shallow wave ends the call only if it fills the caps", "", float, double) {
+  Random random(24);
+  for (const char* generator : {"clustered", "rpn", "pile", "chain"}) {
+    for (const int images : {1, 3, 200}) {
+      INFO(generator << ", " << images << " images");
+      auto set = generated<TestType>(generator, 60'000);
+      add_groups(set, 1 + random.below(2), images, random);
+      add_oddities(set, random);
+      for (const int cap : {0, 1, 7, 100, 300}) {
+        expect_tuned(set, {.max_out = cap});
+        expect_tuned(set,
+                     {.top_k = 1 + random.below(20'000), .max_per_class = 100, .max_out = cap});
+      }
+    }
+  }
+
+  // The best ranks are copies of a few boxes: no crowd, yet too few are kept to fill the cap.
+  auto set = generated<TestType>("disjoint", 60'000);
+  for (int row = 0; row < 4000; ++row) {
+    set.boxes[row] = set.boxes[row % 50];
+    set.scores[row] += 1;
+  }
+  for (const int cap : {49, 50, 51, 100}) expect_tuned(set, {.max_out = cap});
+}
+
+TEST_CASE("the least and the greatest keys are ranked like any other") {
+  constexpr std::int32_t kLeast = std::numeric_limits<std::int32_t>::min();
+  for (const int count : {kAllPairsRows, kTiled, kIndexed}) {
+    Set<float> set = generated("disjoint", count);
+    for (int row = 0; row < count; ++row) {
+      if (row % 3 == 0) set.scores[row] = copy_bits<float>(row % 2 == 0 ? 0x7fffffffU : ~0U);
+      set.classes.push_back(row % 5 < 2 ? kLeast : kNoLimit);
+    }
+    expect_tuned(set, {.top_k = count / 2, .max_per_class = count / 8});
+    set.images = set.classes;
+    expect_tuned(set, {.top_k = count / 3});
+  }
+}
+
+}  // namespace nms::test
