@@ -17,7 +17,6 @@ namespace {
 template <class T>
 HWY_INLINE void load(const RankedGroup<T>& group, Range ranks, Box<T>* boxes, Page<T>& block) {
   const std::int32_t size = block.size = ranks.size();
-#pragma GCC unroll 2
   for (std::int32_t i = 0; i < size; ++i) boxes[i] = group.box(ranks.begin + i);
   for (std::int32_t i = 0; i < kPack; ++i) boxes[size + i] = {};
   for (std::int32_t i = 0; i < size; i += kPack) fill_pack(&boxes[i], block.boxes, i);

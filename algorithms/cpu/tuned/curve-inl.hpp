@@ -122,7 +122,7 @@ void sort_along_curve(Team team, PairTest<T> pair, const Box<T>* boxes, std::spa
 
   // One far box can squeeze all the others into one cell.
   if (order.front().key == order.back().key) return;
-  constexpr std::int32_t kStride = kLargestUnorderedCell / 2;
+  constexpr std::int32_t kStride = kLargestUnorderedCell / 2;  // Any fuller cell spans a stride.
   for (std::int32_t i = 0, done = 0; i + kStride < count; i += kStride) {
     if (order[i].key != order[i + kStride].key) continue;
     while (i > done && order[i - 1].key == order[i].key) --i;

@@ -104,7 +104,8 @@ class ManyPairTest {
                                      const Columns<T, kSize>& boxes, std::size_t first, T* excess) {
     constexpr hn::CappedTag<T, kPack> d;
     constexpr std::size_t kVectors = kPack / hn::MaxLanes(d);
-    std::array<hn::Vec<decltype(d)>, kVectors> most;
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is not compiled for this target.
+    hn::Vec<decltype(d)> most[kVectors];
     for (auto& each : most) each = hn::Set(d, -Scalar<T>::kLargest);
     for (const Striker& one : strikers) {
 #pragma GCC unroll 8

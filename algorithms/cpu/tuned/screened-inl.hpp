@@ -89,10 +89,11 @@ class ScreenedBlock {
 
   // Writes past the new end rather than branch on each octet.
   static HWY_INLINE Test* enqueue(Test* end, std::int32_t striker, std::uint64_t octets) {
+    constexpr std::uint64_t kTop = std::uint64_t{1} << 63;  // Or the compiler branches on zero.
     Test* const new_end = end + std::popcount(octets);
     do {
       for (int i = 0; i < kWrittenAtOnce; ++i) {
-        *end++ = striker * kOctets + std::countr_zero(octets);
+        *end++ = striker * kOctets + std::countr_zero(octets | kTop);
         octets &= octets - 1;
       }
     } while (octets != 0);
@@ -115,9 +116,9 @@ class ScreenedBlock {
     }
   }
 
-  Spans own_spans_;
+  Spans<T> own_spans_;
   Strips<T> strips_;
-  Spans spans_;
+  Spans<T> spans_;                                       // Of a page of kept boxes.
   alignas(64) std::array<std::uint64_t, kWord> near_{};  // The octets near each of 64 strikers.
   BlockSet alive_;
   std::array<Test, kQueuedTests + kOctets + kWrittenAtOnce> queue_;

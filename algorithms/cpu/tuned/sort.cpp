@@ -93,8 +93,10 @@ HWY_NOINLINE void place_by_counting(const Keyed<Key>* from, Keyed<Key>* to, std:
   alignas(64) std::array<Signed, kLongestCountedRun + 2 * kMargin> padded;
   alignas(64) std::array<Signed, kLongestCountedRun + 2 * kLanes> moves;
   std::array<Keyed<Key>, kLongestCountedRun> copy;
-  if (from == to)
-    from = static_cast<const Keyed<Key>*>(std::memcpy(&copy, from, count * sizeof *from));
+  if (from == to) {
+    std::copy_n(from, count, copy.begin());
+    from = copy.data();
+  }
   Signed* keys = padded.data() + kMargin;
   for (std::int32_t i = 0; i < kMargin; i += kLanes) {
     hn::StoreU(hn::Set(d, Limits::min()), d, padded.data() + i);
@@ -159,8 +161,9 @@ void sort_alone(const Job<Key>& job) {
   std::array<std::int32_t, 1 << kWidestDigit> ends;
   tally(job.part({0, job.count}), digit, ends);
   std::int32_t fullest = 0;
-  for (std::int32_t value = 0; value < digit.values; ++value)
+  for (std::int32_t value = 0; value < digit.values; ++value) {
     fullest = greater(fullest, ends[value]);
+  }
 #pragma GCC unroll 4
   for (std::int32_t value = 0, sum = 0; value < digit.values; ++value) {
     sum += std::exchange(ends[value], sum);

@@ -16,7 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
 // Where in the tables each core's first and last strips lie, in bytes.
-using Spans = Columns<std::int32_t, kPageColumn>;
+template <class T>
+using Spans = Columns<typename Scalar<T>::Bits, kPageColumn>;
 
 template <class T>
 class Strips {
@@ -24,7 +25,7 @@ class Strips {
   using Cores = Columns<T, kPageColumn>;
 
   // Files the first `count` cores, whose hull is `bounds`, and leaves their spans in `spans`.
-  Strips(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans& spans)
+  Strips(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans<T>& spans)
       : x_(bounds.x1, bounds.x2), y_(bounds.y1, bounds.y2) {
     locate(cores, count, spans);
     fill<true>(begun_x_, planes_of(spans.x1.data(), count));
@@ -33,7 +34,7 @@ class Strips {
     fill<false>(unended_y_, planes_of(spans.y2.data(), count));
   }
 
-  void locate(const Cores& cores, std::size_t count, Spans& spans) const {
+  void locate(const Cores& cores, std::size_t count, Spans<T>& spans) const {
     const Axis x = x_;
     const Axis y = y_;
     for (std::size_t i = 0; i < count; i += hn::MaxLanes(kPositions)) {
@@ -46,7 +47,7 @@ class Strips {
 
   // A bit for each octet in which a core of all the given sets shares strips with core `i`.
   template <class... Sets>
-  HWY_INLINE std::uint64_t octets_near(const Spans& spans, std::size_t i,
+  HWY_INLINE std::uint64_t octets_near(const Spans<T>& spans, std::size_t i,
                                        const Sets*... sets) const {
     return bits_where<std::uint8_t, kOctets>([&](auto d, std::size_t first) HWY_ATTR {
              auto near = hn::And(hn::And(hn::Load(d, &begun_x_[first] + spans.x2[i]),
@@ -61,6 +62,7 @@ class Strips {
 
  private:
   static constexpr std::int32_t kStrips = 1 << kStripBits;
+  using Offset = typename Scalar<T>::Bits;
   using Table = std::array<std::uint8_t, kStrips * kOctets>;
   using Planes = std::array<BlockSet, kStripBits>;
 
@@ -72,19 +74,19 @@ class Strips {
         : origin(greater(low, -Scalar<T>::kLargest)),
           strips_per_unit(steps_per_unit<T>(kStrips - 3, high - low)) {}
 
-    // Each step keeps the order of positions, so cores that touch share a strip.
-    HWY_INLINE void locate(const T* positions, std::int32_t* offsets) const {
+    // Each step keeps the order of positions, so cores that touch share a strip. Adding kBase
+    // leaves the strip in the low bits, already multiplied by kOctets.
+    HWY_INLINE void locate(const T* positions, Offset* offsets) const {
       constexpr auto d = kPositions;
-      constexpr hn::Rebind<std::int32_t, hn::CappedTag<T, kPack>> d32;
+      constexpr hn::CappedTag<Offset, kPack> bits;
+      constexpr T kBase = 1 / (Scalar<T>::kEpsilon * kOctets);
       const auto distance = hn::Sub(hn::Load(d, positions), hn::Set(d, origin));
-      const auto place = hn::Add(hn::Mul(distance, hn::Set(d, strips_per_unit)), hn::Set(d, 1));
-      const auto strip = hn::Min(hn::Max(place, hn::Zero(d)), hn::Set(d, kStrips - 1));
-      constexpr int kShift = std::countr_zero(std::uint32_t{kOctets});
-      if constexpr (sizeof(T) == sizeof(std::int32_t)) {
-        hn::Store(hn::ShiftLeft<kShift>(hn::ConvertTo(d32, strip)), d32, offsets);
-      } else {
-        hn::Store(hn::ShiftLeft<kShift>(hn::DemoteTo(d32, strip)), d32, offsets);
-      }
+      const auto place =
+          hn::Add(hn::Mul(distance, hn::Set(d, strips_per_unit)), hn::Set(d, kBase + 1));
+      const auto strip =
+          hn::Min(hn::Max(place, hn::Set(d, kBase)), hn::Set(d, kBase + kStrips - 1));
+      hn::Store(hn::And(hn::BitCast(bits, strip), hn::Set(bits, (kStrips - 1) * kOctets)), bits,
+                offsets);
     }
 
     T origin;
@@ -92,11 +94,11 @@ class Strips {
   };
 
   // Plane b is the set of the cores whose strip number has bit b.
-  static HWY_INLINE Planes planes_of(const std::int32_t* offsets, std::int32_t count) {
+  static HWY_NOINLINE Planes planes_of(const Offset* offsets, std::int32_t count) {
     alignas(64) std::array<std::uint8_t, kBlock> strips{};
-    for (std::int32_t i = 0; i < count; ++i)
-      strips[i] = static_cast<std::uint32_t>(offsets[i]) / kOctets;
+    for (std::int32_t i = 0; i < count; ++i) strips[i] = offsets[i] / kOctets;
     Planes planes;
+#pragma GCC unroll 1
     for (std::int32_t first = 0; first < kBlock; first += kWord) {
 #pragma GCC unroll 8
       for (int bit = 0; bit < kStripBits; ++bit) {
@@ -113,7 +115,7 @@ class Strips {
   // the table: where a number's bit differs from the strip's it decides, and else the lower bits
   // do.
   template <bool kOrBefore>
-  static HWY_INLINE void fill(Table& table, const Planes& planes) {
+  static HWY_NOINLINE void fill(Table& table, const Planes& planes) {
     constexpr hn::CappedTag<std::uint8_t, kOctets> d;
     for (std::size_t octet = 0; octet < kOctets; octet += hn::MaxLanes(d)) {
       hn::Store(hn::Set(d, 0xFF), d, &table[octet]);
@@ -121,10 +123,11 @@ class Strips {
       for (int bit = 0; bit < kStripBits; ++bit) {
         const auto plane = hn::Load(d, &planes[bit].octets[octet]);
         const auto inside = kOrBefore ? hn::Not(plane) : plane;
+        const int filled = 1 << bit;
 #pragma GCC unroll 8
-        for (int strip = 0; strip < 1 << bit; ++strip) {
+        for (int strip = 0; strip < filled; ++strip) {
           std::uint8_t* low = &table[strip * kOctets + octet];
-          std::uint8_t* high = low + (kOctets << bit);
+          std::uint8_t* high = low + filled * kOctets;
           const auto lower_bits = hn::Load(d, low);
           hn::Store(hn::And(inside, lower_bits), d, kOrBefore ? low : high);
           hn::Store(hn::Or(inside, lower_bits), d, kOrBefore ? high : low);
