@@ -60,6 +60,14 @@ void launch_cluster(const Call<T>& call) {
         "launching cuda-tuned");
 }
 
+// The cap on classes takes a second sort, so it is left out where max_out does the same.
+template <class T>
+void spare_class_cap(Call<T>& call) {
+  TypedRule<T>& rule = call.rule;
+  if (call.input.classes == nullptr) rule.max_out = std::min(rule.max_out, rule.max_per_class);
+  if (rule.max_out <= rule.max_per_class) rule.max_per_class = kNoLimit;
+}
+
 template <class T>
 struct Tuned {
   // Enough for any way, since the choice depends on the device.
@@ -68,7 +76,8 @@ struct Tuned {
                                Arena::bytes_for<Indexed<T>>(shape, rule.pair))};
   }
 
-  static void run(const Call<T>& call) {
+  static void run(Call<T> call) {
+    spare_class_cap(call);
     const auto& [input, rule, output, workspace, stream] = call;
     if (input.count == 0) return write_empty_answer(output, stream);
     if (AllPairs<T>::takes(input.count, rule)) return launch_cluster(call);

@@ -8,7 +8,7 @@ using cuda::check;
 
 TEST_CASE("a graph of cuda-tuned replays on new data") {
   const Rule rule{.max_per_class = 500};
-  for (const std::int32_t count : {300, 20000}) {
+  for (const std::int32_t count : {300, 3000, 20000}) {
     const auto backend = harness::make_backend(Device::cuda);
     harness::PreparedCall<float> prepared(find_algorithm("cuda-tuned"), generated("uniform", count),
                                           rule, backend);

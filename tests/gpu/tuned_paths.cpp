@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("each way of cuda-tuned agrees", "[sanitize]", float, double)
     add_groups(set, 2, 3, random);
     add_oddities(set, random);
     expect_tuned(set, {.top_k = count / 3, .max_out = 20});
-    if (count == kIndexed) expect_tuned(set, {.max_per_class = 40, .max_out = 70});
+    expect_tuned(set, {.max_per_class = 40, .max_out = 70});
   }
   expect_tuned(generated<TestType>("chain", 600), {});
 }
@@ -87,8 +87,7 @@ TEMPLATE_TEST_CASE("a shallow wave ends the call only if it fills the caps", "",
       add_oddities(set, random);
       for (const int cap : {0, 1, 7, 100, 300}) {
         expect_tuned(set, {.max_out = cap});
-        expect_tuned(set,
-                     {.top_k = 1 + random.below(20'000), .max_per_class = 100, .max_out = cap});
+        expect_tuned(set, {.top_k = 1 + random.below(20'000), .max_per_class = 60, .max_out = cap});
       }
     }
   }
@@ -100,6 +99,13 @@ TEMPLATE_TEST_CASE("a shallow wave ends the call only if it fills the caps", "",
     set.scores[row] += 1;
   }
   for (const int cap : {49, 50, 51, 100}) expect_tuned(set, {.max_out = cap});
+}
+
+TEST_CASE("an empty box past top-k is not kept") {
+  for (const int count : {kAllPairsRows, kTiled, kIndexed}) {
+    const Set<float> set{std::vector<Box<float>>(count), std::vector<float>(count, 1)};
+    expect_same({0, 1, 2}, solve(find_algorithm("cuda-tuned"), set, {.top_k = 3}));
+  }
 }
 
 TEST_CASE("the least and the greatest keys are ranked like any other") {

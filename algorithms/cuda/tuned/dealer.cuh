@@ -74,7 +74,9 @@ class Dealer {
       const PostedRun run = source.runs[ended + __popc(ends & lower)];
       ended += __popc(ends);
       const unsigned position = min(item, total - 1) + run.offset;
-      visit(item < total, run.tag, index.entry_at(min(position, position - size)));
+      const Entry<T> entry = index.entry_at(min(position, position - size));
+      __syncwarp();  // Or the compiler puts off some of those loads until the first has come.
+      visit(item < total, run.tag, entry);
       __syncwarp();
     }
   }

@@ -21,14 +21,15 @@ class Indexed {
   __device__ void run(const BoxInput<T>& input, const TypedRule<T>& rule,
                       const Output& output) const {
     rank_and_index<Key>(input, rule);
-    const Words own = block_share_of(board_.words());
     decide_in_waves(input, rule);
     if (rule.max_per_class < input.count) {
-      cap_classes(
-          input, board_, bits_.kept, rule.max_per_class, board_.lists,
-          [&](int count, auto key_of, auto place) { sort_.sort<NarrowKey>(count, key_of, place); });
+      cap_classes(input, board_, bits_.kept, rule.max_per_class, board_.lists,
+                  [&](int count, auto key_of, auto place) {
+                    sort_.sort<NarrowKey>(count, key_of, Placing<decltype(place)>{place});
+                  });
     }
-    emit(board_, bits_, own, rule.max_out, caps_each_image(input, rule), output);
+    emit(board_, bits_, block_share_of(board_.words()), rule.max_out, caps_each_image(input, rule),
+         output);
   }
 
  private:
@@ -70,7 +71,7 @@ class Indexed {
   __device__ void rank_and_index(const BoxInput<T>& input, const TypedRule<T>& rule) const {
     index_.clear();
     sort_.sort<Key>(
-        input.count, [&](int row) { return rank_key<Key>(input, rule, row); }, [](int, Key) {},
+        input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
         Layout<Key>{*this, input, rule});
     grid_barrier();
   }
@@ -138,12 +139,12 @@ class Indexed {
     const int deepest = min(board_.count, rule.top_k);
     const bool may_fill =
         rule.max_out < deepest / kRanksPerCappedRow && rule.max_out <= rule.max_per_class;
+    const int enough = may_fill ? max(kRanksPerCappedRow * rule.max_out, 1) : deepest;
     bool is_filled = true;  // The index, as planned.
     for (int depth = 0;;) {
       const int done = depth;
       const bool crowded = is_crowded(rule.pair);
-      const int shallowest = crowded ? kFirstWave : max(kRanksPerCappedRow * rule.max_out, 1);
-      depth = crowded || may_fill ? min(max(done * kWaveGrowth, shallowest), deepest) : deepest;
+      depth = min(max(done * kWaveGrowth, crowded ? kFirstWave : enough), deepest);
       if (!crowded && depth < deepest && 2 * ranks_within(depth) > index_.size()) depth = deepest;
       if (crowded && depth < board_.count) {
         plan_index(input, rule.pair, kOpen, depth);

@@ -1,12 +1,14 @@
-// Sorts any number of distinct keys, with the interface of sort_by_counting. A sorted sample cuts
-// the keys into small buckets, in which a key counts those below it.
+// Sorts any number of distinct keys. A sorted sample cuts them into small buckets, in which a key
+// counts those below it. The caller ends the step with a grid barrier.
 #pragma once
 
 #include "algorithms/cuda/tuned/buckets.cuh"
 #include "algorithms/cuda/tuned/counting_sort.cuh"
-#include "algorithms/spatial_grid.hpp"
 
 namespace nms::cuda::tuned {
+
+template <class Key>
+inline constexpr int kKeysPerLine = 128 / sizeof(Key);
 
 // How many of the sorted keys are not above this one.
 template <class Key>
@@ -18,15 +20,20 @@ __device__ int find_gap(const Key* sorted, int size, Key key) {
   return gap;
 }
 
-// Another counting sort may ride on the barriers of the last level. What file(i) returns comes
-// back in arrive(position, key, ticket), just after place(). This passenger is none.
-struct NoPassenger {
+// Another counting sort may ride on the barriers of the last level: what file(i) returns comes back
+// in arrive(position, key, ticket). This passenger only calls place(position, key).
+template <class Place>
+struct Placing {
+  Place place;
+
   __device__ void add() {}
   __device__ void sum_slices() {}
   __device__ void join_slices() {}
   __device__ int file(int /*item*/) { return 0; }
   template <class Key>
-  __device__ void arrive(int /*position*/, Key /*key*/, int /*ticket*/) {}
+  __device__ void arrive(int position, Key key, int /*ticket*/) {
+    place(position, key);
+  }
 };
 
 class SampleSort {
@@ -39,21 +46,23 @@ class SampleSort {
 
   // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
   // all the keys.
-  template <class Key, class KeyOf, class Place, class Passenger = NoPassenger>
-  __device__ void sort(int count, KeyOf key_of, Place place, Passenger passenger = {}) const {
+  template <class Key, class KeyOf, class Passenger>
+  __device__ void sort(int count, KeyOf key_of, Passenger passenger) const {
     buckets_.clear();
     int stride = kKeysPerSplitter;
     while (count / stride > kCountingKeysPerBlock * gridDim.x) stride *= kKeysPerSplitter;
-    // A hashed choice within each stride, so that periodic input is sampled evenly too.
-    const auto sample = [&](int i) { return key_of(i * stride + (mix_bits(i) & (stride - 1))); };
+    // A scattered choice within each stride, so that periodic input is sampled evenly too.
+    const auto sample = [&](int i) {
+      return key_of(i * stride + __umulhi(i * 0x9e3779b9U, stride));
+    };
     const auto keep = [&](int position, Key key) { static_cast<Key*>(splitters_)[position] = key; };
     sort_by_counting<Key>(count / stride, sample, keep);
     grid_barrier();
     while ((stride /= kKeysPerSplitter) > 1) {
-      sort_by_splitters<Key>(count / stride, sample, keep, NoPassenger());
+      sort_by_splitters<Key>(count / stride, sample, Placing<decltype(keep)>{keep});
       grid_barrier();
     }
-    sort_by_splitters<Key>(count, key_of, place, passenger);
+    sort_by_splitters<Key>(count, key_of, passenger);
   }
 
  private:
@@ -62,9 +71,8 @@ class SampleSort {
     int ticket;
   };
 
-  template <class Key, class KeyOf, class Place, class Passenger>
-  __device__ void sort_by_splitters(int count, KeyOf key_of, Place place,
-                                    Passenger passenger) const {
+  template <class Key, class KeyOf, class Passenger>
+  __device__ void sort_by_splitters(int count, KeyOf key_of, Passenger passenger) const {
     const Key* const splitters = static_cast<const Key*>(splitters_);
     Key* const keys = static_cast<Key*>(keys_);
     const int splitter_count = count / kKeysPerSplitter;
@@ -106,14 +114,14 @@ class SampleSort {
       const auto [bucket, ticket] = tags_[i];
       const int begin = buckets_.start_of(bucket);
       const int end = buckets_.start_of(bucket + 1);
-      // Unless its lines are asked for together, a long bucket waits for each in turn.
-      const int line = begin + lane() % kKeysPerSplitter * (kCacheLine / sizeof(Key));
-      if (line < end) prefetch(keys + line);
+      // A long bucket would wait for its cache lines one by one, so the lanes load a key of each
+      // first. No number is negative; adding the sign only keeps the load from being dropped.
+      const int ahead = min(begin + lane() % kKeysPerSplitter * kKeysPerLine<Key>, end - 1);
+      const int number_ahead = keys[ahead].number();
       int position = begin;
 #pragma unroll 8
       for (int other = begin; other < end; ++other) position += keys[other] < key;
-      place(position, key);
-      passenger.arrive(position, key, ticket);
+      passenger.arrive(position + (number_ahead < 0), key, ticket);
     });
   }
 

@@ -60,12 +60,6 @@ __device__ Storage& in_step_memory() {
   return reinterpret_cast<Storage&>(in_shared_memory<Bytes>());
 }
 
-inline constexpr int kCacheLine = 128;
-
-__device__ inline void prefetch(const void* address) {
-  asm volatile("prefetch.L1 [%0];" ::"l"(address));
-}
-
 __device__ inline unsigned ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 __device__ inline bool has_bit(unsigned bits, int index) { return (bits >> index & 1) != 0; }
 __device__ inline unsigned lower_lanes() { return (1U << lane()) - 1; }

@@ -3,49 +3,12 @@
 // so a pile costs little more than scattered boxes.
 #pragma once
 
-#include "algorithms/cuda/tuned/ranks.cuh"
-#include "algorithms/cuda/tuned/settle.cuh"
 #include "algorithms/cuda/tuned/strips.cuh"
+#include "algorithms/cuda/tuned/tile_board.cuh"
 
 namespace nms::cuda::tuned {
 
-inline constexpr int kWordsPerTile = kTileRanks / kWarp;
-inline constexpr int kMostTileWords = kMostTiles * kWordsPerTile;
-
-// The core of a box that is not open. It is near nothing and widens no bounds.
-template <class T>
-__device__ Box<T> nowhere() {
-  constexpr T kFar = Scalar<T>::kLargest;
-  return {kFar, kFar, -kFar, -kFar};
-}
-
-// What the tiles share, by rank.
-template <class T>
-struct TileBoard : Ranks {
-  TileBoard(Arena& arena, const Shape& shape)
-      : Ranks(take_ranks(arena, shape)),
-        has_groups(shape.has_classes || shape.has_images),
-        boxes(arena.take<Box<T>>(count)),
-        cores(arena.take<Box<T>>(count)),
-        groups(arena.take<Group>(count)),
-        marks(arena.take<Marks>(kMostTileWords)) {}
-
-  __device__ Group group(int rank) const { return has_groups ? groups[rank] : Group{}; }
-
-  // One access moves both halves, so a word's marks need no ordering.
-  __device__ Marks poll(int word) const {
-    return copy_bits<Marks, std::uint64_t>(reinterpret_cast<volatile std::uint64_t*>(marks)[word]);
-  }
-  __device__ void publish(int word, Marks known) const {
-    reinterpret_cast<volatile std::uint64_t*>(marks)[word] = copy_bits<std::uint64_t>(known);
-  }
-
-  bool has_groups;
-  Box<T>* boxes;
-  Box<T>* cores;
-  Group* groups;
-  Marks* marks;  // They start with every rank open.
-};
+inline constexpr int kSettlingWarp = kWarpsPerBlock - 1;  // It has no marks to poll.
 
 template <class T>
 class Tile {
@@ -53,7 +16,7 @@ class Tile {
   __device__ Tile(const TileBoard<T>& board, const PairTest<T>& pair)
       : board_(board), pair_(pair) {}
 
-  // Leaves the kept bits of this tile and all earlier ones in `kept`, which is in shared memory.
+  // kSettlingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
     Slots slots[kTurns];  // In each turn a thread has one earlier box: those that it may suppress.
     Box<T> cores[kHeld];
@@ -171,7 +134,6 @@ class Tile {
       if (near == 0) continue;
       near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
       if (near == 0 || core.x1 > core.x2) continue;
-      prefetch(board_.boxes + rank);
       slots[turn] = near;
       turns_ |= 1U << turn;
       most = max(most, __popcll(near));
@@ -265,19 +227,17 @@ class Tile {
 
   // Once no slot waits for an earlier tile, settling leaves none open.
   __device__ void follow_marks(const Slots* slots, unsigned* kept) {
-    for (bool waits = true; waits;) {
-      poll_marks();
-      const Slots waiting = apply_marks(slots, ~0U);
+    // The first round polls nothing, so that the boxes without blockers are known at once.
+    Slots waiting = 0;
+    for (unsigned turns = turns_; turns != 0;) waiting |= slots[take_bit(turns)];
+    while (true) {
       shared().waiting.add(waiting);
-      waits = __syncthreads_or(waiting != 0);
-      if (warp_in_block() == kWarpsPerBlock - 1) settle_words(kept);
+      const bool waits = __syncthreads_or(waiting != 0);
+      if (warp_in_block() == kSettlingWarp) settle_words(kept);
+      if (!waits) return;
+      poll_marks();
+      waiting = apply_marks(slots, ~0U);
     }
-    if (const int word = thread_in_block(); word < first() / kWarp) {
-      Marks marks = shared().seen[word];
-      while (marks.open != 0) marks = board_.poll(word);
-      kept[word] = marks.kept;
-    }
-    __syncthreads();
   }
 
   const TileBoard<T>& board_;

@@ -27,20 +27,7 @@ class Tiled {
     for_each_index_alongside(kMostTileWords, [&](int word) {
       board_.marks[word] = {0, kAllLanes};
     });
-    const int share = ceil_div(input.count, gridDim.x);
-    if (const int row = blockIdx.x * share + thread_in_block();
-        thread_in_block() < share && row < input.count) {
-      prefetch(input.boxes + row);
-    }
-    sort_by_counting<Key>(
-        input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
-        [&](int rank, Key key) {
-          const Row<T> row(input, rule, key.number());
-          board_.template place<T>(rank, key, row.state);
-          board_.boxes[rank] = row.box;
-          board_.cores[rank] = row.state == kOpen ? grid_.core_of(row.box) : nowhere<T>();
-          if (board_.has_groups) board_.groups[rank] = row.group;
-        });
+    rank_rows<Key>(input, rule);
     grid_barrier();
 
     Shared& shared = in_shared_memory<Shared>();
@@ -51,6 +38,11 @@ class Tiled {
     if (has_tile) {
       if (caps_each_image(input, rule)) mark_image_starts(board_, {0, own.end}, bits);
       Tile<T>(board_, rule.pair).decide(rule.top_k, bits.kept);
+      if (!caps_each_image(input, rule) && rule.max_per_class >= input.count) {
+        if (warp_in_block() == kSettlingWarp) emit_by_warp(own, bits.kept, rule.max_out, output);
+        return;
+      }
+      gather_kept(own, bits.kept);
     }
     if (rule.max_per_class < input.count)
       cap_own_classes(input, own, rule.max_per_class, bits.kept);
@@ -58,10 +50,79 @@ class Tiled {
   }
 
  private:
+  struct Prepared {
+    Box<T> box;
+    Box<T> core;
+    Group group;
+    State state;
+  };
+
   struct Shared {
     unsigned kept[kMostTileWords];
     unsigned image_starts[kMostTileWords];
   };
+
+  // The sort hands a block its own share of the rows, so they are made ready beforehand.
+  template <class Key>
+  __device__ void rank_rows(const BoxInput<T>& input, const TypedRule<T>& rule) const {
+    Prepared* const prepared = in_shared_memory<Prepared[kTileRanks]>();
+    const Share share = block_share_of_keys(input.count);
+    if (const int own = kThreads - 1 - thread_in_block(); own < share.size) {
+      const Row<T> row(input, rule, share.first + own);
+      prepared[own] = {row.box, row.state == kOpen ? grid_.core_of(row.box) : nowhere<T>(),
+                       row.group, row.state};
+    }
+    sort_by_counting<Key>(
+        input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
+        [&](int rank, Key key) {
+          const Prepared row = prepared[key.number() - share.first];
+          board_.template place<T>(rank, key, row.state);
+          board_.boxes[rank] = row.box;
+          board_.cores[rank] = row.core;
+          if (board_.has_groups) board_.groups[rank] = row.group;
+        });
+  }
+
+  // Without caps on classes or images, one warp is quicker than the block and its barriers.
+  __device__ void emit_by_warp(Words own, const unsigned* kept, int max_out,
+                               const Output& output) const {
+    int rows[kWordsPerTile];
+#pragma unroll
+    for (int k = 0; k < kWordsPerTile; ++k) {
+      rows[k] = board_.rows[min((own.begin + k) * kWarp + lane(), board_.count - 1)];
+    }
+    int written = 0;
+    for (bool waits = true; waits;) {
+      unsigned open = 0;
+      written = 0;
+#pragma unroll
+      for (int word = 0; word < kMostTileWords; word += kWarp) {
+        const Marks marks = word + lane() < own.begin ? board_.poll(word + lane()) : Marks{};
+        open |= marks.open;
+        written += __popc(marks.kept);
+      }
+      waits = ballot(open != 0) != 0;
+    }
+    written = warp_reduce(written, cg::plus<int>());
+#pragma unroll
+    for (int k = 0; k < kWordsPerTile; ++k) {
+      const int position = written + __popc(kept[own.begin + k] & lower_lanes());
+      if (has_bit(kept[own.begin + k], lane()) && position < max_out)
+        output.rows[position] = rows[k];
+      written += __popc(kept[own.begin + k]);
+    }
+    if (own.end == board_.words() && lane() == 0) *output.count = min(written, max_out);
+  }
+
+  // Waits for the earlier tiles, and copies their kept bits. Ends with a block barrier.
+  __device__ void gather_kept(Words own, unsigned* kept) const {
+    if (const int word = thread_in_block(); word < own.begin) {
+      Marks marks{0, kAllLanes};
+      while (marks.open != 0) marks = board_.poll(word);
+      kept[word] = marks.kept;
+    }
+    __syncthreads();
+  }
 
   // The whole grid does this, on one copy of the bits.
   __device__ void cap_own_classes(const BoxInput<T>& input, Words own, int cap,
