@@ -152,22 +152,17 @@ class AllPairs {
     const int rank = thread_in_block();
     const int own = warp_in_block();
     const auto* const squares = shared().blockers + squares_before(own);
-    if (own < ranks.words()) {
-      const int threads = ranks.words() * kWarp;
-      const unsigned in_word = squares[own][lane()];
-      bool is_alive =
-          rank < ranks.count && ranks.states[rank] != kDropped && ranks.within(rank, top_k);
-      for (int word = 0; word < ranks.words(); ++word) {
-        const unsigned blockers = word < own ? squares[word][lane()] : 0;
-        if (word == own) {
-          const unsigned kept = settle(in_word, is_alive, false).kept;
-          if (lane() == 0) shared().kept[word] = kept;
-        }
-        __barrier_sync_count(1, threads);
-        if ((blockers & shared().kept[word]) != 0) is_alive = false;
+    bool is_alive =
+        rank < ranks.count && ranks.states[rank] != kDropped && ranks.within(rank, top_k);
+    for (int word = 0; word < ranks.words(); ++word) {
+      const unsigned blockers = word <= own && own < ranks.words() ? squares[word][lane()] : 0;
+      if (word == own) {
+        const unsigned kept = settle(blockers, is_alive, false).kept;
+        if (lane() == 0) shared().kept[word] = kept;
       }
+      __syncthreads();
+      if ((blockers & shared().kept[word]) != 0) is_alive = false;
     }
-    __syncthreads();
   }
 
   ScreenedTest<T> test_;
