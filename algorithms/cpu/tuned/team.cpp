@@ -5,10 +5,31 @@
 #include <atomic>
 
 namespace nms::cpu {
+namespace {
 
-// A waiting thread spins, so one more than there are processors would hold up the rest.
+// OpenMP's threads spin while they wait. When other work has the processors, each step then waits
+// out a time slice, and a call takes tens of times as long as on one thread. So a caller that has
+// lost much time that way works alone until the loss is a small share of the time since.
+class Stalls {
+ public:
+  bool allow_threads() const {
+    return omp_get_wtime() >= repaid_at_ - kForgivenStall / kStallShare;
+  }
+
+  void record(double seconds, double now) {
+    if (seconds > kShortestStall) repaid_at_ = std::max(repaid_at_, now) + seconds / kStallShare;
+  }
+
+ private:
+  double repaid_at_ = 0;
+};
+
+thread_local Stalls stalls;
+
+}  // namespace
+
 int Team::running_threads() const {
-  if (size_ == 1) return 1;
+  if (size_ == 1 || !stalls.allow_threads()) return 1;
   static const int processors = omp_get_num_procs();
   return std::min(size_, processors);
 }
@@ -16,14 +37,26 @@ int Team::running_threads() const {
 // Every step asks for the same number of threads, because libgomp ends those left over. A thread's
 // first turn is fixed, so that it finds its part of the step before in its own cache.
 void Team::share(std::int32_t count, const void* work, Caller caller) const {
-  constexpr int kTurnsPerThread = 32;
+  const int threads = running_threads();
+  if (threads == 1) {
+    for (std::int32_t i = 0; i < count; ++i) caller(work, i);
+    return;
+  }
   const std::int32_t turn = 1 + count / (size_ * kTurnsPerThread);
   alignas(64) std::atomic<std::int32_t> later_turns = 0;
-#pragma omp parallel num_threads(running_threads())
-  for (std::int32_t first = omp_get_thread_num() * turn; first < count;
-       first = (omp_get_num_threads() + later_turns++) * turn) {
-    for (std::int32_t i = first; i < std::min(first + turn, count); ++i) caller(work, i);
+  double longest_work = 0;
+  const double start = omp_get_wtime();
+#pragma omp parallel num_threads(threads) reduction(max : longest_work)
+  {
+    const double own_start = omp_get_wtime();
+    for (std::int32_t first = omp_get_thread_num() * turn; first < count;
+         first = (omp_get_num_threads() + later_turns++) * turn) {
+      for (std::int32_t i = first; i < std::min(first + turn, count); ++i) caller(work, i);
+    }
+    longest_work = omp_get_wtime() - own_start;
   }
+  const double end = omp_get_wtime();
+  stalls.record(end - start - longest_work, end);
 }
 
 }  // namespace nms::cpu

@@ -11,6 +11,12 @@ inline constexpr std::int32_t kSmallestSharedCall = 8192;   // Rows. Fewer stay 
 inline constexpr std::int32_t kSmallestSharedStep = 16384;  // Rows of one image, group or bucket.
 inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are dealt out together.
 inline constexpr std::int32_t kMostOrderedJobs = 256;       // More even out in any order.
+inline constexpr int kTurnsPerThread = 32;
+
+// Seconds that a step loses in waiting for threads that have no processor.
+inline constexpr double kShortestStall = 0.5e-3;  // Waking a thread takes less.
+inline constexpr double kForgivenStall = 20e-3;   // Starting the threads takes less.
+inline constexpr double kStallShare = 0.05;
 
 // Sorting.
 inline constexpr int kFewerDigitBits = 2;  // Than the count has: two to four items to a bucket.
