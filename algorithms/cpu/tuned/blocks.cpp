@@ -71,17 +71,30 @@ struct Progress {
   std::int32_t kept = 0;
   std::int32_t kept_by_last_block = 0;
   double cost_of_last_block = 0;
+  bool sweeps = false;
 };
 
-// Supposes that later blocks keep as many as the last, and cost in step with the boxes kept.
+// Whether the ranks move across the scene, as along a chain: a block lies clear of the best boxes.
+template <class T>
+bool is_clear_of(const Page<T>& first_kept, const Page<T>& block) {
+  for (std::size_t i = 0; i < kPack; ++i) {
+    if (touch(first_kept.cores[i], block.bounds)) return false;
+  }
+  return true;
+}
+
+// Supposes that later blocks keep as many as the last, and cost in step with the boxes kept. In a
+// sweep they do not, since a block meets only the latest. Nor would threads help: regions wait in
+// line.
 bool tree_is_faster(const Progress& done, std::int32_t size, std::int32_t cap, int threads) {
   if (threads == 0 || done.ranks < kBlocksBeforeForecast * kBlock) return false;
   const double blocks_left = static_cast<double>(size - done.ranks) / kBlock;
   const double more_kept = blocks_left * done.kept_by_last_block;
   const double share = std::min(1.0, (cap - done.kept) / (more_kept + 1));
-  const double growth = 1 + share * more_kept / (2 * done.kept);
+  const double growth = done.sweeps ? 1 : 1 + share * more_kept / (2 * done.kept);
   const double tree = size * kTreeCostPerBox + (done.kept + more_kept) * kTreeCostPerKept;
-  return tree / threads < share * blocks_left * growth * done.cost_of_last_block;
+  return tree / (done.sweeps ? 1 : threads) <
+         share * blocks_left * growth * done.cost_of_last_block;
 }
 
 template <class T>
@@ -97,10 +110,12 @@ bool walk_blocks(const RankedGroup<T>& shared_group, int tree_threads, Scratch s
     const std::int32_t expected = done.ranks == 0 ? block.size / 2 : done.kept_by_last_block;
     BlockSet kept;
     double cost = 0;
+    bool sweeps = false;
     if (done.kept + expected / 2 <= kMostKeptDirectly<T>) {
       decide_directly(group.pair, pages, done.kept, block, boxes.data(), kept);
     } else {
       cost = decide_by_strips(group.pair, pages, done.kept, block, kept);
+      sweeps = done.kept > 0 && is_clear_of(pages[0], block);
     }
 
     std::array<std::int32_t, kBlock> chosen;
@@ -114,7 +129,7 @@ bool walk_blocks(const RankedGroup<T>& shared_group, int tree_threads, Scratch s
     }
     if (ranks.end == group.size) return true;
     remember(group.pair, block, std::span(chosen.data(), count), pages, done.kept);
-    done = {ranks.end, done.kept + count, count, cost};
+    done = {ranks.end, done.kept + count, count, cost, sweeps};
   }
   return false;
 }

@@ -28,6 +28,7 @@ class ScreenedBlock {
 
   // Strikes the boxes that conflict with a page of kept boxes.
   void strike_with(const Page<T>& kept) {
+    ++look_ups_;
     if (!touch(kept.bounds, page_.bounds)) return;
     look_ups_ += kept.size;
     strips_.locate(kept.cores, kept.size, spans_);

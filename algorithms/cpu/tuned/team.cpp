@@ -44,18 +44,19 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
   }
   const std::int32_t turn = 1 + count / (size_ * kTurnsPerThread);
   alignas(64) std::atomic<std::int32_t> later_turns = 0;
-  double longest_work = 0;
+  std::array<double, kMostThreads> seconds_at_work{};
   const double start = omp_get_wtime();
-#pragma omp parallel num_threads(threads) reduction(max : longest_work)
+#pragma omp parallel num_threads(threads)
   {
     const double own_start = omp_get_wtime();
     for (std::int32_t first = omp_get_thread_num() * turn; first < count;
          first = (omp_get_num_threads() + later_turns++) * turn) {
       for (std::int32_t i = first; i < std::min(first + turn, count); ++i) caller(work, i);
     }
-    longest_work = omp_get_wtime() - own_start;
+    seconds_at_work[omp_get_thread_num()] = omp_get_wtime() - own_start;
   }
   const double end = omp_get_wtime();
+  const double longest_work = *std::max_element(seconds_at_work.begin(), seconds_at_work.end());
   stalls.record(end - start - longest_work, end);
 }
 
