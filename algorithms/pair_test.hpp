@@ -39,10 +39,11 @@ struct PairTest {
   }
 
   // True for a box that conflicts with nothing. If it is flipped or empty, or its area rounds to
-  // 0, the intersection is 0; if its area overflows, the union is infinite or NaN.
+  // 0, the intersection is 0; if its area overflows, the union is infinite or NaN. No IoU
+  // rounds above 1.
   NMS_HOST_DEVICE bool is_inert(const Box<T>& box) const {
     const T size = area(box);
-    return !(box.x1 < box.x2 && size > 0 && size <= Scalar<T>::kLargest);
+    return !(box.x1 < box.x2 && size > 0 && size <= Scalar<T>::kLargest && threshold < 1);
   }
 };
 

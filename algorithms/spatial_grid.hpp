@@ -57,8 +57,12 @@ class SpatialGrid {
         cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)),
         columns_per_row_(power_of_two<T>(column_shift)) {}
 
-  NMS_HOST_DEVICE Cell cell_of(const Box<T>& box) const {
-    const std::int32_t level = exponent_of(greater(box.x2 - box.x1, box.y2 - box.y1));
+  // A box may be filed above its own level, if every search whose levels end below goes on to
+  // there.
+  NMS_HOST_DEVICE Cell cell_of(const Box<T>& box,
+                               std::int32_t lowest_level = -kBeyondLevels) const {
+    const std::int32_t level =
+        greater(exponent_of(greater(box.x2 - box.x1, box.y2 - box.y1)), lowest_level);
     const T scale = cells_per_unit(level);
     return {level, to_cell(centre(box.x1, box.x2) * (scale * columns_per_row_)),
             to_cell(centre(box.y1, box.y2) * scale)};

@@ -186,8 +186,8 @@ class Tuned {
                                .size = size,
                                .cap = group_cap()};
     const Team team = whole_team.for_rows(size);
-    if (size == 1) {
-      group.is_kept(0) = true;
+    if (size == 1 || rule_.pair.threshold >= 1) {
+      for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
     } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
       suppress_by_tree(team, group, scratch);
     }

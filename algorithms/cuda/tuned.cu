@@ -1,7 +1,6 @@
 // cuda-tuned: one kernel ranks the rows, finds each box's higher-ranked conflicts, decides by
-// dataflow and writes the answer. It never waits for the host. The row count picks one of three
-// ways. Cost: linear in the boxes and their neighbours; memory linear in the boxes, whatever the
-// overlap.
+// dataflow and writes the answer. It never waits for the host. The row count picks the way.
+// Cost: linear in the boxes and their neighbours in a grid; memory linear, whatever the overlap.
 #include <algorithm>
 #include <bit>
 #include <type_traits>
@@ -45,11 +44,28 @@ void launch_together(const Call<T>& call, int blocks) {
         "launching cuda-tuned");
 }
 
+// To keep the question out of every call, each thread remembers the answer for its last device.
+template <class T>
+int largest_cluster(const BoxInput<T>& input) {
+  thread_local int known_device = -1;
+  thread_local int blocks = 1;
+  if (const int device = current_device(); device != known_device) {
+    const cudaLaunchConfig_t configuration{kMostClusterBlocks, kThreads, 0, nullptr, nullptr, 0};
+    blocks = 1;
+    if (device_attribute(cudaDevAttrClusterLaunch) != 0) {
+      check(cudaOccupancyMaxPotentialClusterSize(&blocks, kernel_for<AllPairs<T>>(input),
+                                                 &configuration),
+            "reading the GPU's largest cluster");
+    }
+    known_device = device;
+  }
+  return std::clamp(blocks, 1, kMostClusterBlocks);
+}
+
 template <class T>
 void launch_cluster(const Call<T>& call) {
-  const unsigned wanted =
-      std::min(ceil_div(call.input.count, kRowsPerClusterBlock), kMostClusterBlocks);
-  const unsigned blocks = device_attribute(cudaDevAttrClusterLaunch) ? std::bit_floor(wanted) : 1;
+  const unsigned blocks = std::bit_floor<unsigned>(
+      std::min(ceil_div(call.input.count, kRowsPerClusterBlock), largest_cluster(call.input)));
   cudaLaunchAttribute cluster{};
   cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {blocks, 1, 1};

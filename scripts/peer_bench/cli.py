@@ -24,7 +24,10 @@ def tell(message: str) -> None:
 
 def require_match(options: Namespace, ours: Json | None, results: list[Json]) -> None:
     if ours and not shares_a_task(ours, results):
-        raise Stop(f"{options.against} times no tuned method on these sets with the same options")
+        raise Stop(
+            f"{options.against} times no tuned method on these sets at the same threshold,"
+            " on one thread and with no filter, cap, --cold or --transfers"
+        )
 
 
 def measure_peers(options: Namespace, command: list[str], ours: Json | None, folder: Path) -> Json:
@@ -63,6 +66,8 @@ def run(arguments: list[str]) -> None:
     ours = read_report(options.against) if options.against else None
     if options.load:
         report = read_report(options.load)
+        if any("checked_by" in result for result in report["results"]):
+            raise Stop(f"{options.load} is a report of nms-bench run; give it to --against")
         require_match(options, ours, report["results"])
     else:
         with tempfile.TemporaryDirectory(prefix="nms-bench-") as folder:

@@ -122,6 +122,7 @@ def test_speed_ups_pair_results_by_input_and_rule(peers, bench, with_fault):
     assert "other hardware: Another CPU" in table
     cause = peers.refusal("--data", "chain:9", "--iou", 0.6, "--against", "ours.json")
     assert "times no tuned method on these sets" in cause
+    assert "give it to --against" in peers.refusal("--load", "ours.json")
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,42 @@ TEMPLATE_TEST_CASE("a shallow wave ends the call only if it fills the caps", "",
   for (const int cap : {49, 50, 51, 100}) expect_tuned(set, {.max_out = cap});
 }
 
+TEST_CASE("cuda-tuned agrees with a third sample and the shortest lists") {
+  const int count = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter * kKeysPerSplitter;
+  expect_tuned(with_starved_boxes<float>(count), {0.1});
+}
+
+TEST_CASE("waves narrow at piles behind the best ranks") {
+  Random random(25);
+  for (const int piles : {1, 8}) {
+    Set<float> set = generated("pile", 60'000);
+    const Set<float> scattered = generated("uniform", 5000);
+    for (int row = 0; row < set.size(); ++row) {
+      const auto pile = static_cast<float>(row % piles);
+      auto& [x1, y1, x2, y2] = set.boxes[row];
+      set.boxes[row] = row < scattered.size()
+                           ? scattered.boxes[row]
+                           : Box<float>{x1 + 500 * pile, y1, x2 + 500 * pile, y2};
+      set.scores[row] += row < scattered.size() ? 100 : pile;
+    }
+    for (const double iou : {0.5, 0.9}) expect_tuned(set, {iou});
+    expect_tuned(set, {.top_k = 40'000, .max_out = 1000});
+    add_groups(set, 1, 2, random);
+    expect_tuned(set, {0.7});
+  }
+}
+
+TEMPLATE_TEST_CASE("tiny boxes that share a level are still found", "", float, double) {
+  Random random(26);
+  auto set = generated<TestType>("uniform", 20'000);
+  for (int row = 0; row < 600; ++row) {
+    const Box<TestType> host = set.boxes[row / 3];
+    const auto side = static_cast<TestType>(random.across_octaves(0.001, 4));
+    set.boxes[1000 + row] = {host.x1, host.y1, host.x1 + side, host.y1 + side};
+  }
+  for (const double iou : {0.0, 1e-8, 0.05, 0.2}) expect_tuned(set, {iou});
+}
+
 TEST_CASE("an empty box past top-k is not kept") {
   for (const int count : {kAllPairsRows, kTiled, kIndexed}) {
     const Set<float> set{std::vector<Box<float>>(count), std::vector<float>(count, 1)};

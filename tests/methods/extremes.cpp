@@ -1,6 +1,7 @@
 // Inputs on which pruning that is right in real arithmetic goes wrong in floating point.
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "tests/support/expect.hpp"
 
@@ -69,6 +70,17 @@ TEST_CASE("methods agree on a whole scene that is far away, tiny or huge") {
       }
       for (const double iou : {0.3, 0.7}) expect_agreement(set, {iou});
     }
+  }
+}
+
+TEST_CASE("at threshold 1, copies of one box are all kept") {
+  for (const std::int32_t count : {50, 3000, kIndexed}) {
+    Rows all(count);
+    std::iota(all.begin(), all.end(), 0);
+    const Set<float> set{std::vector<Box<float>>(count, {1, 2, 30, 40}),
+                         std::vector<float>(count, 0.5)};
+    expect_answer(set, {1.0}, all);
+    expect_answer(set, {.iou_threshold = 1, .max_per_class = 2}, {0, 1});
   }
 }
 

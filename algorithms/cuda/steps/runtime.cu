@@ -24,11 +24,15 @@ void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) throw DeviceError(std::string(action) + ": " + describe(status));
 }
 
-int device_attribute(cudaDeviceAttr attribute) {
+int current_device() {
   int device = 0;
   check(cudaGetDevice(&device), "finding the current GPU");
+  return device;
+}
+
+int device_attribute(cudaDeviceAttr attribute) {
   int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, device), "reading a limit of the GPU");
+  check(cudaDeviceGetAttribute(&value, attribute, current_device()), "reading a limit of the GPU");
   return value;
 }
 

@@ -13,6 +13,7 @@ namespace nms::cuda {
 // Throws DeviceError, naming the action, unless the status is success.
 void check(cudaError_t status, const char* action);
 
+int current_device();
 int device_attribute(cudaDeviceAttr attribute);
 
 // The least that any GPU method must pay.

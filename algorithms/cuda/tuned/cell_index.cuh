@@ -40,6 +40,12 @@ class CellIndex {
         ranks_(arena.take<int>(shape.count)),
         block_summaries_(arena.take<Summary>(kThreads)) {}
 
+  // Smaller boxes are filed at this level. One warp sets it, a barrier before the first plan.
+  __device__ void set_lowest_level(int level) const {
+    if (lane() == 0) shared().lowest_level = level;
+  }
+  __device__ int lowest_level() const { return shared().lowest_level; }
+
   // Planning follows the steps of Buckets. An item may be a row or a rank, but not an inert box.
   __device__ void clear() const { buckets_.clear(); }
 
@@ -47,7 +53,7 @@ class CellIndex {
                       Summary& found) const {
     int bucket = kNoBucket;
     if (is_wanted) {
-      const Cell cell = grid_.cell_of(box);
+      const Cell cell = grid_.cell_of(box, lowest_level());
       bucket = bucket_of(hash_group(group), cell);
       found.levels = {min(found.levels.first, cell.level), max(found.levels.last, cell.level)};
     }
@@ -129,6 +135,7 @@ class CellIndex {
       Interval levels;
       float pairs;
     } warps[kWarpsPerBlock], all;
+    int lowest_level;
   };
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }

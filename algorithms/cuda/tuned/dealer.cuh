@@ -59,8 +59,8 @@ class Dealer {
   __device__ static int steps_of(const Posted& runs) { return (runs.total + kWarp - 1) / kWarp; }
 
   template <class Visit>
-  __device__ static void deal_steps(const CellIndex<T>& index, const Posted& source, int from,
-                                    int to, Visit visit) {
+  __device__ static void deal_steps(const CellIndex<T>& index, const Posted& source, unsigned from,
+                                    unsigned to, Visit visit) {
     const unsigned last_item = source.last_items[lane()];
     const unsigned total = source.total;
     const unsigned lower = lower_lanes();

@@ -67,9 +67,21 @@ class Indexed {
     }
   };
 
+  // At a low threshold every box searches the lowest level, so one tiny box would make all windows
+  // vast. Boxes far smaller than the larger ones of a sample then share a level.
+  __device__ int lowest_level(const BoxInput<T>& input, const TypedRule<T>& rule) const {
+    if (rule.pair.threshold >= kLowThreshold) return -kBeyondLevels;
+    const Row<T> row(input, rule, __umulhi(lane() * 0x9e3779b9U, input.count));
+    const int own = row.state == kOpen ? index_.grid().cell_of(row.box).level : -kBeyondLevels;
+    const int highest = warp_reduce(own, cg::greater<int>());
+    const bool is_outlier = __popc(ballot(own == highest)) == 1 && own == highest;
+    return warp_reduce(is_outlier ? -kBeyondLevels : own, cg::greater<int>()) - kLowThresholdLevels;
+  }
+
   template <class Key>
   __device__ void rank_and_index(const BoxInput<T>& input, const TypedRule<T>& rule) const {
     index_.clear();
+    if (warp_in_block() == kWarpsPerBlock - 1) index_.set_lowest_level(lowest_level(input, rule));
     sort_.sort<Key>(
         input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
         Layout<Key>{*this, input, rule});
@@ -81,16 +93,23 @@ class Indexed {
     return {input.boxes[row], input.group_of(row), rank};
   }
 
-  __device__ bool is_in(State state, int depth, int rank) const {
-    return board_.poll(rank) == state && board_.within(rank, depth);
+  // Those of each image's best ranks that are past the first `done`, up to `depth`.
+  struct Wave {
+    int done;
+    int depth;
+  };
+
+  __device__ bool holds(Wave wave, int rank) const {
+    return board_.within(rank, wave.depth) && !(wave.done > 0 && board_.within(rank, wave.done));
   }
 
-  // Plans an index of the ranks in that state among each image's `depth` best.
+  // Plans an index of the wave's ranks that are in that state.
   __device__ void plan_index(const BoxInput<T>& input, const PairTest<T>& pair, State state,
-                             int depth) const {
+                             Wave wave) const {
     Summary found;
     for_each_index(board_.count, [&](int rank) {
-      const Entry<T> entry = is_in(state, depth, rank) ? entry_of(input, rank) : Entry<T>{};
+      const bool is_wanted = board_.poll(rank) == state && holds(wave, rank);
+      const Entry<T> entry = is_wanted ? entry_of(input, rank) : Entry<T>{};
       index_.add(rank, !pair.is_inert(entry.box), entry.box, entry.group, found);
     });
     grid_barrier();
@@ -132,6 +151,19 @@ class Indexed {
     return !__syncthreads_or(has_room);
   }
 
+  // Plans the index of the widest wave, up to that one, that is not itself a dense crowd.
+  __device__ Wave plan_wave(const BoxInput<T>& input, const PairTest<T>& pair, Wave wave) const {
+    while (true) {
+      plan_index(input, pair, kOpen, wave);
+      const float allowed = kCrowdedPairsPerBox * index_.size() + kWavePairAllowance +
+                            kWavePairsPerRow * board_.count;
+      const int width = wave.depth - wave.done;
+      if (index_.pairs() <= allowed || width <= kFirstWave) return wave;
+      const float shrink = max(sqrtf(index_.pairs() / allowed), 2.0F);
+      wave.depth = wave.done + max(static_cast<int>(width / shrink), kFirstWave);
+    }
+  }
+
   // Most inputs take one wave. In a crowd, where the search would be quadratic, a wave decides only
   // each image's best ranks, and the few that it keeps strike out most of the rest. Under max_out,
   // a shallow wave may fill the answer.
@@ -141,39 +173,40 @@ class Indexed {
         rule.max_out < deepest / kRanksPerCappedRow && rule.max_out <= rule.max_per_class;
     const int enough = may_fill ? max(kRanksPerCappedRow * rule.max_out, 1) : deepest;
     bool is_filled = true;  // The index, as planned.
-    for (int depth = 0;;) {
-      const int done = depth;
+    for (Wave wave{0, 0};;) {
       const bool crowded = is_crowded(rule.pair);
-      depth = min(max(done * kWaveGrowth, crowded ? kFirstWave : enough), deepest);
-      if (!crowded && depth < deepest && 2 * ranks_within(depth) > index_.size()) depth = deepest;
-      if (crowded && depth < board_.count) {
-        plan_index(input, rule.pair, kOpen, depth);
-        is_filled = false;
+      const int width = max((wave.depth - wave.done) * kWaveGrowth, crowded ? kFirstWave : enough);
+      wave = {wave.depth, min(wave.depth + width, deepest)};
+      if (crowded) {
+        wave = plan_wave(input, rule.pair, wave);
+      } else if (wave.depth < deepest && 2 * ranks_within(wave.depth) > index_.size()) {
+        wave.depth = deepest;
       }
-      if (!is_filled) fill_index(input);
+      if (crowded || !is_filled) fill_index(input);
       is_filled = true;
 
-      decide_indexed(input, rule.top_k, done, depth);
-      if (depth == deepest) return;
-      if (crowded) plan_index(input, rule.pair, kKept, depth);
-      if (may_fill && index_.size() >= rule.max_out && is_full(rule.max_out)) return;
+      decide(input, rule.top_k, wave);
+      if (wave.depth == deepest) return;
+      if (crowded) plan_index(input, rule.pair, kKept, wave);
+      if (may_fill && wave.done + index_.size() >= rule.max_out && is_full(rule.max_out)) return;
       if (!crowded) continue;
 
       fill_index(input);
+      const Wave rest{0, rule.top_k};
       search_each<Search::strike>(board_, index_, board_.count, [&](int rank) {
-        return is_in(kOpen, rule.top_k, rank) ? entry_of(input, rank) : Entry<T>{.rank = kNoRank};
+        const bool is_open = board_.poll(rank) == kOpen && holds(rest, rank);
+        return is_open ? entry_of(input, rank) : Entry<T>{.rank = kNoRank};
       });
-      plan_index(input, rule.pair, kOpen, rule.top_k);
+      plan_index(input, rule.pair, kOpen, rest);
       is_filled = false;
     }
   }
 
-  // Decides the indexed ranks that are among their image's `depth` best, but not its `done` best.
-  __device__ void decide_indexed(const BoxInput<T>& input, int top_k, int done, int depth) const {
+  // Decides the wave's ranks, all of whose undecided blockers are in the index.
+  __device__ void decide(const BoxInput<T>& input, int top_k, Wave wave) const {
     search_each<Search::list>(board_, index_, index_.size(), [&](int position) {
       Entry<T> entry = index_.entry_at(position);
-      if (!board_.within(entry.rank, depth) || (done > 0 && board_.within(entry.rank, done)))
-        entry.rank = kNoRank;
+      if (!holds(wave, entry.rank)) entry.rank = kNoRank;
       return entry;
     });
     resolve(

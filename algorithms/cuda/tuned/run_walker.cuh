@@ -14,7 +14,7 @@ class RunWalker {
       : index_(index),
         reach_(index.grid().reach_of(box, index.levels())),
         group_hash_(hash_group(group)),
-        level_(reach_.levels.last + 1),
+        level_(max(reach_.levels.last, index.lowest_level()) + 1),
         y_(skipped) {}
 
   // Moves to the next run, if there is one.

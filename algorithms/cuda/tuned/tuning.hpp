@@ -7,7 +7,7 @@ namespace nms::cuda::tuned {
 inline constexpr int kThreads = 1024;
 
 // Up to this many rows, one cluster compares all pairs. They must fit in its shared memory. It has
-// a block for every so many rows, up to the size that every GPU with clusters can launch.
+// a block for every so many rows, up to this many or what the GPU can launch.
 inline constexpr int kAllPairsRows = 512;
 inline constexpr int kRowsPerClusterBlock = 32;
 inline constexpr int kMostClusterBlocks = 8;
@@ -61,7 +61,8 @@ inline constexpr int kTinyIndex = 64;
 inline constexpr float kCrowdedPairsPerBox = 32;
 inline constexpr float kCrowdedPairAllowance = 1 << 18;
 
-// Below this threshold the sides bound little, so an index with more levels counts as crowded.
+// Below this threshold the sides bound little. The levels then begin so many below the usual large
+// box, and an index with more of them, and of boxes, counts as crowded.
 inline constexpr float kLowThreshold = 0.25F;
 inline constexpr int kLowThresholdLevels = 5;
 inline constexpr int kLowThresholdCrowd = 2048;
@@ -69,6 +70,10 @@ inline constexpr int kLowThresholdCrowd = 2048;
 // In a crowd, this many of each image's best ranks are decided first; each wave takes more.
 inline constexpr int kFirstWave = 256;
 inline constexpr int kWaveGrowth = 8;
+
+// A wave narrows until its pairs cost about what another wave would: these replace the allowance.
+inline constexpr float kWavePairAllowance = 1 << 20;
+inline constexpr float kWavePairsPerRow = 4;
 
 // Under a cap, the first wave takes this many ranks for each row of the answer.
 inline constexpr int kRanksPerCappedRow = 32;
