@@ -153,7 +153,11 @@ class Tuned {
     });
     sort(team, std::span(buffers_.by_class + places.begin, places.size()),
          scratch_at(places.begin));
-    if (team.size() == 1 || places.size() < 2 * kRowsPerTask) return decide_groups({}, places);
+    if (team_.size() == 1 || places.size() < 2 * kRowsPerTask) return decide_groups({}, places);
+    if (team.size() == 1) {
+      const bool holds_up_others = places.size() > input_.count / team_.size();
+      return holds_up_others ? offer_groups(places) : decide_groups({}, places);
+    }
 
     Range* tasks = buffers_.tasks;
     std::int32_t count = 0;
@@ -164,6 +168,17 @@ class Tuned {
     team.for_each_job(
         count, places.size(), [&](std::int32_t i) { return tasks[i].size(); },
         [&](std::int32_t i, Team own) { decide_groups(own, tasks[i]); });
+  }
+
+  void offer_groups(Range members) const {
+    const auto end_of_task = [&](std::int32_t task) {
+      const std::int32_t last =
+          std::min(members.begin + (task + 1) * kRowsPerTask, members.end) - 1;
+      return task < 0 ? members.begin : end_of_run(buffers_.by_class, last, members.end);
+    };
+    Team::offer((members.size() - 1) / kRowsPerTask + 1, [&](std::int32_t task) {
+      decide_groups({}, {end_of_task(task - 1), end_of_task(task)});
+    });
   }
 
   // `members` is a range of by_class.

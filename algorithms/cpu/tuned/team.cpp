@@ -60,4 +60,9 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
   stalls.record(end - start - longest_work, end);
 }
 
+void Team::offer(std::int32_t count, const void* work, Caller caller) {
+#pragma omp taskloop grainsize(1)
+  for (std::int32_t i = 0; i < count; ++i) caller(work, i);
+}
+
 }  // namespace nms::cpu

@@ -35,6 +35,12 @@ class Team {
     for (std::int32_t i = 0; i < count; ++i) work(i);
   }
 
+  // As for_each, from inside one of this team's jobs: threads that have run out of jobs join in.
+  template <class Work>
+  static void offer(std::int32_t count, const Work& work) {
+    offer(count, &work, call<Work>);
+  }
+
   Range part(int index, std::int64_t count) const {
     return {static_cast<std::int32_t>(count * index / size_),
             static_cast<std::int32_t>(count * (index + 1) / size_)};
@@ -81,6 +87,7 @@ class Team {
   }
 
   void share(std::int32_t count, const void* work, Caller caller) const;
+  static void offer(std::int32_t count, const void* work, Caller caller);
 
   int size_ = 1;
 };
