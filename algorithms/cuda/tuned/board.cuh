@@ -36,6 +36,16 @@ struct Board : Ranks {
   }
   __device__ int listed(State state) const { return min(max(state - kOpen, 0), list_slots); }
 
+  // A full list trades worse ranks for better ones, which are likelier to be kept. Whichever write
+  // to a slot comes last, it holds a blocker.
+  __device__ void enter(int rank, unsigned slot, int blocker) const {
+    if (slot < list_slots) {
+      list_of(rank)[slot] = blocker;
+    } else {
+      atomicMin(&list_of(rank)[1 + __umulhi(slot * 0x9e3779b9U, list_slots - 1)], blocker);
+    }
+  }
+
   // Slot 0 repeats the best-ranked of the blockers found, which is the likeliest to be kept.
   __device__ void close_list(int rank, int found, int best) const {
     if (found == 0) return publish(rank, kKept);

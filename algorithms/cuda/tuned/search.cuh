@@ -41,7 +41,7 @@ __device__ void test_pair(const Board<T>& board, int query, const Entry<T>& aske
   atomicMin(&tallies.best[query], state == kKept ? Tallies::kStruck : other.rank);
   if (state == kKept) return;
   const unsigned slot = 1 + atomicAdd(&tallies.found[query], 1);
-  if (slot < board.list_slots) board.list_of(asker.rank)[slot] = other.rank;
+  board.enter(asker.rank, slot, other.rank);
 }
 
 // Lane l brings box l % batch, or kNoRank, and its new state is published. `batch` is a power of

@@ -13,7 +13,7 @@ inline constexpr int kRowsPerClusterBlock = 32;
 inline constexpr int kMostClusterBlocks = 8;
 
 // A small input gets a block for every this many rows: more would only lengthen the barriers.
-inline constexpr int kRowsPerBlock = 8;
+inline constexpr int kRowsPerBlock = 32;
 
 // No index is built while every tile of ranks has a block, up to this many tiles.
 inline constexpr int kTileRanks = 64;
