@@ -172,3 +172,13 @@ def test_the_baseline_holds_the_published_answers(expected):
     assert len(recorded) == 6 * len(expected)
     for result in recorded:
         assert result["answer_sha256"] == expected[result["dataset"]]["0.5"]["sha256"]
+
+
+def test_the_stored_peers_ran_on_the_inputs_of_the_baseline():
+    ours = read_report(ROOT / "reports/baselines/h100.json")["results"]
+    answers = {result["input_sha256"]: result["answer_sha256"] for result in ours}
+    peers = read_report(ROOT / "reports/baselines/h100-peers.json")["results"]
+    assert {result["input_sha256"] for result in peers} == answers.keys()
+    for result in peers:
+        agrees = result["answer_sha256"] == answers[result["input_sha256"]]
+        assert agrees == ("differs" not in result)

@@ -240,6 +240,17 @@ TEMPLATE_TEST_CASE("the best rows are tried until there are enough", "", float, 
   }
 }
 
+TEST_CASE("idle threads take classes from an image above a thread's share") {
+  Random random(27);
+  Set<float> set = generated("clustered", 12'000);
+  for (const int classes : {2, 30}) {
+    add_groups(set, classes, 5, random);
+    for (const Rule& rule : {Rule{}, Rule{.max_per_class = 50}}) {
+      expect_on_any_threads(set, rule, reference(set, rule));
+    }
+  }
+}
+
 TEST_CASE("several threads may each call cpu-tuned with threads of their own") {
   const Set<float> set = generated("uniform", 40'000);
   const Rows expected = tuned(set, {}, 1);

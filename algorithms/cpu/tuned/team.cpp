@@ -61,8 +61,9 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
 }
 
 void Team::offer(std::int32_t count, const void* work, Caller caller) {
+  const std::uint32_t tasks = count;  // Clang 14 warns of its own loop if this is signed.
 #pragma omp taskloop grainsize(1)
-  for (std::int32_t i = 0; i < count; ++i) caller(work, i);
+  for (std::uint32_t i = 0; i < tasks; ++i) caller(work, static_cast<std::int32_t>(i));
 }
 
 }  // namespace nms::cpu
