@@ -162,22 +162,23 @@ class Tuned {
     Range* tasks = buffers_.tasks;
     std::int32_t count = 0;
     for (std::int32_t begin = places.begin; begin < places.end; begin = tasks[count++].end) {
-      const std::int32_t last = std::min(begin + kRowsPerTask, places.end) - 1;
-      tasks[count] = {begin, end_of_run(buffers_.by_class, last, places.end)};
+      tasks[count] = {begin, end_of_task(begin, places.end)};
     }
     team.for_each_job(
         count, places.size(), [&](std::int32_t i) { return tasks[i].size(); },
         [&](std::int32_t i, Team own) { decide_groups(own, tasks[i]); });
   }
 
+  // Where the group ends that holds the last of a task's rows from `first` in by_class.
+  std::int32_t end_of_task(std::int32_t first, std::int32_t end) const {
+    return end_of_run(buffers_.by_class, std::min(first + kRowsPerTask, end) - 1, end);
+  }
+
   void offer_groups(Range members) const {
-    const auto end_of_task = [&](std::int32_t task) {
-      const std::int32_t last =
-          std::min(members.begin + (task + 1) * kRowsPerTask, members.end) - 1;
-      return task < 0 ? members.begin : end_of_run(buffers_.by_class, last, members.end);
-    };
     Team::offer((members.size() - 1) / kRowsPerTask + 1, [&](std::int32_t task) {
-      decide_groups({}, {end_of_task(task - 1), end_of_task(task)});
+      const std::int32_t first = members.begin + task * kRowsPerTask;
+      const std::int32_t begin = task == 0 ? first : end_of_task(first - kRowsPerTask, members.end);
+      decide_groups({}, {begin, end_of_task(first, members.end)});
     });
   }
 

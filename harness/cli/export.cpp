@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <limits>
 
 #include "datasets/formats/csv_writer.hpp"
 #include "datasets/formats/npz_writer.hpp"
@@ -54,9 +53,7 @@ Action define_export(CLI::App& command) {
       ->required();
   command.add_option("OUTPUT", options->output, "The file to write, ending in .npz or .csv")
       ->required();
-  command.add_option("--seed", options->shared.seed, "Seed of the generators")
-      ->transform(whole_number(0, std::numeric_limits<std::int64_t>::max()))
-      ->capture_default_str();
+  add_seed_option(command, options->shared);
   command.add_flag("--drop-invalid", options->shared.drop_invalid,
                    "Leave out rows with a NaN score or a non-finite coordinate");
   return [options](const Invocation& /*invocation*/) { return export_set(*options); };

@@ -37,6 +37,12 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
   return {normalise, ""};
 }
 
+void add_seed_option(CLI::App& command, SharedOptions& options) {
+  command.add_option("--seed", options.seed, "Seed of the generators")
+      ->transform(whole_number(0, std::numeric_limits<std::int64_t>::max()))
+      ->capture_default_str();
+}
+
 void add_shared_options(CLI::App& command, SharedOptions& options) {
   Rule& rule = options.rule;
   const CLI::Validator number = CLI::Number.description("");
@@ -57,9 +63,7 @@ void add_shared_options(CLI::App& command, SharedOptions& options) {
   command.add_flag("--agnostic", rule.agnostic, "Treat all rows as one class");
   command.add_flag("--drop-invalid", options.drop_invalid,
                    "Drop rows with a NaN score or a non-finite coordinate");
-  command.add_option("--seed", options.seed, "Seed of the generators")
-      ->transform(whole_number(0, std::numeric_limits<std::int64_t>::max()))
-      ->capture_default_str();
+  add_seed_option(command, options);
   command
       .add_option("--max-workspace", options.max_workspace,
                   "Most scratch memory for one algorithm: bytes, or with a unit as in 512MiB")

@@ -20,6 +20,9 @@ struct SharedOptions {
 
 void add_shared_options(CLI::App& command, SharedOptions& options);
 
+// For a subcommand that takes a data set but not the other shared options.
+void add_seed_option(CLI::App& command, SharedOptions& options);
+
 // For the subcommands that run an algorithm.
 void add_threads_option(CLI::App& command, SharedOptions& options);
 
