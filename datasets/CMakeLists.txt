@@ -22,4 +22,5 @@ add_library(nms_datasets
 target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nms_datasets
   PUBLIC nms_box_types
-  PRIVATE fmt::fmt JPEG::JPEG nlohmann_json::nlohmann_json PkgConfig::libzip PNG::PNG ${NMS_NETPBM_LIBRARY})
+  PRIVATE fmt::fmt JPEG::JPEG nlohmann_json::nlohmann_json PkgConfig::libexif PkgConfig::libutf8proc
+          PkgConfig::libzip PNG::PNG ${NMS_NETPBM_LIBRARY})

@@ -35,9 +35,9 @@ install_python_packages() {
   "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
 }
 
-program_packages=(g++ cmake ninja-build pkgconf libbenchmark-dev libcli11-dev libfmt-dev
-  libhwy-dev libjpeg-dev libkainjow-mustache-dev libnetpbm-dev libpng-dev libssl-dev libzip-dev
-  nlohmann-json3-dev)
+program_packages=(g++ cmake ninja-build pkgconf libbenchmark-dev libcli11-dev libexif-dev
+  libfmt-dev libhwy-dev libjpeg-dev libkainjow-mustache-dev libnetpbm-dev libpng-dev libssl-dev
+  libutf8proc-dev libzip-dev nlohmann-json3-dev)
 
 # Sets up build/; the arguments go to CMake.
 configure() {
