@@ -9,15 +9,16 @@ set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${r
 
 add_library(nms_datasets
   box_set.cpp catalog.cpp
-  formats/csv.cpp formats/csv_writer.cpp formats/file.cpp formats/file_bytes.cpp formats/npy.cpp
-  formats/npz.cpp formats/npz_writer.cpp formats/text_table.cpp
-  formats/array.cpp formats/coco.cpp formats/columns.cpp formats/fields.cpp formats/folder.cpp
-  formats/printout.cpp formats/side_columns.cpp formats/suggest_columns.cpp formats/table_start.cpp
-  formats/text_reader.cpp formats/yolo_head.cpp
+  columns/boxes.cpp columns/claims.cpp columns/column_list.cpp columns/fields.cpp columns/ids.cpp
+  columns/precision.cpp columns/reals.cpp columns/roles.cpp columns/suggest_columns.cpp
+  columns/table.cpp columns/unused_columns.cpp
+  formats/array.cpp formats/csv_writer.cpp formats/file.cpp formats/file_bytes.cpp formats/folder.cpp
+  formats/json.cpp formats/json_rows.cpp formats/npy.cpp formats/npz.cpp formats/npz_writer.cpp
+  formats/printout.cpp formats/row_list.cpp formats/side_file.cpp formats/table_start.cpp
+  formats/text_reader.cpp formats/text_table.cpp formats/yolo_head.cpp
   images/catalog.cpp images/gradient.cpp images/image.cpp images/jpeg.cpp images/netpbm.cpp
   images/overlay.cpp images/png.cpp images/scenes.cpp
   recorded/recorded.cpp
-  formats/row_list.cpp
   synthetic/aerial.cpp synthetic/generators.cpp)
 target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nms_datasets

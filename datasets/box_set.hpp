@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "algorithms/box.hpp"
@@ -86,5 +87,8 @@ struct LoadedAs {
 };
 
 using Loaded = LoadedAs<float>;
+using AnyLoaded = std::variant<LoadedAs<float>, LoadedAs<double>>;
+
+enum class Precision { f32, f64 };
 
 }  // namespace nms::datasets

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "datasets/columns/boxes.hpp"
 #include "datasets/formats/file.hpp"
 #include "datasets/formats/npz.hpp"
 #include "datasets/images/catalog.hpp"
@@ -29,15 +30,6 @@ std::int32_t take_parameter(std::string_view& rest, const char* meaning, std::in
   return value;
 }
 
-template <class T>
-BoxSet<T> widened(BoxSet<float> set) {  // NOLINT(performance-unnecessary-value-param): float moves.
-  if constexpr (std::is_same_v<T, float>) {
-    return set;
-  } else {
-    return converted<T>(set);
-  }
-}
-
 std::vector<std::string> recorded_names_and(std::span<const Generator> chosen) {
   std::vector<std::string> names;
   for (const Recorded& recorded : recorded_sets()) names.emplace_back(recorded.name);
@@ -49,15 +41,14 @@ std::vector<std::string> recorded_names_and(std::span<const Generator> chosen) {
   throw NoAngles("it has no angles; the generator aerial has rotated boxes");
 }
 
-template <class T>
-std::optional<LoadedAs<T>> built_in(const std::string& name, std::uint64_t seed, bool rotated) {
+std::optional<Loaded> built_in(const std::string& name, std::uint64_t seed, bool rotated) {
   const std::string_view stem = std::string_view(name).substr(0, name.find(':'));
   std::string_view rest = std::string_view(name).substr(stem.size());
   for (const Recorded& recorded : recorded_sets()) {
     if (recorded.name != stem) continue;
     if (!rest.empty()) refuse("a recorded set has a fixed size; only generators take parameters");
     if (rotated) refuse_upright_set();
-    return read_npz<T>(recorded.npz);
+    return std::get<Loaded>(boxes_in(read_npz(recorded.npz, {}), {}, Precision::f32));
   }
   for (const Generator& generator : generators()) {
     if (generator.name != stem) continue;
@@ -66,18 +57,19 @@ std::optional<LoadedAs<T>> built_in(const std::string& name, std::uint64_t seed,
     if (!rest.empty()) refuse("a generator is written NAME[:N[:CLASSES]]");
     const auto generate = rotated ? generator.generate_rotated : generator.generate;
     if (generate == nullptr) refuse_upright_set();
-    return LoadedAs<T>{widened<T>(generate(count, classes, seed))};
+    return Loaded{generate(count, classes, seed)};
   }
   return std::nullopt;
 }
 
-template <class T>
-LoadedAs<T> find(const std::string& name, std::uint64_t seed, const ReadOptions& options) {
-  if (std::optional<LoadedAs<T>> loaded = built_in<T>(name, seed, options.rotated)) {
-    if (options != ReadOptions{.rotated = options.rotated}) {
+AnyLoaded find(const std::string& name, std::uint64_t seed, const ReadOptions& options,
+               std::optional<Precision> precision) {
+  if (std::optional<Loaded> loaded = built_in(name, seed, options.rotated)) {
+    if (options.columns || options.head || options.multi_label || !options.side_files().empty()) {
       loaded->warnings.emplace_back("a built-in set ignores the options for reading a file");
     }
-    return std::move(*loaded);
+    if (precision != Precision::f64) return std::move(*loaded);
+    return LoadedAs<double>{converted<double>(loaded->set), loaded->warnings};
   }
   std::error_code ignored;
   if (name != kStandardInput &&
@@ -85,7 +77,7 @@ LoadedAs<T> find(const std::string& name, std::uint64_t seed, const ReadOptions&
     refuse("no such file or data set; the box sets are {}; for edges there are {}",
            fmt::join(built_in_names(), ", "), fmt::join(scene_names(), ", "));
   }
-  return read_file<T>(name, options);
+  return boxes_in(read_file(name, options), options, precision);
 }
 
 }  // namespace
@@ -98,11 +90,11 @@ bool is_built_in(const std::string& name) {
   return std::ranges::count(built_in_names(), name.substr(0, name.find(':'))) > 0;
 }
 
-template <class T>
-LoadedAs<T> load(const std::string& name, std::uint64_t seed, const ReadOptions& options) {
+AnyLoaded load_any(const std::string& name, std::uint64_t seed, const ReadOptions& options,
+                   std::optional<Precision> precision) {
   const std::string_view shown = name == kStandardInput ? "standard input" : std::string_view(name);
   try {
-    return find<T>(name, seed, options);
+    return find(name, seed, options, precision);
   } catch (const NoAngles& error) {
     throw NoAngles(fmt::format("{}: {}", shown, error.what()));
   } catch (const std::invalid_argument& error) {
@@ -120,8 +112,5 @@ std::optional<std::string> at_size(const std::string& name, std::int32_t size) {
   }
   return std::nullopt;
 }
-
-template LoadedAs<float> load(const std::string&, std::uint64_t, const ReadOptions&);
-template LoadedAs<double> load(const std::string&, std::uint64_t, const ReadOptions&);
 
 }  // namespace nms::datasets

@@ -22,10 +22,17 @@ bool is_built_in(const std::string& name);
 
 // A recorded set, a generator as NAME[:N[:CLASSES]], or else a file, a folder or "-". Rows with NaN
 // or infinite values are returned as they are. Throws std::invalid_argument, naming the set and the
-// cause. A file is read straight into T; the other sets are float32, and are widened. With
-// `options.rotated`, throws NoAngles for a set that has rows but no angles.
-template <class T = float>
-LoadedAs<T> load(const std::string& name, std::uint64_t seed = 0, const ReadOptions& options = {});
+// cause. With `options.rotated`, throws NoAngles for a set that has rows but no angles.
+// Without a precision, a file is float32 unless that would spoil it. The other sets are float32,
+// and are widened on request.
+AnyLoaded load_any(const std::string& name, std::uint64_t seed, const ReadOptions& options,
+                   std::optional<Precision> precision);
+
+// The same in float32.
+inline Loaded load(const std::string& name, std::uint64_t seed = 0,
+                   const ReadOptions& options = {}) {
+  return std::get<Loaded>(load_any(name, seed, options, Precision::f32));
+}
 
 // The name of that generator at another size, with the same classes. Nothing for any other name.
 std::optional<std::string> at_size(const std::string& name, std::int32_t size);

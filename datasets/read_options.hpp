@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "datasets/columns/column_list.hpp"
+
 namespace nms::datasets {
 
 inline constexpr std::string_view kStandardInput = "-";
@@ -26,7 +28,12 @@ struct ReadOptions {
   // Requires angles, and gives boxes as cx, cy, w and h. Otherwise a set never has angles.
   bool rotated = false;
 
+  // The user has said what becomes of flipped boxes, so many of them are no sign of a misreading.
+  bool expects_flipped = false;
+
   bool operator==(const ReadOptions&) const = default;
+
+  ColumnList column_list() const { return columns ? parse_columns(*columns) : ColumnList(); }
 
   std::vector<std::string> side_files() const {
     std::vector<std::string> files;

@@ -14,7 +14,7 @@ add_library(nms_harness
   checking/replay.cpp checking/standings.cpp checking/variant_oracle.cpp
   cli/apply.cpp cli/cli.cpp cli/compare.cpp cli/export.cpp cli/files.cpp cli/list.cpp
   cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/sweep.cpp
-  cli/entries.cpp cli/read_options.cpp
+  cli/entries.cpp cli/onnx_answer.cpp cli/read_options.cpp
   contest.cpp machine.cpp
   cli/conform.cpp cli/inspect.cpp cli/verify.cpp
   conformance/built_cases.cpp conformance/child.cpp conformance/command.cpp

@@ -1,96 +1,43 @@
 #include "datasets/formats/array.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "datasets/formats/box_builder.hpp"
+#include "datasets/columns/suggest_columns.hpp"
+#include "datasets/formats/text_table.hpp"
 #include "datasets/formats/yolo_head.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
 namespace {
 
-constexpr std::uint64_t kMostItems = 1'000'000'000;
-
-Columns columns_for(const NpyReader& array, const ReadOptions& options,
-                    std::vector<std::string>& warnings) {
-  const std::uint64_t width = array.shape().back();
-  if (options.columns) {
-    Columns columns = columns_to_read(*options.columns, options, warnings).fitted_to(width);
-    const std::size_t named = columns.names.size();
-    if (width < named || (width > named && !columns.ignores_the_rest)) {
-      refuse("its shape is {}, but --columns has {}", array.shape_text(), named);
-    }
-    return columns;
-  }
-  constexpr std::array kUsual = {"x1,y1,x2,y2", "x1,y1,x2,y2,score", "x1,y1,x2,y2,score,class"};
-  if (width < 4 || width > 6) {
-    refuse("its shape is {}, not [N,4] to [N,6]; name its columns with --columns, or give --head",
-           array.shape_text());
-  }
-  return parse_columns(kUsual.at(width - 4));
-}
-
-// Items come column by column in Fortran order, so a box waits for its last number.
-template <class T>
-void read_rows(const NpyReader& array, const Columns& columns, bool rotated, LoadedAs<T>& loaded) {
-  BoxSet<T>& set = loaded.set;
-  const std::size_t width = array.shape().back();
-  const std::size_t last = *std::max_element(columns.box.begin(), columns.box.end());
-  std::vector<std::array<double, 4>> waiting(array.is_in_fortran_order() ? set.boxes.size() : 1);
-  BoxBuilder<T> builder(rotated);
-  array.read_items([&](std::size_t index, double value) {
-    const std::size_t row = index / width;
-    const std::size_t column = index % width;
-    std::array<double, 4>& numbers = waiting[std::min(row, waiting.size() - 1)];
-    for (std::size_t i = 0; i < 4; ++i) {
-      if (column == columns.box[i]) numbers[i] = value;
-    }
-    if (column == last) set.boxes[row] = builder.build(row, columns.form, numbers);
-    if (column == columns.angle) set.angles[row] = static_cast<T>(value);
-    if (column == columns.score) set.scores[row] = static_cast<T>(value);
-    if (column == columns.label) set.classes[row] = id_in_row(row, value, "its class column");
-    if (column == columns.image) set.images[row] = id_in_row(row, value, "its image column");
-  });
-  builder.finish(loaded.warnings);
-}
-
-// An array has no header, and sizes that are read as corners give flipped boxes.
-template <class T>
-void warn_if_sizes_are_likely(const Columns& columns, LoadedAs<T>& loaded) {
-  const std::vector<Box<T>>& boxes = loaded.set.boxes;
-  const auto is_flipped = [](const Box<T>& box) { return box.x2 < box.x1 || box.y2 < box.y1; };
-  if (2 * std::count_if(boxes.begin(), boxes.end(), is_flipped) <= std::ssize(boxes)) return;
-  Columns sizes = columns;
-  sizes.form = BoxForm::corner_and_size;
-  loaded.warnings.push_back(fmt::format(
-      "read as corners, most boxes are flipped; for sizes give --columns {}, or cx,cy for centres",
-      fmt::join(sizes.words(), ",")));
-}
-
-template <class T>
-LoadedAs<T> read_table(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
+// Rows of [N,K] or of [B,N,K].
+Table read_rows(const NpyReader& array, std::uint64_t bytes, const ColumnList& given) {
   const auto& shape = array.shape();
-  LoadedAs<T> loaded;
-  const Columns columns = columns_for(array, options, loaded.warnings);
+  const std::uint64_t width = shape.back();
   const std::uint64_t batch = shape.size() == 3 ? shape[0] : 1;
   const std::uint64_t rows_per_image = shape[shape.size() - 2];
   require_within_row_limit(std::max(batch, rows_per_image));
-  const std::uint64_t rows = batch * rows_per_image;
-  require_within_row_limit(rows);
+  require_within_row_limit(batch * rows_per_image);
   require_items(array, bytes);
-  if (batch > 1 && columns.image) refuse("its first axis is the image, so no column can be");
+  if (width == 0 || width > kMostColumns) {
+    refuse("its shape is {}, not [N,4] to [N,6]", array.shape_text());
+  }
 
-  BoxSet<T>& set = loaded.set;
-  set.boxes.resize(rows);
-  if (columns.angle) set.angles.resize(rows);
-  if (columns.score) set.scores.resize(rows);
-  if (columns.label) set.classes.resize(rows);
-  if (columns.image || batch > 1) set.images.resize(rows);
-  for (std::size_t row = 0; batch > 1 && row < rows; ++row) set.images[row] = row / rows_per_image;
-  read_rows(array, columns, options.rotated, loaded);
-  if (!options.columns) warn_if_sizes_are_likely(columns, loaded);
-  return loaded;
+  Table table{.rows = batch * rows_per_image, .shape = "its shape is " + array.shape_text()};
+  table.listed.resize(width, {.is_float32 = array.fits_float32()});
+  const std::size_t wanted = given.words.empty() ? kWidestSuggestion : given.words.size();
+  for (std::size_t i = 0; i < std::min(width, wanted); ++i)
+    table.listed[i].numbers.resize(table.rows);
+  HeadHints heads(array);
+  array.read_items([&](std::size_t index, double value) {
+    if (index % width < wanted) table.listed[index % width].numbers[index / width] = value;
+    heads.see(index, value);
+  });
+  add_batch_axis(table, batch);
+  // A head has three axes, and may have any number of channels but 4.
+  table.usual = shape.size() == 2 ? Usual::corners : Usual::corners_alone;
+  if (shape.size() == 3 || width > 6) table.other_readings = heads.advice();
+  return table;
 }
 
 }  // namespace
@@ -106,35 +53,28 @@ void NpyFile::finish() const {
 }
 
 void require_numbers(const NpyReader& array) {
+  array.require_known_type();
   if (array.holds_text()) refuse("it holds strings, not numbers");
 }
 
 void require_items(const NpyReader& array, std::uint64_t bytes) {
   double items = 1;  // The product of three sizes may overflow an integer.
   for (const std::uint64_t size : array.shape()) items *= static_cast<double>(size);
-  if (items > kMostItems) {
-    refuse("its shape {} has more than the limit of {} numbers", array.shape_text(), kMostItems);
+  if (items > kMostCells) {
+    refuse("its shape {} has more than the limit of {} numbers", array.shape_text(), kMostCells);
   }
   if (static_cast<std::uint64_t>(items) * array.item_size() > bytes) refuse("it is truncated");
 }
 
-std::int32_t id_in_row(std::size_t row, double value, std::string_view column) {
-  const std::optional<std::int32_t> id = as_id(value);
-  if (!id) {
-    refuse("row {}{}{} is {}, not a whole number that fits in int32", row,
-           column.empty() ? "" : " of ", column, value);
-  }
-  return *id;
+void add_batch_axis(Table& table, std::size_t batch) {
+  if (batch <= 1) return;
+  table.batch = batch;
+  std::vector<std::size_t> ends;
+  for (std::size_t image = 1; image <= batch; ++image) ends.push_back(table.rows / batch * image);
+  table.add_image_column(ends, "its first axis is the image");
 }
 
-bool has_angle_as_fifth(const NpyReader& array, const ReadOptions& options) {
-  const auto& shape = array.shape();
-  return options.rotated && !options.columns && !options.head && shape.size() > 1 &&
-         shape.back() == 5;
-}
-
-template <class T>
-LoadedAs<T> read_array(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
+Table read_array(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
   require_numbers(array);
   const auto& shape = array.shape();
   // numpy.array([]) is how an empty list of boxes often arrives.
@@ -142,26 +82,17 @@ LoadedAs<T> read_array(const NpyReader& array, std::uint64_t bytes, const ReadOp
   if (shape.size() < 2 || shape.size() > 3) {
     refuse("its shape is {}, not [N,4] to [N,6] or that of a YOLO head", array.shape_text());
   }
-  if (options.scores && has_angle_as_fifth(array, options)) {
-    ReadOptions named = options;
-    named.columns = kRotatedBox;
-    return read_array<T>(array, bytes, named);
-  }
-  if (options.rotated && options.head) throw NoAngles("a YOLO head is read with no angles");
-  // Five or six columns could as well be corners, a score and a class.
-  if (options.rotated && !options.columns && shape[shape.size() - 2] > 0) {
-    throw NoAngles(fmt::format(
-        "it has no angles by default; if a column holds them, name it as in --columns {},score",
-        kRotatedBox));
-  }
-  if (options.head || (shape.size() == 3 && shape[2] != 4 && !options.columns)) {
-    return read_head<T>(array, bytes, options);
+  if (options.head) return read_head(array, bytes, options);
+  const ColumnList given = options.column_list();
+  if (given.words.empty() && shape.back() > kWidestSuggestion) {
+    require_items(array, bytes);
+    HeadHints heads(array);
+    array.read_items([&](std::size_t index, double value) { heads.see(index, value); });
+    refuse("its shape is {}, not [N,4] to [N,6]; for finished boxes give --columns{}",
+           array.shape_text(), heads.advice());
   }
   require_no_head_options(options);
-  return read_table<T>(array, bytes, options);
+  return read_rows(array, bytes, given);
 }
-
-template LoadedAs<float> read_array(const NpyReader&, std::uint64_t, const ReadOptions&);
-template LoadedAs<double> read_array(const NpyReader&, std::uint64_t, const ReadOptions&);
 
 }  // namespace nms::datasets

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "datasets/box_set.hpp"
+#include "datasets/columns/table.hpp"
 #include "datasets/formats/npy.hpp"
 #include "datasets/read_options.hpp"
 
@@ -31,13 +31,10 @@ void require_numbers(const NpyReader& array);
 // Refuses an array past the limit, or one that claims more than `bytes` could hold.
 void require_items(const NpyReader& array, std::uint64_t bytes);
 
-std::int32_t id_in_row(std::size_t row, double value, std::string_view column = {});
+// Makes the rows that many images of equal length.
+void add_batch_axis(Table& table, std::size_t batch);
 
-// Whether an array whose scores lie elsewhere is, without --columns, to be read as kRotatedBox.
-bool has_angle_as_fifth(const NpyReader& array, const ReadOptions& options);
-
-// `bytes` bounds the data that is there. Leaves out scores that the array lacks.
-template <class T>
-LoadedAs<T> read_array(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options);
+// `bytes` bounds the data that is there.
+Table read_array(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options);
 
 }  // namespace nms::datasets

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "datasets/formats/file.hpp"
+#include "datasets/formats/file_bytes.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {

@@ -1,11 +1,13 @@
 #include "datasets/formats/file.hpp"
 
 #include "datasets/formats/array.hpp"
-#include "datasets/formats/coco.hpp"
-#include "datasets/formats/csv.hpp"
+#include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/folder.hpp"
+#include "datasets/formats/json.hpp"
 #include "datasets/formats/npz.hpp"
-#include "datasets/formats/side_columns.hpp"
+#include "datasets/formats/side_file.hpp"
+#include "datasets/formats/text_reader.hpp"
+#include "datasets/formats/text_table.hpp"
 #include "datasets/formats/yolo_head.hpp"
 #include "datasets/images/image.hpp"
 #include "datasets/input_error.hpp"
@@ -17,21 +19,38 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kZipMagic = "PK\x03\x04";
 
+constexpr auto kForeignFormats = std::to_array<std::pair<std::string_view, const char*>>({
+    {"PAR1", "this is a Parquet file; save the table as CSV, as with pandas' to_csv"},
+    {"ARROW1", "this is an Arrow or Feather file; save the table as CSV, as with pandas' to_csv"},
+    {"\x89HDF", "this is an HDF5 file; save its arrays with numpy.savez"},
+    {"\x1F\x8B", "this is compressed with gzip; unpack it, as in zcat FILE | nms-bench apply -"},
+    {"\x28\xB5\x2F\xFD", "this is compressed with zstd; unpack it"},
+    {"\xFD\x37zXZ", "this is compressed with xz; unpack it"},
+});
+
+bool is_xml(std::string_view text) {
+  text = without_byte_order_mark(text);
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first < text.size() && text[first] == '<' && text[text.find_last_not_of(" \t\r\n")] == '>';
+}
+
 // Names the formats that are often mistaken for ours.
 void require_not_foreign(std::string_view bytes, const fs::path& extension) {
-  const auto is_zip_of = [&](std::string_view first_member) {
-    return bytes.starts_with(kZipMagic) &&
-           bytes.substr(0, 300).find(first_member) != std::string_view::npos;
-  };
-  if (extension == ".pt" || extension == ".pth" || is_zip_of("/data.pkl")) {
+  const bool is_zip = bytes.starts_with(kZipMagic);
+  if (extension == ".pt" || extension == ".pth" ||
+      (is_zip && bytes.substr(0, 300).find("/data.pkl") != std::string_view::npos)) {
     refuse(
         "this is a PyTorch file; convert its tensor with: python -c \"import sys, numpy, torch; "
         "numpy.save(sys.argv[2], torch.load(sys.argv[1], 'cpu', weights_only=True).detach()"
         ".double().numpy())\" IN.pt OUT.npy");
   }
-  if (bytes.starts_with(kZipMagic) && (extension == ".xlsx" || extension == ".ods")) {
+  if (is_zip && (extension == ".xlsx" || extension == ".ods")) {
     refuse("this is a spreadsheet; save it as CSV");
   }
+  for (const auto& [magic, complaint] : kForeignFormats) {
+    if (bytes.starts_with(magic)) refuse("{}", complaint);
+  }
+  if (is_xml(bytes)) refuse("this is XML, which is not read; save the boxes as CSV or JSON");
   if (starts_as_image(bytes) && extension != ".csv") {
     refuse("this is an image, not a box set; `nms-bench edges` takes images");
   }
@@ -46,59 +65,53 @@ auto with_bytes(const fs::path& path, Use use) {
   return path == kStandardInput ? checked(read_standard_input()) : checked(FileBytes(path).view());
 }
 
-template <class T>
-LoadedAs<T> read_boxes(const fs::path& path, const ReadOptions& options) {
-  if (std::error_code absent; path != kStandardInput && is_directory(path, absent)) {
-    require_no_head_options(options);
-    return read_folder<T>(path, options);
-  }
-  return with_bytes(path, [&](std::string_view bytes) {
-    if (bytes.starts_with(kNpyMagic)) {
-      NpyFile file(bytes);
-      LoadedAs<T> loaded = read_array<T>(file.array(), bytes.size(), options);
-      file.finish();
-      return loaded;
-    }
-    if (bytes.starts_with(kZipMagic) || path.extension() == ".npz") {
-      return read_npz<T>(bytes, options);
-    }
-    require_no_head_options(options);
-    return starts_as_json_objects(bytes) ? read_coco<T>(bytes, options)
-                                         : read_text<T>(bytes, options);
-  });
-}
-
-template <class T>
-void add_side_file(LoadedAs<T>& loaded, Field field, const char* flag,
+void add_side_file(Table& table, const char* name, const char* flag,
                    const std::optional<std::string>& path) {
   if (!path) return;
+  const std::string source = fmt::format("{} {}", flag, *path);
   try {
-    with_bytes(*path, [&](std::string_view bytes) { add_file_column(loaded, field, bytes); });
+    Column column = with_bytes(
+        *path, [&](std::string_view bytes) { return read_side_file(bytes, name, table); });
+    column.source = source;
+    table.named.push_back(std::move(column));
   } catch (const std::invalid_argument& error) {
-    refuse("{} {}: {}", flag, *path, error.what());
+    refuse("{}: {}", source, error.what());
   }
 }
 
 }  // namespace
 
-template <class T>
-LoadedAs<T> read_file(const fs::path& path, const ReadOptions& options) {
-  LoadedAs<T> loaded = read_boxes<T>(path, options);
-  add_side_file(loaded, Field::score, "--scores", options.scores);
-  add_side_file(loaded, Field::label, "--classes", options.classes);
-  add_side_file(loaded, Field::image, "--images", options.images);
-  if (options.rotated && loaded.set.angles.size() != loaded.set.boxes.size()) {
-    throw NoAngles(fmt::format(
-        "it has no angles; if a column holds them, name it as in --columns {},score", kRotatedBox));
+Table read_table(std::string_view bytes, const ReadOptions& options) {
+  if (bytes.starts_with(kNpyMagic)) {
+    NpyFile file(bytes);
+    Table table = read_array(file.array(), bytes.size(), options);
+    file.finish();
+    return table;
   }
-  if (loaded.set.scores.empty() && loaded.set.size() > 0) {
-    loaded.warnings.emplace_back("it has no scores, so earlier rows rank higher");
-  }
-  score_by_row_order_if_unscored(loaded.set);
-  return loaded;
+  if (bytes.starts_with(kZipMagic)) return read_npz(bytes, options);
+  require_no_head_options(options);
+  if (starts_as_json_objects(bytes)) return read_json(bytes, options.column_list());
+  Table table;
+  read_text(bytes, options.column_list(), table);
+  return table;
 }
 
-template LoadedAs<float> read_file(const fs::path&, const ReadOptions&);
-template LoadedAs<double> read_file(const fs::path&, const ReadOptions&);
+Table read_file(const fs::path& path, const ReadOptions& options) {
+  Table table;
+  if (std::error_code absent; path != kStandardInput && is_directory(path, absent)) {
+    require_no_head_options(options);
+    table = read_folder(path, options.column_list());
+  } else {
+    // An archive whose start is damaged must not pass for text.
+    const auto read = path.extension() == ".npz" ? read_npz : read_table;
+    table = with_bytes(path, [&](std::string_view bytes) {
+      return (bytes.starts_with(kNpyMagic) ? read_table : read)(bytes, options);
+    });
+  }
+  add_side_file(table, "score", "--scores", options.scores);
+  add_side_file(table, "class", "--classes", options.classes);
+  add_side_file(table, "image", "--images", options.images);
+  return table;
+}
 
 }  // namespace nms::datasets

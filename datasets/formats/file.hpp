@@ -1,15 +1,18 @@
+// The first step of reading any file: from its bytes to named columns.
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
-#include "datasets/box_set.hpp"
-#include "datasets/formats/file_bytes.hpp"
+#include "datasets/columns/table.hpp"
 #include "datasets/read_options.hpp"
 
 namespace nms::datasets {
 
-// Reads a file, a folder or "-" in any format of docs/data.md, telling them apart by content.
-template <class T = float>
-LoadedAs<T> read_file(const std::filesystem::path& path, const ReadOptions& options = {});
+// Reads any format of docs/data.md, telling them apart by content.
+Table read_table(std::string_view bytes, const ReadOptions& options);
+
+// The same for a file, a folder or "-", with the side files that the options name.
+Table read_file(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace nms::datasets

@@ -1,11 +1,10 @@
 #include "datasets/formats/folder.hpp"
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/text_reader.hpp"
+#include "datasets/input_error.hpp"
 #include "datasets/lower_case.hpp"
 
 namespace nms::datasets {
@@ -33,7 +32,10 @@ std::vector<std::string> files_in(const fs::path& folder, std::vector<std::strin
     require_within_size_limit(bytes);
     files.push_back(std::move(name));
   }
-  if (files.empty()) refuse("this folder has no .txt, .csv or .tsv files");
+  if (files.empty()) {
+    const bool has_xml = lower_case(first_ignored).ends_with(".xml");
+    refuse("this folder has no .txt, .csv or .tsv files{}", has_xml ? ", and XML is not read" : "");
+  }
   if (ignored > 0) {
     warnings.push_back(
         fmt::format("ignored {} of its entries, first {}", ignored, excerpt(first_ignored)));
@@ -41,28 +43,6 @@ std::vector<std::string> files_in(const fs::path& folder, std::vector<std::strin
   std::sort(files.begin(), files.end());
   return files;
 }
-
-// A row without a score, class or angle has no place among rows with them.
-class SameColumns {
- public:
-  void require(const Columns& columns, const std::string& file) {
-    if (columns.image) {
-      refuse("it has an image column, but in a folder the file is the image; write _ in --columns");
-    }
-    const std::array has = {columns.score.has_value(), columns.label.has_value(),
-                            columns.angle.has_value()};
-    if (first_.empty()) std::tie(first_, has_) = std::pair{file, has};
-    for (std::size_t i = 0; i < has.size(); ++i) {
-      if (has[i] != has_[i]) refuse("only one of it and {} has {}", first_, kNouns[i]);
-    }
-  }
-
- private:
-  static constexpr std::array kNouns = {"scores", "classes", "angles"};
-
-  std::string first_;
-  std::array<bool, 3> has_{};
-};
 
 }  // namespace
 
@@ -73,41 +53,28 @@ bool is_read_with_its_folder(const fs::path& file) {
          (name.ends_with(".txt") || name.ends_with(".csv") || name.ends_with(".tsv"));
 }
 
-template <class T>
-LoadedAs<T> read_folder(const fs::path& folder, const ReadOptions& options) {
-  std::vector<std::string> warnings;
-  std::vector<std::string> files;
+Table read_folder(const fs::path& folder, const ColumnList& given) {
+  Table table;
+  Cells files;
   try {
-    files = files_in(folder, warnings);
+    files = files_in(folder, table.warnings);
   } catch (const fs::filesystem_error& error) {
     refuse("cannot read it: {}", error.code().message());
   }
-  TextReader<T> reader(options);
-  SameColumns same;
-  std::vector<std::int32_t> images;
-  for (std::int32_t image = 0; image < std::ssize(files); ++image) {
-    const std::string& file = files[image];
+  std::vector<std::size_t> ends;
+  Cells stems;
+  for (const std::string& file : files) {
+    table.files.push_back({table.rows, file});
     try {
-      if (!reader.read(FileBytes(folder / file).view(), file).empty()) {
-        refuse("in a folder, scores and classes must be columns, not lists of their own");
-      }
-      if (reader.rows() > images.size()) same.require(reader.last_columns(), file);
+      read_text(FileBytes(folder / file).view(), given, table);
     } catch (const std::invalid_argument& error) {
       refuse("{}: {}", file, error.what());
     }
-    images.resize(reader.rows(), image);
+    ends.push_back(table.rows);
+    stems.push_back(fs::path(file).stem());
   }
-  LoadedAs<T> loaded = reader.finish();
-  loaded.set.images = std::move(images);
-  for (const std::string& file : files) loaded.names.images.push_back(fs::path(file).stem());
-  std::set<std::string> given;
-  std::erase_if(loaded.warnings,
-                [&](const std::string& text) { return !given.insert(text).second; });
-  loaded.warnings.insert(loaded.warnings.begin(), warnings.begin(), warnings.end());
-  return loaded;
+  table.add_image_column(ends, "in a folder the file is the image").names_by_number = stems;
+  return table;
 }
-
-template LoadedAs<float> read_folder(const fs::path&, const ReadOptions&);
-template LoadedAs<double> read_folder(const fs::path&, const ReadOptions&);
 
 }  // namespace nms::datasets

@@ -21,10 +21,15 @@ namespace {
 constexpr std::size_t kLongestHeader = 1024;
 
 template <class Item>
-double decode(const char* bytes) {
+Item raw(const char* bytes) {
   Item item{};
   std::memcpy(&item, bytes, sizeof item);
-  return static_cast<double>(item);
+  return item;
+}
+
+template <class Item>
+double decode(const char* bytes) {
+  return static_cast<double>(raw<Item>(bytes));
 }
 
 // IEEE binary16: a sign, five bits of exponent and ten of fraction. C++20 has no such type.
@@ -39,7 +44,8 @@ double decode_half(const char* bytes) {
   return bits >> 15 != 0 ? -size : size;
 }
 
-constexpr std::array<std::pair<std::string_view, double (*)(const char*)>, 11> kDecoders = {{
+constexpr std::array<std::pair<std::string_view, double (*)(const char*)>, 12> kDecoders = {{
+    {"b1", decode<std::uint8_t>},
     {"f2", decode_half},
     {"f4", decode<float>},
     {"f8", decode<double>},
@@ -80,21 +86,16 @@ NpyReader::NpyReader(ReadBytes read) : read_(std::move(read)) {
 }
 
 void NpyReader::parse_type(const std::string& type) {
+  type_ = type;
   swaps_bytes_ = type[0] == (std::endian::native == std::endian::little ? '>' : '<');
   if (std::regex_match(type, std::regex(R"(.[SU][1-9]\d{0,2})"))) {
-    is_unicode_ = type[1] == 'U';
-    item_size_ = std::stoul(type.substr(2)) * (is_unicode_ ? 4 : 1);
+    item_size_ = std::stoul(type.substr(2)) * (type[1] == 'U' ? 4 : 1);
     return;
   }
   const auto* decoder = std::find_if(kDecoders.begin(), kDecoders.end(), [&](const auto& entry) {
     return entry.first == type.substr(1);
   });
-  if (decoder == kDecoders.end()) {
-    refuse(
-        "its dtype {} is not float16, float32, float64, an integer or a string; convert it with "
-        "astype",
-        excerpt(type));
-  }
+  if (decoder == kDecoders.end()) return;
   decode_ = decoder->second;
   item_size_ = type[2] - '0';
 }
@@ -110,6 +111,14 @@ void NpyReader::parse_header(const std::string& header) {
   }
 }
 
+void NpyReader::require_known_type() const {
+  if (item_size_ > 0) return;
+  refuse(
+      "its dtype {} is not float16, float32, float64, an integer or a string; convert it with "
+      "astype",
+      excerpt(type_));
+}
+
 std::string NpyReader::shape_text() const { return fmt::format("[{}]", fmt::join(shape_, ",")); }
 
 std::size_t NpyReader::index_in_c_order(std::size_t stored_index) const {
@@ -123,7 +132,9 @@ std::size_t NpyReader::index_in_c_order(std::size_t stored_index) const {
 }
 
 std::string NpyReader::text_of(std::string_view item) const {
-  if (!is_unicode_) return std::string(item.substr(0, item.find('\0')));
+  if (type_[1] == 'i') return std::to_string(raw<std::int64_t>(item.data()));
+  if (type_[1] == 'u') return std::to_string(raw<std::uint64_t>(item.data()));
+  if (type_[1] == 'S') return std::string(item.substr(0, item.find('\0')));
   std::u32string letters(item.size() / 4, 0);
   std::memcpy(letters.data(), item.data(), item.size());
   if (swaps_bytes_) std::reverse(letters.begin(), letters.end());  // The item was reversed whole.
@@ -135,11 +146,13 @@ std::string NpyReader::text_of(std::string_view item) const {
 void NpyReader::read_items(const std::function<void(std::size_t, double)>& store,
                            std::vector<std::string>* texts) const {
   constexpr std::size_t kItemsAtOnce = 1 << 14;
+  require_known_type();
+  const bool as_text = holds_text() || (texts != nullptr && type_[1] != 'f' && item_size_ == 8);
   const std::size_t items =
       std::accumulate(shape_.begin(), shape_.end(), std::size_t{1}, std::multiplies());
   std::unordered_map<std::string, double> numbers;
   const auto value_of = [&](const char* item) {
-    if (!holds_text()) return decode_(item);
+    if (!as_text) return decode_(item);
     const auto [entry, is_new] =
         numbers.try_emplace({item, item_size_}, static_cast<double>(numbers.size()));
     if (is_new && texts != nullptr) texts->push_back(text_of(entry->first));

@@ -22,13 +22,15 @@ class NpyReader {
 
   const std::vector<std::uint64_t>& shape() const { return shape_; }
   std::string shape_text() const;
-  bool holds_text() const { return decode_ == nullptr; }
-  bool is_in_fortran_order() const { return fortran_order_; }
+  bool holds_text() const { return type_[1] == 'S' || type_[1] == 'U'; }
+  bool fits_float32() const { return item_size_ <= (type_[1] == 'f' ? 4 : 2); }
   std::size_t item_size() const { return item_size_; }
+
+  void require_known_type() const;
 
   // Calls store(index in C order, value) for each item.
   // A double holds every float16, float32 and int32 exactly. Texts are numbered by first
-  // appearance, and listed in `texts` if it is given.
+  // appearance, and listed in `texts` if it is given; 64-bit integers then count as texts.
   void read_items(const std::function<void(std::size_t, double)>& store,
                   std::vector<std::string>* texts = nullptr) const;
 
@@ -42,8 +44,8 @@ class NpyReader {
   std::vector<std::uint64_t> shape_;
   bool fortran_order_ = false;
   bool swaps_bytes_ = false;
-  bool is_unicode_ = false;
-  std::size_t item_size_ = 0;
+  std::string type_;           // As in '<f4'.
+  std::size_t item_size_ = 0;  // 0 for a type that cannot be read.
   double (*decode_)(const char*) = nullptr;
 };
 

@@ -3,11 +3,12 @@
 #include <zip.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
 
+#include "datasets/columns/claims.hpp"
 #include "datasets/formats/array.hpp"
-#include "datasets/formats/side_columns.hpp"
+#include "datasets/formats/npz_writer.hpp"
+#include "datasets/formats/side_file.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
@@ -65,111 +66,92 @@ class Member {
   zip_stat_t stat_{};
 };
 
-void require_four_columns(const NpyReader& array, std::string_view advice) {
-  const auto& shape = array.shape();
-  if (shape != std::vector<std::uint64_t>{0} && (shape.size() < 2 || shape.back() != 4)) {
-    refuse("its shape is {}, not [N,4]{}", array.shape_text(), advice);
+// The index of the array that holds the boxes.
+std::size_t boxes_among(const Cells& names) {
+  if (names.size() == 1) return 0;
+  Claims claims;
+  for (const std::string& name : names) claims.add(name, meaning_of(name));
+  const std::vector<std::size_t> found = claims.surest(Field::boxes);
+  if (found.size() > 1) {
+    refuse("the arrays {} and {} mean the same; keep one", excerpt(names[found[0]]),
+           excerpt(names[found[1]]));
   }
-}
-
-// The other arrays tell what the columns of the boxes hold, unless --columns does.
-ReadOptions options_for_boxes(const NpyReader& array, const std::map<Field, std::size_t>& members,
-                              ReadOptions options) {
-  if (options.columns) return options;
-  if (members.contains(Field::angle)) {
-    require_four_columns(array, ", as it must be beside an array of angles");
-    options.columns = "cx,cy,w,h";
-  } else if (members.contains(Field::score) && has_angle_as_fifth(array, options)) {
-    options.columns = kRotatedBox;
-  } else if (members.contains(Field::score)) {
-    require_four_columns(
-        array, options.rotated ? " or [N,5]" : "; [N,5] with angles needs --rule rotated");
-  }
-  return options;
-}
-
-// The archive's arrays, by what they hold.
-struct Contents {
-  std::vector<std::string> names{};
-  std::map<Field, std::size_t> members{};
-};
-
-Contents contents_of(zip_t* archive, const ReadOptions& options,
-                     std::vector<std::string>& warnings) {
-  Contents contents;
-  auto& [names, members] = contents;
-  const zip_int64_t count = zip_get_num_entries(archive, 0);
-  std::map<Field, Certainty> certainties;
-  std::vector<std::optional<Meaning>> meanings;
-  for (zip_int64_t index = 0; index < count; ++index) {
-    const char* stored_name = zip_get_name(archive, index, 0);
-    std::string_view name = stored_name != nullptr ? stored_name : "";
-    if (name.ends_with(".npy")) name.remove_suffix(4);
-    names.push_back(excerpt(name));
-    const std::optional<Meaning> meaning =
-        count == 1 ? Meaning{Field::boxes, Certainty::plain} : meaning_of(name);
-    meanings.push_back(meaning);
-    if (meaning)
-      certainties[meaning->field] = std::max(certainties[meaning->field], meaning->certainty);
-  }
-  bool has_unknown = false;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    const std::optional<Meaning>& meaning = meanings[index];
-    const bool may_be_angles = meaning && meaning->field == Field::angle;
-    const bool is_angles = may_be_angles && meaning->certainty != Certainty::hint;
-    has_unknown |= !meaning || (may_be_angles && !is_angles);
-    if (is_angles && !options.rotated) {
-      warnings.push_back(fmt::format("ignored the array {}; {}", names[index], kAnglesNeedTheRule));
-    } else if (!meaning || meaning->field < Field::score || meaning->certainty == Certainty::hint ||
-               meaning->certainty < certainties[meaning->field]) {
-      warnings.push_back("ignored the array " + names[index]);
-    } else if (!members.emplace(meaning->field, index).second) {
-      refuse("the arrays {} and {} mean the same; keep one", names[members[meaning->field]],
-             names[index]);
+  if (found.empty()) {
+    Cells shown;
+    for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 8); ++i) {
+      shown.push_back(excerpt(names[i]));
     }
-  }
-  // An array of another name may well be the scores.
-  const bool may_hide_scores = has_unknown && !members.contains(Field::score) && !options.scores &&
-                               !options.columns && !options.head;
-  if (!members.contains(Field::boxes) || may_hide_scores) {
-    names.resize(std::min<std::size_t>(names.size(), 8));
     refuse("it needs the arrays 'boxes' and 'scores', or one array alone, but holds [{}]",
-           fmt::join(names, ", "));
+           fmt::join(shown, ", "));
   }
-  return contents;
+  return found[0];
+}
+
+// An array of another shape is left out, unless its name shows that the answer depends on it.
+bool is_needed(const std::string& name, const NpyReader& array, const Table& table) {
+  const std::optional<Meaning> meaning = meaning_of(name);
+  if (!meaning || meaning->certainty == Certainty::hint) return false;
+  if (meaning->field == Field::other_shape) return true;
+  // As `filenames` is, with a name for each image of a batch.
+  const bool is_per_image = std::ranges::count(array.shape(), 1) == std::ssize(array.shape()) ||
+                            array.shape() == std::vector<std::uint64_t>{table.batch};
+  return meaning->field >= Field::score && meaning->field <= Field::angle &&
+         (meaning->certainty == Certainty::plain ||
+          !(is_per_image || folded(name).ends_with("names")));
+}
+
+void add_column(Member& member, const std::string& name, Table& table) {
+  const NpyReader array = member.reader();
+  if (has_a_value_for_each_box(array, table) || is_needed(name, array, table)) {
+    table.named.push_back(column_of(array, name, table));
+    member.finish();
+  } else {
+    table.warnings.push_back("ignored the array " + excerpt(name));
+  }
 }
 
 }  // namespace
 
-template <class T>
-LoadedAs<T> read_npz(std::string_view bytes, const ReadOptions& options) {
+Table read_npz(std::string_view bytes, const ReadOptions& options) {
   const Archive archive = open_archive(bytes);
-  std::vector<std::string> warnings;
-  const auto [names, members] = contents_of(archive.get(), options, warnings);
-  LoadedAs<T> loaded;
-  for (const Field field : {Field::boxes, Field::score, Field::label, Field::image, Field::angle}) {
-    if (!members.contains(field)) continue;
-    try {
-      Member member(archive.get(), members.at(field));
-      const NpyReader array = member.reader();
-      if (field != Field::boxes) {
-        add_array_column(loaded, field, array);
-      } else {
-        loaded = read_array<T>(array, member.most_bytes(bytes.size()),
-                               options_for_boxes(array, members, options));
+  Cells names;
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+    const char* stored_name = zip_get_name(archive.get(), index, 0);
+    std::string_view name = stored_name != nullptr ? stored_name : "";
+    names.emplace_back(name.substr(0, name.size() - (name.ends_with(".npy") ? 4 : 0)));
+  }
+  const std::size_t boxes = boxes_among(names);
+  Table table;
+  try {
+    Member member(archive.get(), boxes);
+    table = read_array(member.reader(), member.most_bytes(bytes.size()), options);
+    member.finish();
+  } catch (const std::invalid_argument& error) {
+    refuse("array {}: {}", excerpt(names[boxes]), error.what());
+  }
+  zip_uint32_t attributes = 0;
+  zip_file_get_external_attributes(archive.get(), boxes, 0, nullptr, &attributes);
+  table.box_is_certain |= attributes == kMemberAttributes;
+  table.shape = fmt::format("array {}: {}", excerpt(names[boxes]), table.shape);
+  const ColumnList given = options.column_list();
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const std::string& name = names[index];
+    const auto* renaming = given.renaming_of(name);
+    if (renaming != nullptr && renaming->word == kIgnored) {
+      table.named.push_back({name});
+    } else if (index != boxes) {
+      try {
+        Member member(archive.get(), index);
+        add_column(member, name, table);
+      } catch (const std::invalid_argument& error) {
+        if (field_named(name) == Field::score) refuse("array {}: {}", excerpt(name), error.what());
+        ColumnList ignoring = given;
+        ignoring.renamings.push_back({name, std::string(kIgnored)});
+        refuse("array {}: {}; {} ignores it", excerpt(name), error.what(), ignoring.flag());
       }
-      member.finish();
-    } catch (const NoAngles&) {
-      throw;
-    } catch (const std::invalid_argument& error) {
-      refuse("array {}: {}", names[members.at(field)], error.what());
     }
   }
-  loaded.warnings.insert(loaded.warnings.begin(), warnings.begin(), warnings.end());
-  return loaded;
+  return table;
 }
-
-template LoadedAs<float> read_npz(std::string_view, const ReadOptions&);
-template LoadedAs<double> read_npz(std::string_view, const ReadOptions&);
 
 }  // namespace nms::datasets

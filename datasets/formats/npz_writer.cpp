@@ -65,6 +65,8 @@ void add_member(zip_t* archive, const std::string& name, std::string_view bytes)
   require(index >= 0);
   zip_source_keep(source.get());  // The archive has taken one reference.
   require(zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0);
+  require(zip_file_set_external_attributes(archive, index, 0, ZIP_OPSYS_UNIX, kMemberAttributes) ==
+          0);
   require(zip_file_set_dostime(archive, index, 0, kFirstOfJanuary1980, 0) == 0);
 }
 

@@ -6,6 +6,10 @@
 
 namespace nms::datasets {
 
+// A regular file that all may read and write. NumPy gives its members another mode, so this one
+// shows that an archive's boxes are corners.
+inline constexpr std::uint32_t kMemberAttributes = 0100666U << 16;
+
 // An archive of the arrays boxes and scores in T, and the int32 arrays classes and images if
 // the set has them. The bytes depend on the set alone. Angles are a fifth column of boxes.
 template <class T = float>

@@ -5,8 +5,9 @@
 #include <iterator>
 #include <utility>
 
-#include "datasets/formats/cell_values.hpp"
+#include "datasets/columns/cell_values.hpp"
 #include "datasets/formats/printout_tokens.hpp"
+#include "datasets/input_error.hpp"
 
 namespace nms::datasets {
 namespace {
@@ -26,11 +27,18 @@ bool is_type_name(std::string_view word) {
   return word.starts_with("np.float") || word.starts_with("np.int");
 }
 
+// Such as `boxes`, `scores` or `names`.
+bool names_a_list(std::string_view word) {
+  const std::optional<Meaning> meaning = meaning_of(word);
+  return meaning && meaning->field >= Field::score && meaning->field <= Field::boxes &&
+         (meaning->certainty != Certainty::hint || meaning->field == Field::label);
+}
+
 // Drops the suffix of a C literal such as 0.5f.
 std::string cell_of(std::string_view word) {
   if (word.ends_with('f') && word.find('.') != std::string_view::npos) {
     std::string number(word.substr(0, word.size() - 1));
-    if (parse_number<double>(number)) return number;
+    if (is_number(number)) return number;
   }
   return std::string(word);
 }
@@ -128,7 +136,7 @@ class Parser {
         value.add_cell(inner.rows[0].cells[0], first_line);
         return;
       }
-      if (depth == 0 && inner.tables > 0 && count_numbers(value.cells(), ',') == 0) {
+      if (depth == 0 && inner.tables > 0 && count_numbers(value.cells()) == 0) {
         value = {.name = value.name};  // A caption.
       }
       value.add(std::move(inner));
@@ -148,7 +156,7 @@ class Parser {
       } else if (next_.kind != Kind::close) {
         advance();
       }
-    } else if (depth == 0 && word.ends_with(':') && value.rows.empty() && meaning_of(word)) {
+    } else if (depth == 0 && word.ends_with(':') && value.rows.empty() && names_a_list(word)) {
       value.name = word;
     } else if (!is_type_name(word)) {
       value.add_cell(cell_of(word), word_line);
@@ -163,7 +171,7 @@ class Parser {
 bool is_prose(const Value& value, bool follows_a_box) {
   if (value.tables > 0) return false;
   const Cells cells = value.cells();
-  const std::size_t numbers = count_numbers(cells, ',');
+  const std::size_t numbers = count_numbers(cells);
   return numbers < 2 || (!follows_a_box && numbers < 4 && numbers < cells.size());
 }
 
@@ -182,7 +190,7 @@ bool is_printout(std::string_view text) {
     if (token.kind == Kind::close && depth > 0) --depth;
     has_empty_list |= last.text == "[" && token.text == "]";
     if (token.kind == Kind::line_break && depth == 0) numbers = 0;
-    if (token.kind == Kind::word && is_number(cell_of(token.text), ',') && ++numbers == 4) {
+    if (token.kind == Kind::word && is_number(cell_of(token.text)) && ++numbers == 4) {
       return depth > 0;
     }
   }
@@ -196,9 +204,8 @@ Printout parse_printout(std::string_view text, std::size_t line) {
     Value value = parser.statement();
     if (value.rows.empty()) continue;
     const std::size_t first_line = value.rows[0].line;
-    const std::optional<Meaning> meaning = meaning_of(value.name);
-    if (meaning && meaning->field >= Field::score && meaning->field <= Field::image) {
-      if (!printout.lists.emplace(meaning->field, value.cells()).second) {
+    if (names_a_list(value.name) && meaning_of(value.name)->field != Field::boxes) {
+      if (!printout.lists.emplace(meaning_of(value.name)->field, value.cells()).second) {
         refuse("line {}: {} comes a second time", first_line, excerpt(value.name));
       }
     } else if (!is_prose(value, !printout.rows.empty())) {

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "datasets/formats/columns.hpp"
+#include "datasets/columns/fields.hpp"
+#include "datasets/columns/table.hpp"
 
 namespace nms::datasets {
 
@@ -14,12 +15,9 @@ struct PrintedRow {
   std::size_t line = 0;
 };
 
-// From lines such as `scores = [...]`.
-using Lists = std::map<Field, Cells>;
-
 struct Printout {
   std::vector<PrintedRow> rows{};
-  Lists lists{};
+  std::map<Field, Cells> lists{};  // From lines such as `scores = [...]`.
 };
 
 // Whether the first four numbers that stand together do so in brackets.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "datasets/columns/cell_values.hpp"
 #include "datasets/formats/array.hpp"
-#include "datasets/formats/cell_values.hpp"
 #include "datasets/formats/text_table.hpp"
 #include "datasets/input_error.hpp"
 
@@ -24,14 +24,12 @@ Words split(std::string_view text, std::string_view separators) {
   return words;
 }
 
-bool is_number(const std::string& word) { return parse_number<double>(word).has_value(); }
-
 void add_rows(const Words& words, RowList& list) {
   require_within_row_limit(list.rows.size() + words.size());
   for (const std::string& word : words) {
     if (word == "...")
       refuse("the list was shortened with '...' when it was printed; save all of it");
-    const std::optional<double> number = parse_number<double>(word);
+    const std::optional<double> number = parse_number(word);
     const std::optional<std::int32_t> row = number ? as_id(*number) : std::nullopt;
     if (!row) refuse("entry {} is {}, not a row number", list.rows.size(), excerpt(word));
     list.rows.push_back(*row);
@@ -46,6 +44,11 @@ void require_no_table(const std::vector<Words>& lines, std::size_t widest, bool 
     refuse("this is a table of {} columns; give only the row numbers{}", lines[0].size(),
            may_have_scores ? ", or lines of a row and then its score, as in '3 0.75'" : "");
   }
+}
+
+bool are_in_threes(const std::vector<Words>& lines) {
+  return std::all_of(lines.begin(), lines.end(),
+                     [](const Words& line) { return line.size() == 3; });
 }
 
 // The powers of ten of a number's first significant digit and of its last.
@@ -110,17 +113,19 @@ RowList read_scored_npy(const NpyReader& array) {
   return list;
 }
 
-RowList read_npy(std::string_view bytes, bool may_have_scores) {
+RowList read_npy(std::string_view bytes, bool may_have_scores, bool may_be_onnx) {
   NpyFile file(bytes);
   const NpyReader& array = file.array();
   const std::vector<std::uint64_t>& shape = array.shape();
+  array.require_known_type();
   if (array.holds_text()) refuse("it holds strings, not row numbers");
   if (may_have_scores && shape.size() == 2 && shape[1] == 2) return read_scored_npy(array);
-  if (shape.size() > 2 || (shape.size() == 2 && shape[0] != 1 && shape[1] != 1)) {
+  RowList list{.is_in_threes = may_be_onnx && shape.size() == 2 && shape[1] == 3};
+  if (shape.size() > 2 ||
+      (shape.size() == 2 && shape[0] != 1 && shape[1] != 1 && !list.is_in_threes)) {
     refuse("its shape is {}, not [N]", array.shape_text());
   }
   for (const std::uint64_t side : shape) require_within_row_limit(side);
-  RowList list;
   array.read_items([&](std::size_t index, double value) {
     const std::optional<std::int32_t> row = as_id(value);
     if (!row) refuse("entry {} is {}, not a row number", index, value);
@@ -130,7 +135,7 @@ RowList read_npy(std::string_view bytes, bool may_have_scores) {
 }
 
 // What stands outside the brackets, such as a tensor's device, is no part of the list.
-RowList read_bracketed(std::string_view text) {
+RowList read_bracketed(std::string_view text, bool may_be_onnx) {
   std::vector<Words> lists;
   for (std::size_t open = text.find('['); open != std::string_view::npos;) {
     const std::size_t next = text.find_first_of("[]", open + 1);
@@ -140,15 +145,21 @@ RowList read_bracketed(std::string_view text) {
     open = text.find('[', next);
   }
   const auto is_long = [](const Words& words) { return words.size() > 1; };
-  if (lists.size() > 1 && std::any_of(lists.begin(), lists.end(), is_long)) {
+  const bool is_nested = std::count(text.begin(), text.end(), '[') > std::ssize(lists);
+  RowList list{.is_in_threes = may_be_onnx && is_nested && are_in_threes(lists)};
+  if (lists.size() > 1 && !list.is_in_threes && std::any_of(lists.begin(), lists.end(), is_long)) {
     refuse("this holds {} lists; give one list of row numbers", lists.size());
   }
-  RowList list;
   for (const Words& words : lists) add_rows(words, list);
   return list;
 }
 
-RowList read_plain(const Words& text_lines, bool may_have_scores) {
+// As "keep: 0" and "keep=0" do.
+bool may_end_in_a_row(const Words& line) {
+  return is_number(line.back().substr(line.back().find_last_of(":=") + 1));
+}
+
+RowList read_plain(const Words& text_lines, bool may_have_scores, bool may_be_onnx) {
   constexpr std::size_t kWidestTable = 7;
   if (!text_lines.empty() && text_lines[0].starts_with(',') &&
       text_lines[0].find_first_not_of(", ") != std::string::npos) {
@@ -165,8 +176,13 @@ RowList read_plain(const Words& text_lines, bool may_have_scores) {
   // Only a bare header may stand alone, since "kept: 3 5" is no title.
   if (first != lines.end() || (lines.size() == 1 && lines[0].size() == 1)) {
     for (auto title = lines.begin(); title != first; ++title) {
-      list.warnings.push_back("passed over the line " +
-                              excerpt(fmt::format("{}", fmt::join(*title, " "))));
+      const std::string quoted = excerpt(fmt::format("{}", fmt::join(*title, " ")));
+      if (title + 1 == first && may_end_in_a_row(*title)) {
+        refuse(
+            "the line {} may be a title or hold a row; leave only its number, or start it with #",
+            quoted);
+      }
+      list.warnings.push_back("passed over the line " + quoted);
     }
     lines.erase(lines.begin(), first);
   }
@@ -174,15 +190,16 @@ RowList read_plain(const Words& text_lines, bool may_have_scores) {
     list.scores = scores_in(lines);
     for (Words& line : lines) line.pop_back();
   }
-  require_no_table(lines, kWidestTable, may_have_scores);
+  list.is_in_threes = may_be_onnx && lines.size() > 1 && are_in_threes(lines);
+  if (!list.is_in_threes) require_no_table(lines, kWidestTable, may_have_scores);
   for (const Words& words : lines) add_rows(words, list);
   return list;
 }
 
 }  // namespace
 
-RowList read_row_list(std::string_view bytes, bool may_have_scores) {
-  if (bytes.starts_with(kNpyMagic)) return read_npy(bytes, may_have_scores);
+RowList read_row_list(std::string_view bytes, bool may_have_scores, bool may_be_onnx) {
+  if (bytes.starts_with(kNpyMagic)) return read_npy(bytes, may_have_scores, may_be_onnx);
   if (bytes.find('\0') != std::string_view::npos) {
     refuse("this is neither text in UTF-8 nor an .npy array");
   }
@@ -192,8 +209,9 @@ RowList read_row_list(std::string_view bytes, bool may_have_scores) {
   const bool ends_bare = !lines.empty() && bytes.find(']') != std::string_view::npos &&
                          lines.back().find_first_not_of("0123456789 \t,;-") == std::string::npos &&
                          lines.back().find_first_of("0123456789") != std::string::npos;
-  return bytes.find('[') == std::string_view::npos || ends_bare ? read_plain(lines, may_have_scores)
-                                                                : read_bracketed(bytes);
+  return bytes.find('[') == std::string_view::npos || ends_bare
+             ? read_plain(lines, may_have_scores, may_be_onnx)
+             : read_bracketed(bytes, may_be_onnx);
 }
 
 }  // namespace nms::datasets

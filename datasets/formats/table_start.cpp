@@ -1,15 +1,17 @@
 #include "datasets/formats/table_start.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "datasets/formats/cell_values.hpp"
+#include "datasets/columns/cell_values.hpp"
+#include "datasets/columns/fields.hpp"
+#include "datasets/input_error.hpp"
 
 namespace nms::datasets {
 namespace {
 
 constexpr std::string_view kSeparators = ",;\t| ";
 constexpr std::size_t kLinesToSearch = 100;
-constexpr std::size_t kNumbersInABox = 4;
 
 Cells cells_of(TextTable line, char separator) {
   Cells cells;
@@ -36,7 +38,7 @@ void require_no_box(const std::vector<TextTable>& above, const TableStart& start
   for (TextTable line : above) {
     Cells cells;
     line.next(start.separator, cells);
-    if (count_numbers(cells, start.separator) >= kNumbersInABox + names_score(start.header)) {
+    if (count_numbers(cells) >= kNumbersInABox + names_score(start.header)) {
       refuse("line {} holds a box, but the header comes after it", line.line());
     }
   }
@@ -62,7 +64,7 @@ bool counts_from_zero(const Cells& cells) {
   for (std::size_t i = first; i < cells.size(); ++i) {
     if (cells[i] != std::to_string(i - first)) return false;
   }
-  return cells.size() > kNumbersInABox;
+  return cells.size() >= first + kNumbersInABox;
 }
 
 struct Split {
@@ -75,55 +77,85 @@ Split with_most_numbers(const TextTable& line) {
   Split best;
   for (const char separator : kSeparators) {
     Cells cells = cells_of(line, separator);
-    const std::size_t numbers = count_numbers(cells, separator);
+    const std::size_t numbers = count_numbers(cells);
     if (numbers > best.numbers) best = {separator, std::move(cells), numbers};
   }
   return best;
 }
 
-// A date or a time among words, on a line of another width than the next.
-bool is_sentence(const Split& line, TextTable below) {
+// The most numbers that any `width` cells in a row hold.
+std::size_t most_numbers_within(const Cells& cells, std::size_t width) {
+  std::size_t most = 0;
+  std::size_t numbers = 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    numbers += is_number(cells[i]) ? 1 : 0;
+    numbers -= i >= width && is_number(cells[i - width]) ? 1 : 0;
+    most = std::max(most, numbers);
+  }
+  return most;
+}
+
+// Three different words, unlike "NA NA NA NA 0.9" or "1px 1px 2px 2px 0.9".
+bool is_prose(const Cells& cells) {
   constexpr std::size_t kLeastWords = 3;
-  if (line.separator != ' ' || line.cells.size() < line.numbers + kLeastWords) return false;
-  std::size_t run = 0;
-  for (const std::string& cell : line.cells) {
-    run = is_number(cell, ' ') ? run + 1 : 0;
-    if (run == kNumbersInABox) return false;
+  std::set<std::string> words;
+  for (const std::string& cell : cells) {
+    const bool is_word =
+        !cell.empty() && (std::isalpha(cell[0] & 0xFF) != 0 || (cell[0] & 0x80) != 0);
+    if (is_word && !is_number(cell)) words.insert(cell);
   }
+  return words.size() >= kLeastWords;
+}
+
+// A title may hold a date or a time, but not a box's numbers side by side.
+bool starts_the_rows(const Split& line) {
+  const auto& [separator, cells, numbers] = line;
+  if (numbers < kNumbersInABox && (numbers < 2 || 2 * numbers <= cells.size())) return false;
+  return !cells[0].starts_with('#') &&
+         (separator != ' ' || !is_prose(cells) ||
+          most_numbers_within(cells, kNumbersInABox) == kNumbersInABox);
+}
+
+// A damaged row, or one whose label is #, must not pass for a title or a comment. Its box would be
+// lost, and each later row would get a wrong number.
+bool may_be_row(TextTable line, const Split& row) {
+  const Cells cells = cells_of(line.take_line(), row.separator);
+  const bool is_as_wide = cells.size() == row.cells.size();
+  if (cells.empty()) return false;
+  if (cells[0].starts_with('#')) return is_as_wide && count_numbers(cells) >= kNumbersInABox;
+  const std::size_t numbers = most_numbers_within(cells, std::max(row.numbers, kNumbersInABox));
+  return numbers + 1 >= std::max(row.numbers, kNumbersInABox) ||
+         (is_as_wide && numbers > 0 && (row.separator != ' ' || !is_prose(cells)));
+}
+
+// The line 0,1,2,3 is a fair box too, but hardly with a score of 4 above rows with fractions.
+void require_column_numbers(const Split& line, TextTable below) {
   Cells next;
-  return next_row(below, ' ', next) && next.size() != line.cells.size();
-}
-
-void warn_of_title(const TextTable& from, std::vector<std::string>& warnings) {
-  warnings.push_back(fmt::format("took line {} for a title", from.next_line()));
-}
-
-// A line such as NA,NA,NA,NA,0.9 must not pass for a title, or each later row gets a wrong number.
-// Between spaces, a real title may have as many words as a row has cells.
-std::optional<TextTable> damaged_row_in(const std::vector<TextTable>& titles, const Split& row,
-                                        std::vector<std::string>& warnings) {
-  for (const TextTable& title : titles) {
-    const Cells cells = cells_of(TextTable(title).take_line(), row.separator);
-    if (cells.size() != row.cells.size() || cells[0].starts_with('#')) continue;
-    if (count_numbers(cells, row.separator) == 0) continue;
-    if (row.separator != ' ') return title;
-    warn_of_title(title, warnings);
+  next_row(below, line.separator, next);
+  const auto has_fraction = [](const std::string& cell) {
+    return !is_whole(parse_number(cell).value_or(0));
+  };
+  if (line.cells[0].empty() ||
+      (line.cells.size() > kNumbersInABox && std::any_of(next.begin(), next.end(), has_fraction))) {
+    return;
   }
-  return std::nullopt;
+  refuse(
+      "its first line, 0,1,2,..., may be pandas' column numbers or a box; delete the line, or for "
+      "a box write the 0 as 0.0");
 }
 
 // Such as Markdown's under a header, or pandas' "[5 rows x 7 columns]".
-bool is_decoration(const Cells& cells, char separator) {
+bool is_decoration(const Cells& cells) {
   const auto is_rule = [](const std::string& cell) {
     return cell.find_first_not_of("-=+:") == std::string::npos && cell.size() != 1;
   };
   return std::all_of(cells.begin(), cells.end(), is_rule) || cells.back().ends_with("columns]") ||
-         (cells[0].starts_with('#') && count_numbers(cells, separator) < kNumbersInABox - 1);
+         (cells[0].starts_with('#') && count_numbers(cells) < kNumbersInABox - 1);
 }
 
 }  // namespace
 
-std::optional<TableStart> find_header(TextTable table) {
+std::optional<TableStart> find_header(TextTable table, const ColumnList& given) {
   // A title may name the box's columns too, so a header without scores waits for a better one.
   std::optional<TableStart> found;
   std::vector<TextTable> above;
@@ -131,10 +163,10 @@ std::optional<TableStart> find_header(TextTable table) {
   bool is_indented = false;
   while (above.size() < kLinesToSearch && !table.at_end()) {
     const TextTable line = table.take_line();
-    if (found && count_numbers(names_in(line, found->separator), found->separator) > 0) break;
+    if (found && count_numbers(names_in(line, found->separator)) > 0) break;
     for (const char separator : kSeparators) {
       Cells names = names_in(line, separator);
-      if (!missing_for_a_box(names).empty()) continue;
+      if (!given.missing_for_a_box(names).empty()) continue;
       found = {table, separator, std::move(names)};
       lines_above = above.size();
       is_indented = line.rest().starts_with(' ');
@@ -150,39 +182,38 @@ std::optional<TableStart> find_header(TextTable table) {
   return found;
 }
 
-std::optional<TableStart> find_first_row(TextTable table, std::vector<std::string>& warnings) {
+std::optional<TableStart> find_first_row(TextTable table) {
   std::vector<TextTable> titles;  // Each runs on to the end of the text.
   while (!table.at_end()) {
     const TextTable here = table;
     const TextTable line = table.take_line();
     const Split split = with_most_numbers(line);
-    const auto& [separator, cells, numbers] = split;
-    const bool is_row = numbers >= kNumbersInABox || (numbers > 1 && 2 * numbers > cells.size());
-    if (is_row && is_sentence(split, table)) {
-      warn_of_title(here, warnings);
-    } else if (is_row && counts_from_zero(cells)) {
-      warnings.emplace_back("took the first line, 0,1,2,..., for column numbers, not for a box");
-    } else if (is_row && !cells[0].starts_with('#')) {
-      if (const auto damaged = damaged_row_in(titles, split, warnings))
-        return TableStart{*damaged, separator, {}};
-      return TableStart{here, separator,
-                        titles.empty() ? Cells() : names_in(titles.back().take_line(), separator)};
-    } else if (line.rest().find_first_not_of(" \t,;") != std::string_view::npos) {
+    if (!starts_the_rows(split)) {
+      if (line.rest().find_first_not_of(" \t,;") == std::string_view::npos) continue;
       if (titles.size() == kLinesToSearch) titles.pop_back();
       titles.push_back(here);
+    } else if (counts_from_zero(split.cells)) {
+      require_column_numbers(split, table);
+    } else {
+      const auto first = std::find_if(titles.begin(), titles.end(), [&](const TextTable& title) {
+        return may_be_row(title, split);
+      });
+      TableStart start{first == titles.end() ? here : *first, split.separator};
+      if (first != titles.begin()) start.header = names_in(first[-1].take_line(), split.separator);
+      return start;
     }
   }
   return std::nullopt;
 }
 
-void require_no_partial_header(TextTable table) {
+void require_no_partial_header(TextTable table, const ColumnList& given) {
   for (std::size_t lines = 0; lines < kLinesToSearch && !table.at_end(); ++lines) {
     const TextTable line = table.take_line();
     for (const char separator : kSeparators) {
-      const auto missing = missing_for_a_box(names_in(line, separator));
-      if (missing.size() > 2) continue;
-      refuse("the header lacks {}; rename its columns, or say what they hold with --columns",
-             fmt::join(missing, ", "));
+      const auto missing = given.missing_for_a_box(names_in(line, separator));
+      if (missing.empty() || missing.size() > 2) continue;
+      refuse("the header lacks {}; say which column holds it, as in --columns NAME={}",
+             fmt::join(missing, ", "), missing[0]);
     }
   }
 }
@@ -190,7 +221,7 @@ void require_no_partial_header(TextTable table) {
 bool next_row(TextTable& table, char separator, Cells& cells) {
   while (table.next(separator, cells)) {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (!cells.empty() && !is_decoration(cells, separator)) return true;
+    if (!cells.empty() && !is_decoration(cells)) return true;
   }
   return false;
 }
@@ -200,7 +231,7 @@ void rejoin_words(Cells& cells, std::size_t width) {
   Cells joined;
   bool follows_word = false;
   for (const std::string& cell : cells) {
-    const bool is_word = !is_number(cell, ' ');
+    const bool is_word = !is_number(cell);
     if (is_word && follows_word) {
       joined.back() += ' ' + cell;
     } else {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/formats/columns.hpp"
+#include "datasets/columns/column_list.hpp"
 #include "datasets/formats/text_table.hpp"
 
 namespace nms::datasets {
@@ -17,14 +17,14 @@ struct TableStart {
 };
 
 // The first line that names a box's columns.
-std::optional<TableStart> find_header(TextTable table);
+std::optional<TableStart> find_header(TextTable table, const ColumnList& given);
 
 // The first line that holds a box's worth of numbers; nothing if no line has a number. The header
 // is the line above it.
-std::optional<TableStart> find_first_row(TextTable table, std::vector<std::string>& warnings);
+std::optional<TableStart> find_first_row(TextTable table);
 
 // Refuses a header that names only some of a box's columns.
-void require_no_partial_header(TextTable table);
+void require_no_partial_header(TextTable table, const ColumnList& given);
 
 // The next record without its empty last cells. It passes over empty rows, rules and comments.
 bool next_row(TextTable& table, char separator, Cells& cells);

@@ -2,145 +2,174 @@
 
 #include <algorithm>
 
-#include "datasets/formats/suggest_columns.hpp"
+#include "datasets/columns/suggest_columns.hpp"
+#include "datasets/formats/printout.hpp"
+#include "datasets/formats/side_file.hpp"
+#include "datasets/formats/table_start.hpp"
+#include "datasets/input_error.hpp"
 
 namespace nms::datasets {
 namespace {
-
-[[noreturn]] void ask_for_columns(const std::vector<Cells>& rows, char separator, bool rotated) {
-  refuse("found no header that says what the columns hold; {}",
-         rotated ? fmt::format("name them as in --columns {},score", kRotatedBox)
-                 : suggest_columns(rows, separator));
-}
-
-std::vector<Cells> first_rows(TableStart start) {
-  std::vector<Cells> rows;
-  Cells cells;
-  while (rows.size() < kRowsForASuggestion && next_row(start.rows, start.separator, cells)) {
-    rows.push_back(cells);
-  }
-  if (start.separator != ' ' || rows.empty()) return rows;
-  const auto is_shorter = [](const Cells& a, const Cells& b) { return a.size() < b.size(); };
-  const std::size_t width = std::min_element(rows.begin(), rows.end(), is_shorter)->size();
-  for (Cells& row : rows) rejoin_words(row, width);
-  return rows;
-}
-
-void warn_if_overruled(const Cells& header, const Cells& given,
-                       std::vector<std::string>& warnings) {
-  for (std::size_t i = 0; i < std::min(header.size(), given.size()); ++i) {
-    const std::optional<Field> named = field_named(header[i]);
-    if (!named || given[i] == "_" || named == field_named(given[i])) continue;
-    return warnings.push_back(
-        fmt::format("--columns reads the column {} as {}", excerpt(header[i]), given[i]));
-  }
-}
 
 bool starts_with_bracket(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   return first < text.size() && (text[first] == '[' || text.substr(first).starts_with("tensor("));
 }
 
-}  // namespace
-
-template <class T>
-TextReader<T>::TextReader(const ReadOptions& options)
-    : rotated_(options.rotated), rows_(options.rotated) {
-  if (options.columns) given_ = columns_to_read(*options.columns, options, rows_.warnings());
+// Blanks also cut names such as "traffic light", so the shortest row shows the true width.
+std::size_t narrowest_row(TableStart start) {
+  constexpr int kRowsToLookAt = 200;
+  std::size_t width = kMostColumns;
+  Cells cells;
+  for (int row = 0; row < kRowsToLookAt && next_row(start.rows, start.separator, cells); ++row) {
+    width = std::min(width, cells.size());
+  }
+  return width;
 }
 
-template <class T>
-Lists TextReader<T>::read(std::string_view text, std::string_view file) {
-  file_ = file;
+class TextReader {
+ public:
+  TextReader(ColumnList given, Table& table) : given_(std::move(given)), table_(table) {}
+
+  void read(std::string_view text) {
+    const bool in_brackets = is_printout(text);
+    std::optional<TableStart> start;
+    if (given_.words.empty() || in_brackets) start = find_header(TextTable(text), given_);
+    if (start && in_brackets && starts_with_bracket(start->rows.rest())) {
+      // A header in brackets is the printout's own first row.
+      if (starts_with_bracket(text)) return read_printout(parse_printout(text), {});
+      return read_printout(parse_printout(start->rows.rest(), start->rows.next_line()),
+                           start->header);
+    }
+    if (in_brackets && (!start || starts_with_bracket(start->header[0]))) {
+      return read_printout(parse_printout(text), {});
+    }
+    if (!start) start = start_without_header(TextTable(text));
+    if (start) read_rows(*start);
+  }
+
+ private:
+  void read_printout(Printout printout, Cells header) {
+    std::vector<PrintedRow>& rows = printout.rows;
+    if (!rows.empty() && given_.missing_for_a_box(rows[0].cells).empty()) {
+      header = rows[0].cells;
+      rows.erase(rows.begin());
+    }
+    if (!rows.empty()) begin(header, rows[0].cells.size());
+    for (const PrintedRow& row : rows) add(row.cells, row.line);
+    if (!printout.lists.empty() && !table_.files.empty()) {
+      refuse("in a folder, scores and classes must be columns, not lists of their own");
+    }
+    for (const auto& [field, cells] : printout.lists) {
+      table_.named.push_back(column_of(cells, name_of(field), table_.rows));
+    }
+  }
+
+  // Nothing if the text has no rows.
+  std::optional<TableStart> start_without_header(const TextTable& text) const {
+    const bool has_list = !given_.words.empty();
+    if (text.rest().find_first_not_of(" \t\r\n") == std::string_view::npos) {
+      if (has_list || !table_.files.empty()) return std::nullopt;
+      refuse("the file is empty");
+    }
+    if (!has_list) require_no_partial_header(text, given_);
+    std::optional<TableStart> start = find_first_row(text);
+    if (!start && !(has_list && find_header(text, given_))) {
+      refuse("found no header such as x1,y1,x2,y2,score, and no line that holds a box");
+    }
+    if (start && !has_list) start->header.clear();
+    return start;
+  }
+
+  void read_rows(TableStart start) {
+    Cells cells;
+    if (given_.may_lack_score) {
+      TextTable ahead = start.rows;
+      next_row(ahead, start.separator, cells);
+      if (start.separator == ' ') rejoin_words(cells, given_.words.size() - 1);
+    }
+    begin(start.header, given_.may_lack_score ? cells.size() : narrowest_row(start));
+    while (next_row(start.rows, start.separator, cells)) {
+      if (cells == start.header) continue;  // Files joined end to end repeat it.
+      if (start.separator == ' ') rejoin_words(cells, places_.size());
+      add(cells, start.rows.line());
+      if (authority_ == nullptr && table_.rows >= kRowsForASuggestion) break;
+    }
+  }
+
+  // Decides which of the table's columns each cell of a row goes to.
+  void begin(Cells header, std::size_t width) {
+    given_ = given_.fitted_to(width);
+    if (!given_.words.empty()) {
+      warn_if_overruled(header);
+      header.clear();
+      width = given_.words.size();
+      authority_ = "--columns";
+    } else if (!header.empty()) {
+      width = header.size();
+      authority_ = "the header";
+    }
+    table_.has_header = !header.empty() && (table_.has_header || table_.rows == 0);
+    header.resize(width);
+    // Another file of a folder may have the same columns in another order or spelling.
+    std::vector<bool> is_free(table_.listed.size(), true);
+    for (const std::string& name : header) {
+      std::size_t place = 0;
+      while (place < is_free.size() && !(is_free[place] && mean_the_same(name, place))) ++place;
+      if (place < is_free.size()) {
+        is_free[place] = false;
+      } else {
+        place = table_.listed.size();
+        table_.listed.push_back({name});
+      }
+      places_.push_back(place);
+    }
+  }
+
+  bool mean_the_same(const std::string& name, std::size_t place) const {
+    const std::string& known = table_.listed[place].name;
+    const std::optional<Field> field = field_named(name);
+    return name == known || (field && field <= Field::label && field == field_named(known) &&
+                             meaning_of(name)->certainty == meaning_of(known)->certainty);
+  }
+
+  void warn_if_overruled(const Cells& header) {
+    for (std::size_t i = 0; i < std::min(header.size(), given_.words.size()); ++i) {
+      const std::optional<Field> named = field_named(header[i]);
+      const std::string& word = given_.words[i];
+      if (!named || named > Field::angle || word == kIgnored || named == field_named(word))
+        continue;
+      const std::string warning =
+          fmt::format("--columns reads the column {} as {}", excerpt(header[i]), word);
+      if (std::ranges::count(table_.warnings, warning) == 0) table_.warnings.push_back(warning);
+      return;
+    }
+  }
+
+  void add(const Cells& cells, std::size_t line) {
+    if (cells.size() > places_.size() && authority_ != nullptr && !given_.ignores_the_rest) {
+      refuse("line {} has {} cells, but {} has {}", line, cells.size(), authority_, places_.size());
+    }
+    for (std::size_t i = 0; i < std::min(cells.size(), places_.size()); ++i) {
+      table_.listed[places_[i]].texts.set(table_.rows, cells[i]);
+    }
+    table_.lines.push_back(line);
+    table_.end_row();
+  }
+
+  ColumnList given_;
+  Table& table_;
+  std::vector<std::size_t> places_;
+  const char* authority_ = nullptr;  // What says how many cells a row has, if anything does.
+};
+
+}  // namespace
+
+void read_text(std::string_view text, const ColumnList& given, Table& table) {
   if (text.find('\0') != std::string_view::npos) {
     refuse("this is neither text in UTF-8 nor an .npy or .npz file");
   }
-  const bool in_brackets = is_printout(text);
-  std::optional<TableStart> start;
-  if (!given_ || in_brackets) start = find_header(TextTable(text));
-  if (start && in_brackets && starts_with_bracket(start->rows.rest())) {
-    // A header in brackets is the printout's own first row.
-    if (starts_with_bracket(text)) return read_printout(parse_printout(text), {});
-    return read_printout(parse_printout(start->rows.rest(), start->rows.next_line()),
-                         start->header);
-  }
-  if (in_brackets && (!start || starts_with_bracket(start->header[0]))) {
-    return read_printout(parse_printout(text), {});
-  }
-  if (start) {
-    read_rows(*start);
-  } else {
-    read_without_header(text);
-  }
-  return {};
+  TextReader(given, table).read(text);
 }
-
-template <class T>
-Lists TextReader<T>::read_printout(Printout printout, Cells header) {
-  std::vector<PrintedRow>& rows = printout.rows;
-  if (!rows.empty() && missing_for_a_box(rows[0].cells).empty()) {
-    header = rows[0].cells;
-    rows.erase(rows.begin());
-  }
-  if (rows.empty()) return printout.lists;
-  if (!given_ && header.empty()) {
-    std::vector<Cells> sample;
-    for (std::size_t i = 0; i < std::min(rows.size(), kRowsForASuggestion); ++i) {
-      sample.push_back(rows[i].cells);
-    }
-    ask_for_columns(sample, ',', rotated_);
-  }
-  begin(header, rows[0].cells.size(), ',');
-  for (const PrintedRow& row : rows) rows_.add(row.cells, row.line);
-  return printout.lists;
-}
-
-template <class T>
-void TextReader<T>::read_without_header(std::string_view text) {
-  const TextTable table(text);
-  if (table.rest().find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    if (given_ || !file_.empty()) return;
-    refuse("the file is empty");
-  }
-  if (!given_) require_no_partial_header(table);
-  const std::optional<TableStart> start = find_first_row(table, rows_.warnings());
-  if (!start) {
-    if (given_ && find_header(table)) return;
-    refuse("found no header such as x1,y1,x2,y2,score, and no line that holds a box");
-  }
-  if (!given_) ask_for_columns(first_rows(*start), start->separator, rotated_);
-  read_rows(*start);
-}
-
-template <class T>
-void TextReader<T>::read_rows(TableStart start) {
-  Cells cells;
-  TextTable ahead = start.rows;
-  next_row(ahead, start.separator, cells);
-  if (given_ && given_->may_lack_score && start.separator == ' ') {
-    rejoin_words(cells, given_->names.size() - 1);
-  }
-  begin(start.header, cells.size(), start.separator);
-  const std::size_t width = rows_.columns().names.size();
-  while (next_row(start.rows, start.separator, cells)) {
-    if (cells == start.header) continue;  // Files joined end to end repeat it.
-    if (start.separator == ' ') rejoin_words(cells, width);
-    rows_.add(cells, start.rows.line());
-  }
-}
-
-template <class T>
-void TextReader<T>::begin(const Cells& header, std::size_t width, char separator) {
-  if (given_) {
-    warn_if_overruled(header, given_->names, rows_.warnings());
-    rows_.begin(given_->fitted_to(width), separator, "--columns", file_);
-  } else {
-    rows_.begin(columns_of_header(header, rotated_, rows_.warnings()), separator, "the header",
-                file_);
-  }
-}
-
-template class TextReader<float>;
-template class TextReader<double>;
 
 }  // namespace nms::datasets

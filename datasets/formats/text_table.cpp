@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "datasets/columns/cell_values.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
@@ -12,6 +13,21 @@ bool is_line_break(char letter) { return letter == '\n' || letter == '\r'; }
 
 bool ends_cell(char letter, char separator) {
   return is_line_break(letter) || letter == separator || (separator == ' ' && is_blank(letter));
+}
+
+// Where quotation marks are labels, as in OCR, the text between two of them is rows, not a cell.
+bool spans_rows(std::string_view quoted, char separator) {
+  if (std::none_of(quoted.begin(), quoted.end(), is_line_break)) return false;
+  std::size_t numbers = 0;
+  while (!quoted.empty() && numbers < kNumbersInABox) {
+    const auto* end = std::find_if(quoted.begin(), quoted.end(),
+                                   [=](char letter) { return ends_cell(letter, separator); });
+    std::string_view cell(quoted.begin(), end);
+    quoted.remove_prefix(std::min(cell.size() + 1, quoted.size()));
+    while (!cell.empty() && is_blank(cell.back())) cell.remove_suffix(1);
+    numbers += is_number(cell) ? 1 : 0;
+  }
+  return numbers == kNumbersInABox;
 }
 
 }  // namespace
@@ -75,6 +91,7 @@ bool TextTable::take_quoted(char separator, std::string& cell) {
   std::size_t end = close + 1;
   while (end < rest_.size() && !ends_cell(rest_[end], separator) && is_blank(rest_[end])) ++end;
   if (end < rest_.size() && !ends_cell(rest_[end], separator)) return false;
+  if (spans_rows(rest_.substr(1, close - 1), separator)) return false;
 
   for (std::size_t i = 1; i < close; i += rest_[i] == '"' ? 2 : 1) cell += rest_[i];
   next_line_ += std::count(cell.begin(), cell.end(), '\n');

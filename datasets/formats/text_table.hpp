@@ -10,6 +10,7 @@
 namespace nms::datasets {
 
 inline constexpr std::size_t kMostColumns = 100'000;
+inline constexpr std::size_t kNumbersInABox = 4;
 
 inline std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";

@@ -1,10 +1,8 @@
 #include "datasets/formats/yolo_head.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "datasets/formats/array.hpp"
-#include "datasets/formats/box_builder.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
@@ -13,49 +11,6 @@ namespace {
 constexpr double kSlack = 0.01;  // Quantised and approximate sigmoids overshoot a little.
 
 bool is_no_score(double value) { return value < -kSlack || value > 1 + kSlack; }
-
-// Where the boxes are, if the shape or the values leave no real doubt. Then [B,A,K] may still have
-// objectness or not: YOLOv8 has a multiple of 21 anchors, and YOLOv5 three times as many.
-template <class T>
-Head evident_head(const NpyReader& array, const std::vector<T>& values,
-                  std::vector<std::string>& warnings) {
-  constexpr std::uint64_t kLeastAnchorsPerChannel = 4;
-  constexpr std::uint64_t kLeastRealAnchors = 1000;
-  const std::uint64_t second = array.shape()[1];
-  const std::uint64_t third = array.shape()[2];
-  bool fits_first = second > 4;  // With the channels on that axis.
-  bool fits_last = third > 5;
-  bool ends_in_whole_numbers = true;  // As finished boxes do, in their class.
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (i % third == third - 1) ends_in_whole_numbers &= values[i] == std::trunc(values[i]);
-    if (!is_no_score(values[i])) continue;
-    fits_first &= i / third % second < 4;
-    fits_last &= i % third < 4;
-  }
-  const auto is_evident = [&](bool fits, bool other_fits, std::uint64_t anchors,
-                              std::uint64_t channels) {
-    return anchors >= kLeastAnchorsPerChannel * channels ? fits || !other_fits
-                                                         : fits && !other_fits;
-  };
-  if (second > 4 && is_evident(fits_first, fits_last, third, second)) {
-    warnings.push_back(fmt::format("read {} as [B,4+C,A] with C = {}; --head yolov8 confirms it",
-                                   array.shape_text(), second - 4));
-    return Head::yolov8;
-  }
-  const bool may_lack_objectness = third == 84 || (third != 85 && second >= kLeastRealAnchors &&
-                                                   second % 21 == 0 && second % 63 != 0);
-  const bool may_be_finished = third <= 7 && (ends_in_whole_numbers || !fits_last);
-  if (third > 5 && !may_lack_objectness && !may_be_finished &&
-      is_evident(fits_last, fits_first, second, third)) {
-    warnings.push_back(fmt::format("read {} as [B,A,5+C] with C = {}; --head yolov5 confirms it",
-                                   array.shape_text(), third - 5));
-    return Head::yolov5;
-  }
-  refuse(
-      "its shape {} is ambiguous; give --head yolov8 for [B,4+C,A], --head yolov5 for [B,A,5+C], "
-      "--head yolov8-transposed for [B,A,4+C], or --columns for finished boxes",
-      array.shape_text());
-}
 
 struct Layout {
   std::size_t batch;
@@ -100,22 +55,22 @@ class HeadValues {
   HeadValues(std::vector<T> values, const Layout& layout)
       : layout_(layout), values_(std::move(values)) {}
 
-  Box<T> box(std::size_t anchor) const {
-    return corners_of<T>(BoxForm::centre_and_size,
-                         {at(anchor, 0), at(anchor, 1), at(anchor, 2), at(anchor, 3)});
+  T at(std::size_t anchor, std::size_t channel) const {
+    return values_[layout_.index_of(anchor, channel)];
   }
 
-  T score(std::size_t anchor, std::size_t label) const {
-    const T score = probability(anchor, layout_.first_class + label);
+  // The product of two float32 values is exact in float64, so it suits either precision.
+  double score(std::size_t anchor, std::size_t label) const {
+    const double score = probability(anchor, layout_.first_class + label);
     return layout_.first_class == 5 ? score * probability(anchor, 4) : score;
   }
 
   // The first of equals. A NaN wins, so that it is reported and not hidden.
   std::size_t best_class(std::size_t anchor) const {
     std::size_t best = 0;
-    T best_score = score(anchor, 0);
+    auto best_score = static_cast<T>(score(anchor, 0));
     for (std::size_t label = 1; label < layout_.classes(); ++label) {
-      const T next = score(anchor, label);
+      const auto next = static_cast<T>(score(anchor, label));
       if (next > best_score || std::isnan(next))
         std::tie(best, best_score) = std::pair{label, next};
     }
@@ -123,10 +78,6 @@ class HeadValues {
   }
 
  private:
-  T at(std::size_t anchor, std::size_t channel) const {
-    return values_[layout_.index_of(anchor, channel)];
-  }
-
   // Anything else shows a wrong layout, logits, or masks or keypoints after the classes.
   T probability(std::size_t anchor, std::size_t channel) const {
     const T value = at(anchor, channel);
@@ -143,45 +94,79 @@ class HeadValues {
   std::vector<T> values_;
 };
 
-}  // namespace
-
+// T is the narrowest type that holds the array's values.
 template <class T>
-LoadedAs<T> read_head(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
-  if (options.head)
-    checked_rows_per_anchor(layout_of(array, *options.head), options);  // Before allocating.
-  require_items(array, bytes);
-  std::vector<T> items(
-      std::reduce(array.shape().begin(), array.shape().end(), std::size_t{1}, std::multiplies()));
-  array.read_items([&](std::size_t i, double value) { items[i] = static_cast<T>(value); });
-
-  LoadedAs<T> loaded;
-  const Layout layout =
-      layout_of(array, options.head ? *options.head : evident_head(array, items, loaded.warnings));
-  const std::size_t anchors = layout.batch * layout.anchors;
-  const std::size_t rows_per_anchor = checked_rows_per_anchor(layout, options);
+Table read_in(const NpyReader& array, const Layout& layout, std::size_t rows_per_anchor) {
+  std::vector<T> items(layout.batch * layout.anchors * layout.channels);
+  bool is_float32 = true;
+  array.read_items([&](std::size_t i, double value) {
+    items[i] = static_cast<T>(value);
+    is_float32 &= static_cast<float>(value) == value;
+  });
   const HeadValues<T> values(std::move(items), layout);
-  BoxSet<T>& set = loaded.set;
-  for (std::size_t anchor = 0; anchor < anchors; ++anchor) {
-    const Box<T> box = values.box(anchor);
-    const std::size_t first = options.multi_label ? 0 : values.best_class(anchor);
+
+  Table table{.rows = layout.batch * layout.anchors * rows_per_anchor, .box_is_certain = true};
+  for (const char* name : {"cx", "cy", "w", "h", "score", "class"}) {
+    table.named.push_back({.name = name, .is_float32 = is_float32 || array.fits_float32()});
+    table.named.back().numbers.reserve(table.rows);
+  }
+  for (std::size_t anchor = 0; anchor < layout.batch * layout.anchors; ++anchor) {
+    const std::size_t first = rows_per_anchor > 1 ? 0 : values.best_class(anchor);
     for (std::size_t label = first; label < first + rows_per_anchor; ++label) {
-      set.boxes.push_back(box);
-      set.scores.push_back(values.score(anchor, label));
-      set.classes.push_back(static_cast<std::int32_t>(label));
-      if (layout.batch > 1)
-        set.images.push_back(static_cast<std::int32_t>(anchor / layout.anchors));
+      for (std::size_t i = 0; i < 4; ++i) table.named[i].numbers.push_back(values.at(anchor, i));
+      table.named[4].numbers.push_back(values.score(anchor, label));
+      table.named[5].numbers.push_back(static_cast<double>(label));
     }
   }
-  return loaded;
+  add_batch_axis(table, layout.batch);
+  return table;
+}
+
+}  // namespace
+
+Table read_head(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
+  const Layout layout = layout_of(array, options.head.value());
+  const std::size_t rows_per_anchor = checked_rows_per_anchor(layout, options);
+  require_items(array, bytes);
+  return (array.fits_float32() ? read_in<float> : read_in<double>)(array, layout, rows_per_anchor);
+}
+
+HeadHints::HeadHints(const NpyReader& array)
+    : rows_(array.shape().end()[-2]),
+      columns_(array.shape().back()),
+      fits_channels_first_(rows_ > 4),
+      fits_channels_last_(columns_ > 4) {}
+
+void HeadHints::see(std::size_t index, double value) {
+  const bool is_below_box = index / columns_ % rows_ >= 4;
+  has_values_below_box_ |= is_below_box && value != 0;
+  if (!is_no_score(value)) return;
+  fits_channels_first_ &= !is_below_box;
+  fits_channels_last_ &= index % columns_ < 4;
+}
+
+std::string HeadHints::advice() const {
+  Cells choices;
+  if (fits_channels_first_ && has_values_below_box_) {
+    choices.push_back(fmt::format("--head yolov8 for [B,4+C,A] with C = {}", rows_ - 4));
+  }
+  if (fits_channels_last_) {
+    choices.push_back(
+        fmt::format("--head yolov8-transposed for [B,A,4+C] with C = {}", columns_ - 4));
+  }
+  if (fits_channels_last_ && columns_ > 5) {
+    choices.push_back(fmt::format("--head yolov5 for [B,A,5+C] with C = {}", columns_ - 5));
+  }
+  if (choices.empty()) return "; no --head fits, since a raw head's class scores lie from 0 to 1";
+  return fmt::format("; for a raw head give {}", fmt::join(choices, ", or "));
 }
 
 void require_no_head_options(const ReadOptions& options) {
   if (options.head || options.multi_label) {
-    refuse("--head and --multi-label are for a raw YOLO head in an .npy or .npz file");
+    refuse(
+        "--head and --multi-label are for a raw YOLO head in an .npy or .npz file, and "
+        "--multi-label needs --head");
   }
 }
-
-template LoadedAs<float> read_head(const NpyReader&, std::uint64_t, const ReadOptions&);
-template LoadedAs<double> read_head(const NpyReader&, std::uint64_t, const ReadOptions&);
 
 }  // namespace nms::datasets

@@ -20,12 +20,11 @@ struct Sets {
 };
 
 // Among several rules, the rotated one is passed over on a set without angles.
-template <class T>
-Sets<T> load_sets(const std::string& name, const std::vector<RuleKind>& rules,
-                  SharedOptions options) {
+AnyLoaded load_for(const std::string& name, const std::vector<RuleKind>& rules,
+                   SharedOptions options) {
   const auto load = [&](RuleKind kind) {
     options.rule.variant.kind = kind;
-    return std::get<datasets::LoadedAs<T>>(load_with_names(name, options));
+    return load_with_names(name, options);
   };
   std::error_code absent;
   const bool is_read_once =
@@ -35,15 +34,21 @@ Sets<T> load_sets(const std::string& name, const std::vector<RuleKind>& rules,
     warn(name + " can be read only once, so it is read without angles; save it to a file");
   } else if (wants_angles) {
     try {
-      const datasets::LoadedAs<T> rotated = load(RuleKind::rotated);
-      Sets<T> sets{rotated, rotated};
-      sets.upright.set = upright(rotated.set, options.rule);
-      return sets;
+      return load(RuleKind::rotated);
     } catch (const datasets::NoAngles&) {
       if (rules.size() == 1) throw;
     }
   }
-  return {load(RuleKind::greedy), std::nullopt};
+  return load(RuleKind::greedy);
+}
+
+// A set without rows suits every rule.
+template <class T>
+Sets<T> sets_of(datasets::LoadedAs<T> loaded, const Rule& rule) {
+  if (loaded.set.angles.size() != loaded.set.boxes.size()) return {std::move(loaded), std::nullopt};
+  Sets<T> sets{loaded, loaded};
+  sets.upright.set = upright(std::move(loaded.set), rule);
+  return sets;
 }
 
 // An answer is checked several times, and most methods give the same, so the last is remembered.
@@ -67,10 +72,10 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
 }
 
 template <class T>
-void add_box_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptions& options,
-                     const Truth* truth, std::vector<Entry>& entries) {
+void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, const Sweep& sweep,
+                     const RunOptions& options, const Truth* truth, std::vector<Entry>& entries) {
   const auto sets =
-      std::make_shared<const Sets<T>>(load_sets<T>(stop.dataset, sweep.rules, options.shared));
+      std::make_shared<const Sets<T>>(sets_of(std::move(loaded), options.shared.rule));
   try {
     if (truth != nullptr) truth->require_match(sets->rotated ? *sets->rotated : sets->upright);
   } catch (const std::invalid_argument& error) {
@@ -109,14 +114,15 @@ Entry edge_entry(const std::string& name, const Sweep& sweep, const RunOptions& 
 
 void add_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptions& options,
                  const std::optional<Truth>& truth, std::vector<Entry>& entries) {
-  const bool is_wide = options.shared.precision == Precision::f64;
   if (stop.is_picture) {
-    entries.push_back(
+    const bool is_wide = options.shared.precision == Precision::f64;
+    return entries.push_back(
         (is_wide ? edge_entry<double> : edge_entry<float>)(stop.dataset, sweep, options));
-  } else {
-    (is_wide ? add_box_entries<double>
-             : add_box_entries<float>)(stop, sweep, options, truth ? &*truth : nullptr, entries);
   }
+  const auto add = [&](auto loaded) {
+    add_box_entries(std::move(loaded), stop, sweep, options, truth ? &*truth : nullptr, entries);
+  };
+  std::visit(add, load_for(stop.dataset, sweep.rules, options.shared));
 }
 
 }  // namespace nms::harness

@@ -26,24 +26,13 @@ CLI::Validator byte_count() {
 }
 
 template <class T>
-datasets::LoadedAs<T> load_as(const std::string& name, const SharedOptions& options) {
-  warn_if_a_set_hides_file(name);
-  datasets::ReadOptions reading = options.reading;
-  reading.rotated |= options.rule.variant.kind == RuleKind::rotated;
-  const Variant& variant = options.rule.variant;
-  if ((variant.radians || variant.counter_clockwise) && datasets::is_built_in(name)) {
-    throw std::invalid_argument(
-        name +
-        ": --radians and --counter-clockwise are for files; aerial is in degrees, clockwise");
-  }
-  datasets::LoadedAs<T> loaded = datasets::load<T>(name, options.seed, reading);
+void prepare(datasets::LoadedAs<T>& loaded, const std::string& name, const SharedOptions& options) {
   if (const auto invalid = first_invalid_value(loaded.set); invalid && !options.drop_invalid) {
     throw std::invalid_argument(
         fmt::format("{}: {} (rows count from 0); --drop-invalid drops such rows", name, *invalid));
   }
   for (const std::string& warning : loaded.warnings) warn(fmt::format("{}: {}", name, warning));
   if (options.class_shift) shift_classes(loaded.set, *options.class_shift);
-  return loaded;
 }
 
 }  // namespace
@@ -127,6 +116,10 @@ void add_options_but_iou(CLI::App& command, SharedOptions& options) {
       ->default_str("8GiB");
   add_convention_options(command, rule, options.class_shift);
   add_read_options(command, options.reading);
+  // Either --repair or --no-repair shows that the user knows of the flipped boxes.
+  command.get_option("--repair")->each([&options](const std::string& /*value*/) {
+    options.reading.expects_flipped = true;
+  });
 }
 
 void add_threads_option(CLI::App& command, SharedOptions& options) {
@@ -135,18 +128,18 @@ void add_threads_option(CLI::App& command, SharedOptions& options) {
       ->capture_default_str();
 }
 
-datasets::BoxSet<float> load_set(const std::string& name, const SharedOptions& options) {
-  return load_as<float>(name, options).set;
+AnyLoaded load_with_names(const std::string& name, const SharedOptions& options) {
+  warn_if_a_set_hides_file(name);
+  datasets::ReadOptions reading = options.reading;
+  reading.rotated |= options.rule.variant.kind == RuleKind::rotated;
+  AnyLoaded loaded = datasets::load_any(name, options.seed, reading, options.precision);
+  std::visit([&](auto& typed) { prepare(typed, name, options); }, loaded);
+  return loaded;
 }
 
 AnyBoxSet load_any_set(const std::string& name, const SharedOptions& options) {
-  if (options.precision == Precision::f64) return load_as<double>(name, options).set;
-  return load_set(name, options);
-}
-
-AnyLoaded load_with_names(const std::string& name, const SharedOptions& options) {
-  if (options.precision == Precision::f64) return load_as<double>(name, options);
-  return load_as<float>(name, options);
+  return std::visit([](auto loaded) { return AnyBoxSet(std::move(loaded.set)); },
+                    load_with_names(name, options));
 }
 
 const Algorithm& find_runnable(const std::string& name, std::span<const Algorithm> algorithms) {

@@ -15,7 +15,8 @@
 
 namespace nms::harness {
 
-enum class Precision { f32, f64 };
+using datasets::AnyLoaded;
+using datasets::Precision;
 
 struct SharedOptions {
   Rule rule{};
@@ -23,7 +24,7 @@ struct SharedOptions {
   std::uint64_t seed = 0;
   bool drop_invalid = false;
   int threads = 1;
-  std::optional<Precision> precision{};  // Each problem has its own default.
+  std::optional<Precision> precision{};  // By default, it suits the input.
   std::optional<ClassShift> class_shift{};
   datasets::ReadOptions reading{};
 };
@@ -42,7 +43,7 @@ void add_options_but_iou(CLI::App& command, SharedOptions& options);
 void add_seed_option(CLI::App& command, SharedOptions& options);
 
 void add_precision_option(CLI::App& command, std::optional<Precision>& precision,
-                          const char* default_text = "f32");
+                          const char* default_text = "f32, or f64 for a file that needs it");
 
 // For the subcommands that run an algorithm.
 void add_threads_option(CLI::App& command, SharedOptions& options);
@@ -58,14 +59,10 @@ using AnyBoxSet = std::variant<datasets::BoxSet<float>, datasets::BoxSet<double>
 
 // With the options' class shift. Prints the reader's warnings, and refuses invalid rows unless they
 // are to be dropped.
-datasets::BoxSet<float> load_set(const std::string& name, const SharedOptions& options);
-
-// The same in the options' precision, by default float32.
-AnyBoxSet load_any_set(const std::string& name, const SharedOptions& options);
-
-// The same with the names of its classes and images.
-using AnyLoaded = std::variant<datasets::LoadedAs<float>, datasets::LoadedAs<double>>;
 AnyLoaded load_with_names(const std::string& name, const SharedOptions& options);
+
+// The same without the names of its classes and images.
+AnyBoxSet load_any_set(const std::string& name, const SharedOptions& options);
 
 // The algorithm of this name, which must be able to run here.
 const Algorithm& find_runnable(const std::string& name, std::span<const Algorithm> algorithms);

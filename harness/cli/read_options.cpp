@@ -4,8 +4,6 @@
 
 #include <map>
 
-#include "datasets/formats/columns.hpp"
-
 namespace nms::harness {
 namespace {
 
@@ -32,7 +30,8 @@ void add_read_options(CLI::App& command, datasets::ReadOptions& options) {
           .add_option(
               "--columns", options.columns,
               "What each column holds: x1,y1,x2,y2 or x,y,w,h or cx,cy,w,h[,angle], and score, "
-              "class, image, or _ to ignore it; or the preset yolo or mot")
+              "class, image, or _ to ignore it; or the preset yolo, mot or kitti; and for a column "
+              "with a name, NAME=WORD, as in camera=image")
           ->check(fault_in_columns)
           ->type_name("LIST")
           ->group(kGroup);
@@ -60,7 +59,7 @@ void add_read_options(CLI::App& command, datasets::ReadOptions& options) {
 }
 
 std::string reading_key(const datasets::ReadOptions& options) {
-  if (options == datasets::ReadOptions{}) return "";
+  if (options == datasets::ReadOptions{.expects_flipped = options.expects_flipped}) return "";
   return fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}", options.columns.value_or(""),
                      options.head ? static_cast<int>(*options.head) : -1, options.multi_label,
                      options.scores.value_or(""), options.classes.value_or(""),

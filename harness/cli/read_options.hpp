@@ -10,7 +10,7 @@ namespace nms::harness {
 
 void add_read_options(CLI::App& command, datasets::ReadOptions& options);
 
-// Differs for any two that differ, and is empty for the defaults.
+// Differs for any two that read a file differently, and is empty for the defaults.
 std::string reading_key(const datasets::ReadOptions& options);
 
 }  // namespace nms::harness

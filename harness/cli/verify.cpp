@@ -10,6 +10,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
 #include "harness/cli/load_question.hpp"
+#include "harness/cli/onnx_answer.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"
@@ -29,17 +30,18 @@ struct VerifyOptions {
   SharedOptions shared{};
 };
 
-datasets::RowList read_answer(const std::string& name, bool may_have_scores) {
+datasets::RowList read_answer(const std::string& name, const Variant& variant) {
   std::error_code absent;
   const bool is_typed_out = name != "-" && !name.empty() &&
                             !std::filesystem::exists(name, absent) &&
                             (name.find_first_not_of("0123456789-, ") == std::string::npos ||
                              name.ends_with(']') || name.ends_with(')'));
   try {
-    datasets::RowList list = datasets::read_row_list(is_typed_out  ? name
-                                                     : name == "-" ? datasets::read_standard_input()
-                                                                   : datasets::read_bytes(name),
-                                                     may_have_scores);
+    datasets::RowList list =
+        datasets::read_row_list(is_typed_out  ? name
+                                : name == "-" ? datasets::read_standard_input()
+                                              : datasets::read_bytes(name),
+                                variant.changes_scores(), variant.kind == RuleKind::greedy);
     for (const std::string& warning : list.warnings) warn(fmt::format("{}: {}", name, warning));
     return list;
   } catch (const std::invalid_argument& error) {
@@ -98,8 +100,7 @@ Exit verify_variant(const VerifyOptions& options) {
     throw std::invalid_argument(
         "--lenient is for the greedy rule; the others always allow for rounding");
   }
-  const datasets::RowList answer =
-      read_answer(options.keep, options.shared.rule.variant.changes_scores());
+  const datasets::RowList answer = read_answer(options.keep, options.shared.rule.variant);
   return std::visit([&](const auto& set) { return verify_by_replay(set, answer, options); },
                     load_any_set(options.data, options.shared));
 }
@@ -110,8 +111,9 @@ Exit verify(const VerifyOptions& options) {
   std::vector<std::string> inputs = extra_inputs(options.shared);
   inputs.insert(inputs.end(), {options.data, options.keep});
   require_safe_outputs({options.svg}, inputs);
-  Rows answer = read_answer(options.keep, false).rows;
+  const datasets::RowList list = read_answer(options.keep, options.shared.rule.variant);
   const auto [question, names] = load_question(options.data, options.shared);
+  Rows answer = rows_meant_by(list, question, options.shared.reading.multi_label);
   if (options.any_order) sort_by_rank(ranked_rows(question), answer);
 
   const Rows right = right_answer(question);

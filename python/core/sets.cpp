@@ -28,29 +28,27 @@ nb::object host_columns(nb::handle kind, const nb::tuple& columns) {
   return std::visit([](auto set) { return columns_of(std::move(set)); }, host_set(kind, columns));
 }
 
-template <class T>
-nb::object load_as(const std::string& name, std::uint64_t seed,
-                   const datasets::ReadOptions& options) {
-  datasets::LoadedAs<T> loaded;
+nb::object load(const Path& path, std::uint64_t seed, std::optional<std::string> columns,
+                std::optional<bool> is_wide, bool rotated) {
+  const std::string name = path;
+  std::optional<datasets::Precision> precision;
+  if (is_wide) precision = *is_wide ? datasets::Precision::f64 : datasets::Precision::f32;
+  datasets::AnyLoaded any;
   {
     const nb::gil_scoped_release unlocked;
     require(!datasets::names_picture(name),
             (name + " is an image or an edge set, not a box set").c_str());
-    loaded = datasets::load<T>(name, seed, options);
+    any = datasets::load_any(name, seed, {.columns = std::move(columns), .rotated = rotated},
+                             precision);
   }
-  const std::string prefix = name + ": ";
-  for (const std::string& warning : loaded.warnings) {
-    const std::string text = reports::printable(prefix + warning);
-    if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", text.c_str()) != 0) throw nb::python_error();
-  }
-  return columns_of(std::move(loaded.set));
-}
-
-nb::object load(const Path& name, std::uint64_t seed, std::optional<std::string> columns,
-                bool is_wide, bool rotated) {
-  return (is_wide
-              ? load_as<double>
-              : load_as<float>)(name, seed, {.columns = std::move(columns), .rotated = rotated});
+  const auto convert = [prefix = name + ": "](auto& loaded) {
+    for (const std::string& warning : loaded.warnings) {
+      const std::string text = reports::printable(prefix + warning);
+      if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", text.c_str()) != 0) throw nb::python_error();
+    }
+    return columns_of(std::move(loaded.set));
+  };
+  return std::visit(convert, any);
 }
 
 void save(const Path& path, nb::handle kind, const nb::tuple& columns) {

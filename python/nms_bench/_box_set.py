@@ -65,12 +65,16 @@ def load(
     *,
     seed: int = 0,
     columns: str | None = None,
-    dtype: DTypeLike = np.float32,
+    dtype: DTypeLike | None = None,
     rotated: bool = False,
 ) -> BoxSet:
-    """A recorded set, a generator as NAME[:N[:CLASSES]], or any file that the program reads."""
+    """A recorded set, a generator as NAME[:N[:CLASSES]], or any file that the program reads.
+
+    Without a dtype it is float32, or float64 for a file that needs it, such as map coordinates.
+    """
     require_range("seed", seed, 0, 2**64 - 1)
-    return BoxSet(*_core.load(name, seed, columns, is_float64(dtype), bool(rotated)))
+    is_wide = None if dtype is None else is_float64(dtype)
+    return BoxSet(*_core.load(name, seed, columns, is_wide, bool(rotated)))
 
 
 def save(path: Path, boxes: Any, scores: Any, classes: Any = None, images: Any = None) -> None:

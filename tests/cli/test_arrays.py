@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -18,12 +19,12 @@ HEADS = {
 }
 
 REFUSED = [
-    (np.zeros((3, 7)), [], "[3,7], not [N,4] to [N,6]"),
+    (np.zeros((3, 7)), [], "its shape is [3,7], which does not say"),
     (np.zeros(4), [], "its shape is [4]"),
-    (np.zeros((1, 300, 6)), [], "ambiguous"),
-    (np.zeros((1, 8400, 84), np.float16), [], "ambiguous"),
+    (np.zeros((1, 300, 6)), [], "--columns"),
+    (np.zeros((1, 8400, 84), np.float16), [], "--head"),
     (TABLE, ["--columns", "x,y,w,h"], "but --columns has 4"),
-    (TABLE[:, [0, 1, 2, 3, 5, 4]], [], "row 0 of its class column is 0.5"),
+    (TABLE[:, [0, 1, 2, 3, 5, 4]], [], "row 0: '0.5' in column class is not a whole number"),
     (TABLE, ["--multi-label"], "for a raw YOLO head"),
     (HEAD * 9, ["--head", "yolov8-transposed"], "not a score from 0 to 1"),
     (HEAD, ["--head", "yolov8"], "no room for classes"),
@@ -61,11 +62,10 @@ def test_the_first_of_three_axes_is_the_image(bench):
     assert bench.kept(name, "--columns", "x1,y1,x2,y2,score,class") == [1, 2, 4, 5]
 
 
-def test_an_array_that_looks_like_sizes_is_warned_of(bench):
+def test_an_array_that_looks_like_sizes_is_refused(bench):
     name = save(bench, "sizes.npy", np.array([[100, 200, 30, 40, 1], [1, 90, 30, 40, 1]]))
-    assert "--columns x,y,w,h,score" in bench.run("apply", name).stderr
-    assert bench.run("apply", name, "--columns", "x1,y1,x2,y2,score").stderr == ""
-    assert bench.run("apply", save(bench, "corners.npy", TABLE)).stderr == ""
+    assert "--columns x,y,w,h,score" in bench.refusal("apply", name)
+    assert bench.kept(name, "--columns", "x1,y1,x2,y2,score") == [0, 1]
 
 
 @pytest.mark.parametrize(("array", "options", "cause"), REFUSED)
@@ -115,7 +115,7 @@ def test_scores_may_be_text_of_their_own(bench, text):
     ("boxes", "text", "cause"),
     [
         (BOXES, "1\n2\n", "there are 3 boxes, but 2 score values"),
-        (BOXES, "1\nhigh\n2\n", "row 1: 'high' is not a number"),
+        (BOXES, "1\nhigh\n2\n", "row 1, column score: 'high' is not a number"),
         (TABLE, "1\n2\n3\n", "already have their score column"),
     ],
 )
@@ -150,13 +150,6 @@ def test_a_head_gives_the_best_class_or_every_class(bench, head, order):
     np.testing.assert_allclose(rows_read(bench, *arguments), best)
 
 
-@pytest.mark.parametrize(("shape", "head"), [((1, 84, 8400), "yolov8"), ((1, 6300, 85), "yolov5")])
-def test_a_usual_head_is_known_by_its_shape(bench, shape, head):
-    name = save(bench, "head.npy", np.random.default_rng(0).random(shape, np.float32))
-    assert f"--head {head} confirms it" in bench.run("apply", name).stderr
-    assert rows_read(bench, name) == rows_read(bench, name, "--head", head)
-
-
 def test_a_pytorch_file_gets_its_conversion_whatever_its_name(bench):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as members:
@@ -166,13 +159,15 @@ def test_a_pytorch_file_gets_its_conversion_whatever_its_name(bench):
         assert "numpy.save" in bench.refusal("apply", name)
 
 
-@pytest.mark.parametrize(("anchors", "channels"), [(20, 9), (7, 30), (40, 6)])
-@pytest.mark.parametrize("head", ["yolov5", "yolov8"])
-def test_a_small_head_is_known_by_its_values(bench, anchors, channels, head):
+@pytest.mark.parametrize(("anchors", "channels"), [(20, 9), (7, 30), (8400, 84)])
+@pytest.mark.parametrize("heads", [["yolov8"], ["yolov8-transposed", "yolov5"]])
+def test_a_head_is_never_guessed_and_only_layouts_that_fit_are_offered(
+    bench, anchors, channels, heads
+):
     values = np.random.default_rng(0).random((2, anchors, channels), np.float32)
     values[..., :4] = 10 + 600 * values[..., :4]
-    name = save(bench, "head.npy", values if head == "yolov5" else values.transpose(0, 2, 1))
-    assert rows_read(bench, name) == rows_read(bench, name, "--head", head)
+    name = save(bench, "head.npy", values.transpose(0, 2, 1) if heads == ["yolov8"] else values)
+    assert re.findall(r"--head (\S+)", bench.refusal("apply", name)) == heads
 
 
 def test_an_archive_may_hold_a_batch_under_torchvisions_names(bench):

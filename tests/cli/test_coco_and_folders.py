@@ -33,14 +33,13 @@ SAME_DETECTIONS = {
 
 REFUSED = [
     (json.dumps(DETECTIONS)[:-9], "not valid JSON"),
-    (json.dumps({"boxes": ROWS}), "neither a list of COCO detections"),
-    (json.dumps([FIRST, {"score": 1}]), 'row 1 has no "bbox"'),
-    (json.dumps([FIRST, 7]), "row 1 is not an object"),
-    (json.dumps([FIRST, {"bbox": [0, 0, 1, 1]}]), 'only one of rows 0 and 1 has "score"'),
-    (json.dumps([{"bbox": [0, 0, 1, 1], "conf": 1}]), "'conf' but no \"score\""),
-    (changed(lambda _: {"bbox": [0, 0, 1]}), "a list of four numbers"),
-    (changed(lambda _: {"bbox": [0, 0, 1, 1, 45]}), "a list of four numbers"),
-    (changed(lambda _: {"score": None}), "'null' in \"score\" is not a number"),
+    (json.dumps([FIRST, {"score": 1}]), "1 of the 2 entries in a list of boxes hold no box"),
+    (json.dumps([FIRST, 7]), "hold no box"),
+    (json.dumps([FIRST, {"bbox": [0, 0, 1, 1]}]), "row 1 has no value in column score"),
+    (json.dumps([FIRST, FIRST | {"bbox": [0, 0, 1]}]), "row 1: 'bbox' must be a list of 4 numbers"),
+    (changed(lambda _: {"bbox": [0, 0, 1]}), "its 'bbox' has 3 numbers"),
+    (changed(lambda _: {"bbox": [0, 0, 1, 1, 45]}), "needs --rule rotated"),
+    (changed(lambda _: {"score": None}), "row 0 has no value in column score"),
     (changed(lambda _: {"category_id": 1.5}), "not a whole number"),
 ]
 
@@ -82,7 +81,7 @@ def test_each_file_of_a_folder_is_an_image(bench):
     ("second", "cause"),
     [
         (f"{CORNERS}\n0,0,1,x,1,0\n", "b.csv: line 2"),
-        ("x1,y1,x2,y2,score\n0,0,1,1,1\n", "b.csv: only one of it and a.csv has classes"),
+        ("x1,y1,x2,y2,score\n0,0,1,1,1\n", "b.csv: line 2 (row 1) has no value in column class"),
         (f"{CORNERS},image\n0,0,1,1,1,0,0\n", "in a folder the file is the image"),
     ],
 )
@@ -90,6 +89,18 @@ def test_a_bad_file_of_a_folder_is_named(bench, second, cause):
     write(bench, "boxes/a.csv", f"{CORNERS}\n0,0,1,1,1,0\n")
     write(bench, "boxes/b.csv", second)
     assert cause in bench.refusal("apply", "boxes")
+
+
+def test_the_files_of_a_folder_may_order_and_spell_their_columns_differently(bench):
+    write(bench, "boxes/a.csv", "x1,y1,x2,y2,score\n1,2,3,4,0.5\n")
+    write(bench, "boxes/b.csv", "conf,xmin,xmax,ymin,ymax\n0.5,1,3,2,4\n")
+    assert rows_read(bench, "boxes") == [[1, 2, 3, 4, 0.5, image] for image in [0, 1]]
+
+
+def test_the_frames_in_a_folders_files_stay_apart(bench):
+    for video in "ab":
+        write(bench, f"boxes/{video}.csv", "frame,x,y,w,h,score\n1,0,0,9,9,1\n2,0,0,9,9,1\n")
+    assert bench.kept("boxes") == [0, 1, 2, 3]
 
 
 def test_no_output_joins_or_replaces_the_files_of_a_folder(bench):
@@ -114,7 +125,7 @@ def test_cocos_own_results_are_read(bench):
 @needs_samples
 def test_a_folder_with_named_classes_is_read_as_suggested(bench):
     folder, columns = SAMPLES / "named-classes", "class,score,x1,y1,x2,y2"
-    assert f"--columns {columns} for corners" in bench.refusal("apply", folder)
+    assert f"values: --columns {columns} or" in bench.refusal("apply", folder)
     classes = {}
     expected = [
         [*map(float, box), float(score), classes.setdefault(name, len(classes)), image]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 HEADER = "x1,y1,x2,y2,score"
@@ -12,6 +14,8 @@ SAME_TABLE = {
     "no last newline": CLEAN.rstrip(),
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "a name of two lines": CLEAN.replace(",1\n", ',"big\ncat 2"\n').replace(",2\n", ",dog\n"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   ").replace("\n", " \n "),
     "padding": CLEAN.replace(",", " , "),
@@ -39,14 +43,12 @@ REFUSED = {
     f"{HEADER}\n0,0,1,1,1\n0,0,1\n": "line 3 (row 1) has no value in column y2",
     f"{HEADER}\n0,0,1,1,0,5\n": "line 2 has 6 cells",
     f"{HEADER}\n0,0,1px,1,1\n": "line 2 (row 0), column x2: '1px' is not a number",
-    f'{HEADER}\n0,0,"1,234",1,1\n': "'1,234' is not a number",
+    f'{HEADER}\n0,0,"1,234",1,1\n': "'1,234' could be a fraction or thousands",
     f'{HEADER}\n0,0,"a\nb",1,1\n': "is not a number",
     "x1;y1;x2;y2;score\n0;0;1.234;1;0,5\n": "one decimal mark",
-    f"{HEADER},class\n0,0,1,1,1,2.5\n": "line 2: '2.5' in column class",
-    f"{HEADER},image\n0,0,1,1,1,2147483648\n": "fits in int32",
+    f"{HEADER},class\n0,0,1,1,1,2.5\n": "line 2 (row 0): '2.5' in column class",
     f"{HEADER}\n0,0,1,1,1\n0,0,1,1,nan\n": "row 1, column score is NaN",
     f"{HEADER}\n0,-inf,1,1,1\n": "row 0, column y1 is infinite",
-    f"{HEADER}\n0,0,1e39,1,1\n": "row 0, column x2 is infinite",
 }
 
 
@@ -82,20 +84,9 @@ def test_dropped_rows_keep_their_numbers(bench):
     assert bench.kept(name, "--drop-invalid") == [3, 2]
 
 
-def test_an_unknown_column_is_named_in_a_warning(bench):
-    done = bench.run("apply", save(bench, CLEAN.replace("class", "kind")))
-    assert done.stdout == "1\n"
-    assert "ignored the column 'kind'" in done.stderr
-
-
 def test_a_word_among_numbers_is_named_in_a_warning(bench):
     done = bench.run("apply", save(bench, CLEAN.replace(",2\n", ",NA\n")))
-    assert "line 4: 'NA' is a word" in done.stderr
-
-
-def test_names_that_differ_only_in_case_are_named_in_a_warning(bench):
-    text = CLEAN.replace(",1\n", ",cat\n").replace(",2\n", ",Cat\n")
-    assert "line 4: 'Cat' and the earlier 'cat'" in bench.run("apply", save(bench, text)).stderr
+    assert "line 4 (row 2): 'NA' is a word" in done.stderr
 
 
 def test_a_pipe_is_read(bench):

@@ -28,7 +28,7 @@ def awkward_arrays():
 
 
 def input_hashes(bench, *names, seed=0):
-    _, report = bench.report("--algo", "cpu-tuned", "--seed", seed, "--data", *names)
+    _, report = bench.report("--algo", "cpu-tuned", "--seed", seed, "--no-repair", "--data", *names)
     return [result["input_sha256"] for result in report["results"]]
 
 
@@ -51,7 +51,9 @@ def as_arrays(table):
 
 @pytest.fixture
 def awkward(bench):
-    np.savez(bench.folder / "awkward.npz", **awkward_arrays())
+    """Most of its boxes are flipped, so only an archive that the program wrote needs no flag."""
+    np.savez(bench.folder / "flipped.npz", **awkward_arrays())
+    bench.run("export", "flipped.npz", "awkward.npz", "--columns", "x1,y1,x2,y2")
     return "awkward.npz"
 
 
@@ -60,8 +62,7 @@ def awkward(bench):
 def test_both_formats_read_back_as_the_same_input(bench, data):
     for output in FORMATS:
         done = bench.run("export", data, output, "--seed", 3)
-        assert done.stdout == ""
-        assert ("flipped" in done.stderr) if data == "awkward.npz" else (done.stderr == "")
+        assert (done.stdout, done.stderr) == ("", "")
     original, *copies = input_hashes(bench, data, *FORMATS, seed=3)
     assert copies == [original, original]
 

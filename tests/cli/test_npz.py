@@ -26,16 +26,18 @@ SAME_ARRAYS = {
 }
 
 REFUSED = [
-    ({"scores": None, "s": ARRAYS["scores"]}, "needs the arrays 'boxes' and 'scores'"),
-    ({"boxes": np.zeros((4, 5))}, "'boxes': its shape is [4,5], not [N,4]"),
+    ({"scores": None, "s": ARRAYS["scores"]}, "--columns s=score"),
+    ({"boxes": None}, "needs the arrays 'boxes' and 'scores'"),
+    ({"boxes": np.zeros((4, 5))}, "'boxes': its shape is [4,5], which does not say"),
     ({"boxes": np.float32(1)}, "its shape is [], not [N,4]"),
     ({"scores": np.zeros(3)}, "'scores': its shape is [3], not [4]"),
     ({"images": np.zeros((4, 2))}, "'images': its shape is [4,2]"),
     ({"scores": np.zeros(4, complex)}, "dtype '<c16'"),
     ({"classes": np.array([None] * 4)}, "dtype '|O'"),
-    ({"classes": np.array([0, 0, 2**40, 0])}, "'classes': row 2"),
+    ({"classes": np.array([0, 0, 0.5, 0])}, "row 2: '0.5' in column classes"),
+    ({"files": np.array(["a", None, "b", "b"])}, "--columns files=_ ignores it"),
     ({"scores": np.array(["5", "7", "2", "1"])}, "strings, not numbers"),
-    ({"labels": ARRAYS["classes"]}, "mean the same"),
+    ({"labels": [0, 1, 2, 3]}, "'labels' may tell images or classes apart"),
     ({"scores": np.array([1, 1, 1, np.nan])}, "row 3, column score is NaN"),
 ]
 

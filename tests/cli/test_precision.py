@@ -24,17 +24,58 @@ def exported(bench, data, *options):
 @pytest.mark.parametrize("name", ["map.csv", "map.npz"])
 def test_map_coordinates_need_and_get_float64(bench, name):
     path = save(bench.folder / name, MAP_BOXES, MAP_SCORES)
-    assert bench.kept(path) == bench.kept(path, "--precision", "f32") == [0, 1, 2]
-    assert bench.kept(path, "--precision", "f64") == [0, 1]
-    table, report = bench.report("--data", path, "--precision", "f64")
+    assert bench.kept(path) == bench.kept(path, "--precision", "f64") == [0, 1]
+    forced = bench.run("apply", path, "--precision", "f32")
+    assert forced.stdout == "0\n1\n2\n"
+    assert "float32 visibly moves 3 of the boxes" in forced.stderr
+    table, report = bench.report("--data", path)
     right = [result for result in report["results"] if result["status"] == "ok"]
     assert [(result["precision"], result["kept"]) for result in right] == [("f64", 2)] * 3
     assert "f64" in table
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x1,y1,x2,y2,score\n500000,5000000.2,500030,5000030.2,0.9",
+        "x1,y1,x2,y2,score\n500000.1,400000.3,500002.1,400002.3,0.9",
+        "x,y,w,h,score\n500000,5000000,0.25,0.25,0.9",
+        "x1,y1,x2,y2,score\n2.29448,48.85837,2.29468,48.85851,0.9",
+        "x1,y1,x2,y2,score\n1700000001,0,1700000004,8000,0.9",
+        "x1,y1,x2,y2,score\n86400.123,0,86400.456,8000,0.9",
+        "x1,y1,x2,y2,score\n0,0,9,9,1700000001\n0,0,9,9,1700000002",
+        "x1,y1,x2,y2,score\n0,0,9,9,0.999999991\n0,0,9,9,0.999999992",
+    ],
+)
+def test_values_that_float32_would_spoil_are_read_in_float64(bench, text):
+    (bench.folder / "in.csv").write_text(text)
+    assert exported(bench, "in.csv")["boxes"].dtype == np.float64
+
+
+@pytest.mark.parametrize("style", ["%s", "%.9g", "%.17g", "%.18e", "%.6f", "%.2f", "%g"])
+@pytest.mark.parametrize("header", ["x1,y1,x2,y2,score", "x,y,w,h,score"])
+def test_float32_values_stay_float32_however_they_are_printed(bench, style, header):
+    random = np.random.default_rng(2)
+    corners, sizes = random.uniform(0, 4000, (500, 2)), random.uniform(5, 90, (500, 2))
+    sizes[:20] /= 1000  # Slivers, as clipping leaves them.
+    far = corners + sizes if "x2" in header else sizes
+    rows = np.float32(np.column_stack([corners, far, random.random(500)]))
+    np.savetxt(bench.folder / "in.csv", rows, fmt=style, delimiter=",", header=header)
+    assert exported(bench, "in.csv")["boxes"].dtype == np.float32
+
+
+@pytest.mark.parametrize("style", ["%s", "%.9g", "%.17g"])
+def test_float32_map_coordinates_stay_float32(bench, style):
+    corners = np.random.default_rng(3).uniform(500_000, 501_000, (50, 2))
+    rows = np.float32(np.column_stack([corners, corners + 3, np.ones(50)]))
+    np.savetxt(bench.folder / "in.csv", rows, fmt=style, delimiter=",", header="x1,y1,x2,y2,score")
+    assert exported(bench, "in.csv")["boxes"].tobytes() == rows[:, :4].tobytes()
+
+
 @pytest.mark.parametrize("name", ["copy.csv", "copy.npz"])
 def test_float64_survives_an_export(bench, name):
     values = np.random.default_rng(1).integers(0, 0x7FF << 52, (200, 5)).view(np.float64)
+    values[:, :4].sort()  # So that no box is flipped.
     path = save(bench.folder / "in.npz", values[:, :4], values[:, 4])
     bench.run("export", path, name, "--precision", "f64")
     arrays = exported(bench, name, "--precision", "f64")
@@ -58,8 +99,8 @@ def test_every_float16_is_widened_exactly(bench):
 
 def test_the_range_follows_the_precision(bench):
     path = save(bench.folder / "far.csv", [[0, 0, 1e100, 1]], [1])
-    assert "column x2 is infinite in float32" in bench.refusal("apply", path)
-    assert bench.kept(path, "--precision", "f64") == [0]
+    assert "column x2 is infinite in float32" in bench.refusal("apply", path, "--precision", "f32")
+    assert bench.kept(path) == [0]
 
 
 def test_shards_of_different_precisions_are_of_different_sweeps(bench):

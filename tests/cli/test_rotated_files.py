@@ -1,6 +1,7 @@
 """Rotated boxes in each format, seen through `export --rotated`."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ ROWS = [[10, 20, 8, 4, 30, 0.5], [11.5, 20, 4, 8, -60.25, 0.75]]
 UPRIGHT = [[6, 18, 14, 22, 0.5], [9.5, 16, 13.5, 24, 0.75]]
 COLUMNS = "cx,cy,w,h,angle,score"
 TABLE = np.float32(ROWS)
-HINT = "angles are ignored unless --rule rotated is given"
 
 
 def text(header, rows=ROWS):
@@ -26,8 +26,12 @@ def refusal(bench, *arguments):
     return bench.refusal("export", *arguments, "out.csv", "--rotated")
 
 
-def warnings(bench, *arguments):
-    return bench.run("export", *arguments, "out.csv").stderr
+def upright(bench, name, *options):
+    """The rows under the flag that is offered for ignoring the angles."""
+    message = bench.refusal("export", name, "out.csv", *options)
+    assert "give --rule rotated" in message
+    flag = re.search(r"--columns \S+", message)[0].split()
+    return [row[:5] for row in rows_read(bench, name, *flag)]
 
 
 def archive(bench, **arrays):
@@ -46,8 +50,7 @@ def coco(bench, *widths):
 def test_a_header_names_the_angle(bench, angle):
     name = write(bench, "in.csv", text(f"cx,cy,w,h,{angle},score"))
     assert rotated(bench, name) == ROWS
-    assert rows_read(bench, name) == UPRIGHT
-    assert HINT in warnings(bench, name)
+    assert upright(bench, name) == UPRIGHT
 
 
 def test_columns_come_in_any_order(bench):
@@ -63,7 +66,7 @@ def test_r_apart_from_the_box_is_no_angle(bench):
 def test_angles_that_are_not_read_cannot_spoil_a_file(bench):
     rows = [[*row[:4], "n/a", "", row[5]] for row in ROWS]
     name = write(bench, "in.csv", text("cx,cy,w,h,theta,rotation,score", rows))
-    assert rows_read(bench, name) == UPRIGHT
+    assert rows_read(bench, name, "--columns", "theta=_,rotation=_") == UPRIGHT
     assert "twin" in refusal(bench, name)
 
 
@@ -76,15 +79,14 @@ def test_columns_name_the_angle_in_text_arrays_and_folders(bench):
         "labels",
     ]:
         assert [row[:6] for row in rotated(bench, name, "--columns", COLUMNS)] == ROWS
-        assert [row[:5] for row in rows_read(bench, name, "--columns", COLUMNS)] == UPRIGHT
-        assert HINT in warnings(bench, name, "--columns", COLUMNS)
+        assert upright(bench, name, "--columns", COLUMNS) == UPRIGHT
         assert f"--columns {COLUMNS}" in refusal(bench, name)
 
 
 def test_a_folder_has_angles_in_every_file_or_none(bench):
     write(bench, "labels/a.csv", text(COLUMNS))
-    write(bench, "labels/b.csv", text("x1,y1,x2,y2,score", UPRIGHT))
-    assert "b.csv: only one of it and a.csv has angles" in refusal(bench, "labels")
+    write(bench, "labels/b.csv", text("cx,cy,w,h,score", UPRIGHT))
+    assert "b.csv: line 2 (row 2) has no value in column angle" in refusal(bench, "labels")
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,8 @@ def test_a_folder_has_angles_in_every_file_or_none(bench):
 def test_only_columns_can_settle_the_pivot(bench, box, numbers):
     header = f"{box},angle,score"
     name = write(bench, "in.csv", text(header, [[*numbers, 30, 0.5]]))
-    assert f"--columns {header} if the box turns about its centre" in refusal(bench, name)
+    flag = re.search(r"(--columns \S+) if the box turns about its centre", refusal(bench, name))
+    assert rotated(bench, name, *flag[1].split()) == ROWS[:1]
     assert rotated(bench, name, "--columns", header) == ROWS[:1]
 
 
@@ -111,17 +114,16 @@ def test_five_columns_beside_scores_end_in_the_angle(bench):
 def test_an_archive_may_keep_its_angles_apart(bench):
     name = archive(bench, boxes=TABLE[:, :4], angles=TABLE[:, 4], scores=TABLE[:, 5])
     assert rotated(bench, name) == ROWS
-    assert rows_read(bench, name) == [[*row[:4], row[5]] for row in ROWS]
-    assert HINT in warnings(bench, name)
+    assert upright(bench, name) == UPRIGHT
     name = archive(bench, boxes=TABLE[:, :5], angles=TABLE[:, 4])
-    assert "not [N,4], as it must be beside an array of angles" in refusal(bench, name)
+    assert "twin" in refusal(bench, name)
 
 
 def test_a_bbox_of_five_numbers(bench):
     assert rotated(bench, coco(bench, 5, 5)) == ROWS
     assert "needs --rule rotated" in bench.refusal("export", "in.json", "out.csv")
-    assert rows_read(bench, "in.json", "--columns", "cx,cy,w,h,angle") == UPRIGHT
-    assert 'row 1: "bbox" must be a list of five numbers' in refusal(bench, coco(bench, 5, 4))
+    assert rows_read(bench, "in.json", "--columns", "cx,cy,w,h,_") == UPRIGHT
+    assert "row 1: 'bbox' must be a list of 5 numbers" in refusal(bench, coco(bench, 5, 4))
     assert "no angles" in refusal(bench, coco(bench, 4, 4))
 
 
@@ -134,11 +136,10 @@ def test_an_invalid_value_is_named_or_dropped_with_its_angle(bench, column):
     assert rotated(bench, name, "--drop-invalid") == ROWS
 
 
-def test_map_coordinates_ask_for_float64(bench):
+def test_map_coordinates_get_float64(bench):
     row = [500000.3, 5000000.2, 4, 2, 10.1, 0.5]
     name = write(bench, "in.csv", text(COLUMNS, [row]))
-    assert "whose cy goes from 5000000.2 to 5000000" in warnings(bench, name, "--rotated")
-    assert rotated(bench, name, "--precision", "f64") == [row]
+    assert rotated(bench, name) == [row]
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out.npz"])

@@ -1,3 +1,4 @@
+import gzip
 import re
 
 import numpy as np
@@ -101,30 +102,9 @@ def test_sizes_become_corners(bench, text, box):
 
 
 @pytest.mark.parametrize("text", [PLAIN, SPACED, TENSOR])
-def test_the_suggested_columns_work_and_leave_the_choice_open(bench, text):
-    name = write(bench, "boxes.txt", text)
-    choices = re.findall(r"--columns (\S+)", bench.refusal("apply", name))
-    assert choices == [CORNERS, "x,y,w,h,score,class", "cx,cy,w,h,score,class"]
-    assert rows_read(bench, name, "--columns", choices[0]) == ROWS
-
-
-def test_an_empty_column_is_suggested_to_be_ignored(bench):
-    name = write(bench, "boxes.csv", ",0,2,10,12,0.5\n")
-    assert "--columns _,x1,y1,x2,y2,score for corners" in bench.refusal("apply", name)
-
-
-@pytest.mark.parametrize(
-    ("preset", "text", "row"),
-    [
-        ("yolo", "7 0.5 0.5 0.25 0.5 0.75", [0.375, 0.25, 0.625, 0.75, 0.75, 7]),
-        ("yolo", "7 0.5 0.5 0.25 0.5", [0.375, 0.25, 0.625, 0.75, 1, 7]),
-        ("mot", "3,-1,10,20,30,40,0.5,-1,-1,-1", [10, 20, 40, 60, 0.5, 3]),
-    ],
-)
-def test_a_preset_is_suggested_and_read(bench, preset, text, row):
-    name = write(bench, "boxes.txt", text)
-    assert f"--columns {preset}" in bench.refusal("apply", name)
-    assert rows_read(bench, name, "--columns", preset) == [row]
+def test_text_without_a_header_is_refused_with_the_likeliest_columns_first(bench, text):
+    choices = re.findall(r"--columns (\S+)", bench.refusal("apply", write(bench, "a.txt", text)))
+    assert choices[:3] == [CORNERS, "x,y,w,h,score,class", "cx,cy,w,h,score,class"]
 
 
 def test_pasted_code_may_list_scores_and_classes_apart(bench):
@@ -144,7 +124,7 @@ def test_without_scores_earlier_rows_rank_higher(bench):
 
 def test_a_column_that_may_be_the_score_is_not_ignored(bench):
     name = write(bench, "boxes.csv", "x1,y1,x2,y2,quality\n0,0,9,9,0.5\n")
-    assert "--columns x1,y1,x2,y2,score if 'quality' is it" in bench.refusal("apply", name)
+    assert "--columns quality=score" in bench.refusal("apply", name)
 
 
 def test_every_command_reads_standard_input(bench):
@@ -155,14 +135,6 @@ def test_every_command_reads_standard_input(bench):
     assert "only once" in bench.run(*run, "--processes", 2, input=PLAIN, status=2).stderr
     twice = bench.run(*run, "--images", "-", input=PLAIN, status=2)
     assert "only one input can be -" in twice.stderr
-
-
-def test_visible_rounding_to_float32_is_warned_of(bench):
-    name = write(bench, "map.csv", "x1,y1,x2,y2,score\n0,0,1.1,1.1,1\n0,5000000.2,2,5000002.2,1")
-    assert "first row 1, whose y1 goes from 5000000.2 to 5000000" in bench.run("apply", name).stderr
-    assert bench.run("apply", name, "--precision", "f64").stderr == ""
-    name = write(bench, "pixels.csv", "x1,y1,x2,y2,score\n3000.123456789,0.1,3001.987654321,0.2,1")
-    assert bench.run("apply", name).stderr == ""
 
 
 def test_input_past_a_limit_is_refused(bench):
@@ -179,11 +151,45 @@ def test_a_damaged_first_row_is_no_title(bench, first):
     assert "line 2" in bench.refusal("apply", name, "--columns", "x1,y1,x2,y2,score")
 
 
-def test_a_title_that_could_be_a_row_gets_a_warning(bench):
+@pytest.mark.parametrize("first", ["NA NA NA NA 0.9", "a red light 0 0 x 9 0.9"])
+def test_a_damaged_first_row_between_spaces_is_no_title(bench, first):
+    name = write(bench, "boxes.txt", f"{first}\n0 0 9 9 0.5\n")
+    assert "line 1" in bench.refusal("apply", name, "--columns", "x1,y1,x2,y2,score")
+
+
+def test_a_title_may_have_as_many_words_as_a_row(bench):
     name = write(bench, "boxes.txt", "Boxes of camera number 7\n0 0 9 9 0.5\n")
-    assert (
-        "took line 1 for a title" in bench.run("apply", name, "--columns", "x,y,w,h,score").stderr
-    )
+    assert bench.kept(name, "--columns", "x,y,w,h,score") == [0]
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " "])
+@pytest.mark.parametrize("label", ['"', "#"])
+@pytest.mark.parametrize("columns", ["class,x,y,w,h,score", "x,y,w,h,score,class"])
+def test_no_row_vanishes_behind_a_label(bench, separator, label, columns):
+    rows = [
+        {"class": name, "x": 20 * row, "y": 0, "w": 9, "h": 9, "score": 9 - row}
+        for row, name in enumerate([label, "a", label, "b"])
+    ]
+    text = "".join(separator.join(str(row[w]) for w in columns.split(",")) + "\n" for row in rows)
+    assert bench.kept(write(bench, "ocr.txt", text), "--columns", columns) == [0, 1, 2, 3]
+
+
+def test_a_first_line_that_may_be_column_numbers_or_a_box_is_refused(bench):
+    name = write(bench, "boxes.csv", "0,1,2,3\n0,0,9,9\n")
+    assert "column numbers or a box" in bench.refusal("apply", name, "--columns", "x1,y1,x2,y2")
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (b"PAR1\x15\x04PAR1", "Parquet"),
+        (gzip.compress(PLAIN.encode()), "gzip"),
+        (b"<annotation>\n<xmin>1</xmin>\n</annotation>\n", "XML"),
+    ],
+)
+def test_a_foreign_format_is_named(bench, content, named):
+    (bench.folder / "boxes").write_bytes(content)
+    assert named in bench.refusal("apply", "boxes")
 
 
 def test_columns_that_contradict_the_header_get_a_warning(bench):

@@ -45,6 +45,9 @@ def saved(array):
         "2.000000000000000000e+00\n1.000000000000000000e+00\n",
         saved(numpy.array([2, 1], numpy.int64)),
         saved(numpy.array([[2], [1]], numpy.int32)),
+        saved(numpy.array([[0, 0, 2], [0, 0, 1]])),
+        "[[0 0 2]\n [0 0 1]]",
+        "0,0,2\n0,0,1\n",
     ],
     ids=lambda answer: repr(answer[:30]),
 )
@@ -57,15 +60,33 @@ def test_an_answer_is_read_as_people_save_it(verify, answer):
     [
         ("2\n1.5\n", "entry 1 is '1.5'"),
         ("tensor([2, ..., 1])", "shortened"),
-        ("0,0,2\n0,0,1\n", "table of 3 columns"),
+        ("0,2\n1,1\n", "table of 2 columns"),
+        ("0,0,2\n1,0,1\n", "the set has no box (1, 0, 1)"),
+        ("keep: 2\n1\n", "'keep: 2' may be a title or hold a row"),
+        ("keep=2\n1\n", "may be a title or hold a row"),
         (",0\n0,2\n", "index column"),
         ("[2, 1", "never closed"),
-        (saved(numpy.zeros((2, 3))), "shape"),
+        (saved(numpy.zeros((2, 4))), "shape"),
     ],
     ids=lambda value: repr(value[:12]),
 )
 def test_a_list_that_is_not_one_is_refused(verify, answer, cause):
     assert cause in verify(CHAIN, answer, status=2).stderr
+
+
+def test_onnxs_answer_counts_boxes_within_each_image_and_lists_class_by_class(verify):
+    rows = ["0,0,9,9,0.5,0", "0,0,9,9,0.9,1", "20,0,29,9,0.7,0"]
+    table = "x1,y1,x2,y2,score,class,image\n" + "".join(f"{r},{i}\n" for i in [4, 8] for r in rows)
+    right = [[image, *entry] for image in [0, 1] for entry in [[0, 2], [0, 0], [1, 1]]]
+    verify(table, saved(numpy.array(right)), status=0)
+    verify(table, saved(numpy.array(right[:-1])), status=1)
+    verify(table, saved(numpy.array([right[1], right[0], *right[2:]])), status=1)
+
+
+def test_one_row_of_three_is_onnxs_answer_only_if_it_cannot_be_a_list(verify):
+    verify(TIED, saved(numpy.array([[0, 0, 0]])), status=0)
+    apart = HEADER + "0,0,9,9,0.9\n20,0,29,9,0.8\n40,0,49,9,0.7\n"
+    verify(apart, saved(numpy.array([[0, 1, 2]])), status=0)
 
 
 def test_either_input_may_be_piped_and_the_list_typed(bench):

@@ -2,20 +2,17 @@
 
 #include <functional>
 
-#include "datasets/formats/array.hpp"
-#include "datasets/formats/coco.hpp"
-#include "datasets/formats/csv.hpp"
-#include "datasets/formats/npz.hpp"
+#include "datasets/columns/boxes.hpp"
+#include "datasets/formats/file.hpp"
 #include "datasets/formats/npz_writer.hpp"
 #include "datasets/formats/row_list.hpp"
-#include "datasets/formats/side_columns.hpp"
+#include "datasets/formats/side_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/inputs.hpp"
 
 namespace nms::test {
 namespace {
 
-using datasets::Field;
 using datasets::Loaded;
 using datasets::ReadOptions;
 using Words = std::vector<std::string>;
@@ -80,24 +77,22 @@ void fuzz(const std::string& sample, const std::function<Loaded(std::string_view
   CHECK(refusals < kRounds);
 }
 
-auto as_text(ReadOptions options = {}) {
+Loaded in_float32(datasets::Table table, const ReadOptions& options) {
+  return std::get<Loaded>(boxes_in(std::move(table), options, datasets::Precision::f32));
+}
+
+auto as_file(ReadOptions options = {}) {
   return [options = std::move(options)](std::string_view bytes) {
-    return datasets::read_text<float>(bytes, options);
+    return in_float32(datasets::read_table(bytes, options), options);
   };
 }
 
-auto as_array(ReadOptions options = {}) {
-  return [options = std::move(options)](std::string_view bytes) {
-    return datasets::read_array<float>(datasets::NpyFile(bytes).array(), bytes.size(), options);
-  };
-}
-
-auto as_column(Field field) {
-  return [field](std::string_view bytes) {
-    Loaded loaded;
-    loaded.set.boxes.resize(2);
-    add_file_column(loaded, field, bytes);
-    return loaded;
+// Beside two boxes.
+auto as_column(const char* name) {
+  return [name](std::string_view bytes) {
+    datasets::Table table = datasets::read_table("x,y,w,h\n0,0,1,1\n0,0,1,1\n", {});
+    table.named.push_back(read_side_file(bytes, name, table));
+    return in_float32(std::move(table), {});
   };
 }
 
@@ -108,46 +103,49 @@ Loaded as_row_list(std::string_view bytes) {
   return loaded;
 }
 
-Loaded as_coco(std::string_view bytes) { return datasets::read_coco<float>(bytes, {}); }
-
 }  // namespace
 
 TEST_CASE("a reader keeps the names of classes and images", "[readers]") {
-  CHECK(as_text()(kTable).names.classes == Words{"cat", "a dog"});
-  CHECK(as_text()(kTable).names.images == Words{"b.jpg", "a.jpg"});
-  CHECK(as_text()(kFrame).names.classes == Words{"cat", "1", "traffic light"});
-  CHECK(as_coco(kCoco).names.classes.empty());
-  CHECK(as_coco(kCoco).names.images == Words{"b", "a"});
-  CHECK(as_column(Field::label)("dog\ncat\n").names.classes == Words{"dog", "cat"});
+  CHECK(as_file()(kTable).names.classes == Words{"cat", "a dog"});
+  CHECK(as_file()(kTable).names.images == Words{"b.jpg", "a.jpg"});
+  CHECK(as_file()(kFrame).names.classes == Words{"cat", "1", "traffic light"});
+  CHECK(as_file()(kCoco).names.classes.empty());
+  CHECK(as_file()(kCoco).names.images == Words{"b", "a"});
+  CHECK(as_column("class")("dog\ncat\n").names.classes == Words{"dog", "cat"});
   const std::string letters("\xE9\0\0\0b\0\0\0", 8);
-  CHECK(as_column(Field::image)(npy("<U1", "False", "2,", 0) + letters).names.images ==
+  CHECK(as_column("image")(npy("<U1", "False", "2,", 0) + letters).names.images ==
         Words{"\xC3\xA9", "b"});
 }
 
 TEST_CASE("damaged text is read whole or refused", "[readers]") {
-  fuzz(kTable, as_text());
-  fuzz(kFrame, as_text());
-  fuzz("| x | y | w | h |\n|---|---|---|---|\n| 0 | 0 | 9 | 9 |\n", as_text());
-  fuzz("cx,cy,w,h\n[[1 2 3 4]\n [5 6 7 8]]", as_text());
-  fuzz(kCode, as_text({.columns = "x1,y1,x2,y2"}));
-  fuzz("0 .5 .5 .2 .2 .9\n1 .5 .5 .2 .3 .8\n", as_text({.columns = "yolo"}));
-  fuzz("1,-1,5,5,9,9,.9,-1,-1,-1\n2,-1,5,5,9,9,.8,-1,-1,-1\n", as_text({.columns = "mot"}));
-  fuzz(kCoco, as_coco);
-  fuzz("tensor([0.5, 0.25])", as_column(Field::score));
-  fuzz("class\ncat\ndog\n", as_column(Field::label));
+  fuzz(kTable, as_file());
+  fuzz(kFrame, as_file());
+  fuzz("| x | y | w | h |\n|---|---|---|---|\n| 0 | 0 | 9 | 9 |\n", as_file());
+  fuzz("cx,cy,w,h\n[[1 2 3 4]\n [5 6 7 8]]", as_file());
+  fuzz(kCode, as_file({.columns = "x1,y1,x2,y2"}));
+  fuzz("0 .5 .5 .2 .2 .9\n1 .5 .5 .2 .3 .8\n", as_file({.columns = "yolo"}));
+  fuzz("1,-1,5,5,9,9,.9,-1,-1,-1\n2,-1,5,5,9,9,.8,-1,-1,-1\n", as_file({.columns = "mot"}));
+  fuzz(kCoco, as_file());
+  fuzz(R"({"a.jpg":[{"score":1,"box":{"x1":0,"y1":0,"x2":9,"y2":9}}]})", as_file());
+  fuzz(R"([{"boxes":[[0,0,9,9]],"labels":[1]},{"boxes":[],"labels":[]}])", as_file());
+  fuzz(R"({"x":{"0":1},"y":{"0":1},"w":{"0":1},"h":{"0":1}})", as_file());
+  fuzz(R"({"columns":["x","y","w","h"],"index":[0],"data":[[0,0,9,9]]})", as_file());
+  fuzz("{\"x\":0,\"y\":0,\"w\":9,\"h\":9}\n{\"x\":1,\"y\":0,\"w\":9,\"h\":9}\n", as_file());
+  fuzz("cam,x,y,w,h,n\n1,0,0,9,9,1\n2,0,0,9,9,2\n", as_file({.columns = "cam=image"}));
+  fuzz("tensor([0.5, 0.25])", as_column("score"));
+  fuzz("class\ncat\ndog\n", as_column("class"));
   fuzz("Run 7\nkeep\n2\n1\n", as_row_list);
   fuzz("tensor([[2],\n [1]], device='cpu')", as_row_list);
 }
 
 TEST_CASE("a damaged array is read whole or refused", "[readers]") {
-  fuzz(npy("<f2", "True", "3, 6", 36), as_array());
-  fuzz(npy(">i2", "False", "2, 2, 5", 40), as_array({.columns = "x,y,w,h,..."}));
+  fuzz(npy("<f2", "True", "3, 6", 36), as_file());
+  fuzz(npy(">i2", "False", "2, 2, 5", 40), as_file({.columns = "x,y,w,h,..."}));
   fuzz(npy("|u1", "True", "2, 6, 3", 36),
-       as_array({.head = datasets::Head::yolov8, .multi_label = true}));
-  fuzz(npy("<U3", "False", "2,", 24), as_column(Field::image));
+       as_file({.head = datasets::Head::yolov8, .multi_label = true}));
+  fuzz(npy("<U3", "False", "2,", 24), as_column("image"));
   fuzz(npy("<i8", "False", "3, 1", 24), as_row_list);
-  fuzz(datasets::to_npz(as_text()(kTable).set),
-       [](std::string_view bytes) { return datasets::read_npz(bytes); });
+  fuzz(datasets::to_npz(as_file()(kTable).set), as_file());
 }
 
 }  // namespace nms::test

@@ -1,0 +1,43 @@
+// The value of --columns: words for the columns in their order, and NAME=WORD for single ones.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datasets/columns/table.hpp"
+
+namespace nms::datasets {
+
+inline constexpr std::string_view kIgnored = "_";
+inline constexpr const char* kRotatedBox = "cx,cy,w,h,angle";
+
+struct ColumnList {
+  struct Renaming {
+    std::string name;
+    std::string word;
+  };
+
+  Cells words{};
+  std::vector<Renaming> renamings{};
+  bool ignores_the_rest = false;
+  bool may_lack_score = false;  // In a preset, whose last word is then the score.
+
+  // For a table of this many columns.
+  ColumnList fitted_to(std::size_t width) const;
+
+  // The renaming of a column, whatever its letter case and punctuation.
+  const Renaming* renaming_of(std::string_view name) const;
+
+  // The fields that these names lack for a box, once they are renamed.
+  std::vector<std::string_view> missing_for_a_box(const Cells& names) const;
+
+  // As it is typed, with the option's name. A shell needs no quotes around it.
+  std::string flag() const;
+};
+
+// Throws std::invalid_argument.
+ColumnList parse_columns(std::string_view text);
+
+}  // namespace nms::datasets

@@ -1,0 +1,151 @@
+#include "datasets/columns/unused_columns.hpp"
+
+#include <algorithm>
+
+#include "datasets/columns/cell_values.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+// Among this many rows of one image and class, a column without a repeat counts the rows. Among
+// fewer, it may as well count frames.
+constexpr std::size_t kRowsThatShowARowId = 10;
+
+enum class Values { whole_numbers, fractions, words, file_names };
+
+Values values_in(const Column& column, std::size_t rows) {
+  std::size_t numbers = 0;
+  std::size_t words = 0;
+  bool has_fractions = false;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (const std::optional<double> number = number_at(column, row)) {
+      ++numbers;
+      has_fractions |= std::isfinite(*number) && !is_whole(*number);
+    } else if (looks_like_file_name(column.texts[row])) {
+      return Values::file_names;
+    } else {
+      words += column.texts[row].empty() ? 0 : 1;
+    }
+  }
+  // A measurement may have an occasional "n/a".
+  if (has_fractions && numbers >= words) return Values::fractions;
+  return words > 0 || numbers == 0 ? Values::words : Values::whole_numbers;
+}
+
+bool may_name_images(const Role& role) {
+  return role.meaning ? tells_image(role.meaning->field) : has_image_word(role.name());
+}
+
+bool is_named_as_measurement(const Role& role, Values values) {
+  if (role.meaning) {
+    return role.meaning->field <= Field::score || role.is(Field::attribute);
+  }
+  return values <= Values::fractions && has_measurement_word(role.name()) &&
+         !has_image_word(role.name());
+}
+
+// Fractions are measurements, unless their name shows a time or an id.
+bool is_measurement(const Role& role, Values values) {
+  return is_named_as_measurement(role, values) ||
+         (values == Values::fractions && !(role.meaning && may_name_images(role)));
+}
+
+bool is_named_as_row_id(const Role& role, Values values) {
+  const bool is_pandas_index = !folded(role.name()).ends_with("id");
+  return role.is(Field::row_id) && values != Values::file_names &&
+         !(is_pandas_index && values == Values::words);
+}
+
+// The rows of one image and class, which may suppress each other.
+class Groups {
+ public:
+  Groups(const Ids& classes, const Ids& images, std::size_t rows)
+      : groups_(numbered_pairs(classes.numbers, images.numbers, rows)) {
+    std::vector<std::size_t> sizes(groups_.count);
+    for (const std::int32_t group : groups_.numbers) largest_ = std::max(largest_, ++sizes[group]);
+  }
+
+  bool may_be_split_by(const Role& role, Values values) const {
+    const std::size_t rows = groups_.numbers.size();
+    const Ids cells = numbered_cells(*role.column, rows);
+    const std::size_t parts = numbered_pairs(groups_.numbers, cells.numbers, rows).count;
+    const bool is_row_id =
+        parts == rows && (is_named_as_row_id(role, values) || largest_ >= kRowsThatShowARowId);
+    return parts > groups_.count && !is_row_id;
+  }
+
+ private:
+  Pairs groups_;
+  std::size_t largest_ = 0;
+};
+
+// Even a name such as `det_conf` or `iou` may be what the boxes rank by, but COCO's own keys
+// are not.
+bool may_be_score(const Role& role, Values values) {
+  if (values > Values::fractions || (role.meaning && !role.is(Field::angle))) return false;
+  return folded(role.name()) != "area" && folded(role.name()) != "numkeypoints" &&
+         !has_image_word(role.name());
+}
+
+std::string names_in(const Roles::Changes& changes) {
+  Cells names;
+  for (const auto& change : changes) names.push_back(excerpt(change.first.name()));
+  return fmt::format("the column{} {}", names.size() > 1 ? "s" : "", fmt::join(names, ", "));
+}
+
+Roles::Changes ignoring(Roles::Changes changes) {
+  for (auto& change : changes) change.second = kIgnored;
+  return changes;
+}
+
+}  // namespace
+
+void require_harmless(const Table& table, const Roles& roles, const Ids& classes, const Ids& images,
+                      std::vector<std::string>& warnings) {
+  if (roles.unused.empty()) return;
+  const Groups groups(classes, images, table.rows);
+  Roles::Changes doubtful;
+  Roles::Changes unknown;
+  bool has_score = roles.score.has_value();
+  for (const Role& role : roles.unused) {
+    const Values values = values_in(*role.column, table.rows);
+    if (!roles.score && may_be_score(role, values)) {
+      doubtful.emplace_back(role, std::exchange(has_score, true) ? kIgnored : "score");
+    } else if (!is_measurement(role, values) && groups.may_be_split_by(role, values)) {
+      const bool is_image = may_name_images(role) || values == Values::file_names ||
+                            (role.is(Field::row_id) && values == Values::whole_numbers);
+      doubtful.emplace_back(role, is_image ? "image" : "class");
+    } else if (values == Values::fractions && !is_named_as_measurement(role, values)) {
+      unknown.emplace_back(role, kIgnored);
+    }
+  }
+  if (!doubtful.empty()) {
+    refuse(
+        "{} may {}tell images or classes apart; give {} to read {}, or {} to ignore {}; each NAME= "
+        "takes image, class, score or _",
+        names_in(doubtful), has_score && !roles.score ? "hold the score, or " : "",
+        roles.flag_with(doubtful), doubtful.size() > 1 ? "them" : "it",
+        roles.flag_with(ignoring(doubtful)), doubtful.size() > 1 ? "them" : "it");
+  }
+  if (!unknown.empty()) warnings.push_back("ignored " + names_in(unknown));
+}
+
+Cells class_names_in(const Table& table, const Roles& roles, const Ids& classes) {
+  constexpr std::int32_t kMostNames = 1 << 16;
+  const auto named = std::ranges::find_if(roles.unused, [&](const Role& role) {
+    return role.is(Field::label) && !number_at(*role.column, 0);
+  });
+  if (named == roles.unused.end() || classes.numbers.empty()) return {};
+  const auto [least, most] = std::ranges::minmax(classes.numbers);
+  if (least < 0 || most >= kMostNames) return {};
+  Cells names;
+  for (std::int32_t number = 0; number <= most; ++number) names.push_back(std::to_string(number));
+  for (std::size_t row = table.rows; row-- > 0;) {
+    const std::string_view name = named->column->texts[row];
+    if (!name.empty()) names[classes.numbers[row]] = name;
+  }
+  return names;
+}
+
+}  // namespace nms::datasets

@@ -1,0 +1,197 @@
+#include "datasets/formats/json_rows.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "datasets/columns/fields.hpp"
+#include "datasets/formats/text_table.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+// Scores, classes and images, which must not be dropped.
+bool describes_each_box(const std::string& key) {
+  const std::optional<Field> field = field_named(key);
+  return field && field >= Field::score && field <= Field::angle;
+}
+
+Cells keys_of(const JsonValue& object, bool of_scalars) {
+  Cells keys;
+  for (const JsonValue& member : object.members) {
+    if (member.is_scalar() == of_scalars) keys.push_back(member.key);
+  }
+  return keys;
+}
+
+// COCO's bbox is x,y,w,h. In other files a bbox holds corners as often.
+bool has_cocos_keys(const std::vector<Column>& columns) {
+  const auto is_foreign = [](const Column& column) {
+    return describes_each_box(column.name) && column.name != "score" && column.name != "image_id";
+  };
+  return std::ranges::count(columns, "category_id", &Column::name) > 0 ||
+         std::ranges::none_of(columns, is_foreign);
+}
+
+}  // namespace
+
+// The member that holds the numbers of one box, or of many.
+const JsonValue* JsonRows::list_of_box(const JsonValue& object, bool of_many) const {
+  const JsonValue* best = nullptr;
+  int best_rank = -1;
+  for (const JsonValue& member : object.members) {
+    if (member.is_scalar()) continue;
+    const bool holds_many =
+        member.members.empty() ? member.kind == Kind::list : member.members[0].kind == Kind::list;
+    const auto meaning = meaning_of(member.key);
+    if (holds_many != of_many || (!of_many && member.kind != Kind::list) || !meaning ||
+        meaning->field != Field::boxes) {
+      continue;
+    }
+    const int rank = member.key == box_key_ ? 100
+                     : member.key == "bbox" ? 99
+                                            : static_cast<int>(meaning->certainty);
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair{&member, rank};
+  }
+  return best;
+}
+
+bool JsonRows::is_record(const JsonValue& object) const {
+  return list_of_box(object, false) != nullptr ||
+         given_.missing_for_a_box(keys_of(object, true)).empty();
+}
+
+void JsonRows::add_record(const JsonValue& object) {
+  const JsonValue* box = list_of_box(object, false);
+  for (const JsonValue& member : object.members) {
+    &member == box ? add_box(member.key, member) : add_value(member.key, member);
+  }
+  table_.end_row();
+}
+
+bool JsonRows::add_columns(const JsonValue& object) {
+  if (add_split_frame(object)) return true;
+  const JsonValue* boxes = list_of_box(object, true);
+  const auto is_coordinates = [&](const JsonValue& member) {
+    const auto* renaming = given_.renaming_of(member.key);
+    const auto field = field_named(renaming != nullptr ? renaming->word : member.key);
+    return !member.is_scalar() && field && is_coordinate(*field);
+  };
+  if (boxes == nullptr && !given_.missing_for_a_box(keys_of(object, false)).empty()) return false;
+  const JsonValue& leader =
+      boxes != nullptr ? *boxes : *std::ranges::find_if(object.members, is_coordinates);
+  const std::size_t rows = leader.members.size();
+
+  std::vector<const JsonValue*> columns;
+  for (const JsonValue& member : object.members) {
+    if (member.is_scalar() || &member == boxes) continue;
+    // pandas writes a column as an object, with the index as its keys.
+    if (std::ranges::equal(member.members, leader.members, {}, &JsonValue::key, &JsonValue::key)) {
+      columns.push_back(&member);
+    } else if (member.kind == leader.kind && describes_each_box(member.key)) {
+      refuse("{} has {} values, but there are {} boxes", excerpt(member.key), member.members.size(),
+             rows);
+    }
+  }
+  const std::size_t first = size();
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (boxes != nullptr) add_box(boxes->key, boxes->members[row]);
+    for (const JsonValue* values : columns) add_value(values->key, values->members[row]);
+    if (leader.kind == Kind::object)
+      fill("", {.text = leader.members[row].key}, size(), size() + 1);
+    table_.end_row();
+  }
+  for (const JsonValue& member : object.members) {
+    if (member.is_scalar()) fill(member.key, member, first, size());
+  }
+  return true;
+}
+
+// pandas' orient="split" has the names in "columns", and the rows in "data".
+bool JsonRows::add_split_frame(const JsonValue& object) {
+  const auto member = [&](const char* key) {
+    return std::ranges::find(object.members, key, &JsonValue::key);
+  };
+  const auto end = object.members.end();
+  if (member("columns") == end || member("data") == end) return false;
+  const std::vector<JsonValue>& names = member("columns")->members;
+  const std::vector<JsonValue>& rows = member("data")->members;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    JsonValue record = rows[row];
+    if (record.members.size() != names.size())
+      refuse("row {} has not one value for each column", size());
+    for (std::size_t i = 0; i < names.size(); ++i) record.members[i].key = names[i].text;
+    if (member("index") != end && row < member("index")->members.size()) {
+      record.members.push_back(member("index")->members[row]);
+    }
+    add_record(record);
+  }
+  return true;
+}
+
+void JsonRows::inherit(const JsonValue& object, std::size_t first, const std::string& prefix) {
+  constexpr std::size_t kLongestName = 4096;  // A longer text is an embedded image or the like.
+  for (const JsonValue& member : object.members) {
+    if (member.kind == Kind::object) inherit(member, first, prefix + member.key + '.');
+    if (member.is_scalar() && member.text.size() <= kLongestName) {
+      fill(prefix + member.key, member, first, size());
+    }
+  }
+}
+
+void JsonRows::fill(const std::string& name, const JsonValue& value, std::size_t first,
+                    std::size_t end) {
+  if (first == end) return;
+  Column& cells = column(name);
+  if (cells.texts.size() > first) return;
+  cells.holds_strings |= value.kind == Kind::string;
+  for (std::size_t row = first; row < end; ++row) cells.texts.set(row, value.text);
+}
+
+void JsonRows::add_value(const std::string& name, const JsonValue& value) {
+  if (value.kind == Kind::object) {
+    for (const JsonValue& member : value.members) add_value(name + '.' + member.key, member);
+  } else if (value.kind != Kind::list || field_named(name) == Field::other_shape) {
+    if (column(name).texts.size() > size()) refuse("row {} has {} twice", size(), excerpt(name));
+    fill(name, value, size(), size() + 1);
+  } else if (describes_each_box(name)) {
+    refuse("row {}: {} must be one value", size(), excerpt(name));
+  }
+}
+
+void JsonRows::add_box(const std::string& name, const JsonValue& list) {
+  if (!box_key_) {
+    box_key_ = name;
+    table_.listed.resize(std::min(list.members.size(), kMostColumns));
+    table_.shape = fmt::format("its {} has {} numbers", excerpt(name), list.members.size());
+  }
+  if (name != box_key_) refuse("row {} has {}, not {}", size(), excerpt(name), excerpt(*box_key_));
+  if (list.members.size() != table_.listed.size() ||
+      !std::ranges::all_of(list.members, &JsonValue::is_scalar)) {
+    refuse("row {}: {} must be a list of {} numbers", size(), excerpt(name), table_.listed.size());
+  }
+  for (std::size_t i = 0; i < list.members.size(); ++i) {
+    table_.listed[i].texts.set(size(), list.members[i].text);
+  }
+}
+
+Column& JsonRows::column(const std::string& name) {
+  const auto [entry, is_new] = places_.try_emplace(name, table_.named.size());
+  if (is_new && places_.size() > kMostColumns) {
+    refuse("it has more than the limit of {} different keys", kMostColumns);
+  }
+  if (is_new) table_.named.push_back({name});
+  return table_.named[entry->second];
+}
+
+Table JsonRows::finish() && {
+  // The names that torchvision, MMDetection and supervision give to corners.
+  constexpr std::array kCorners = {"boxes", "bboxes", "xyxy", "pred_boxes"};
+  if (std::ranges::count(kCorners, box_key_.value_or("")) > 0) table_.usual = Usual::corners;
+  if (box_key_ == "bbox" && has_cocos_keys(table_.named)) table_.usual = Usual::coco;
+  return std::move(table_);
+}
+
+}  // namespace nms::datasets

@@ -1,0 +1,58 @@
+// Turns the objects of a JSON file into the rows of a table. A key becomes a column's name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "datasets/columns/column_list.hpp"
+
+namespace nms::datasets {
+
+struct JsonValue {
+  enum class Kind { literal, string, list, object };
+
+  Kind kind = Kind::literal;
+  std::string key{};
+  std::string text{};  // Empty for null.
+  std::vector<JsonValue> members{};
+
+  bool is_scalar() const { return kind == Kind::literal || kind == Kind::string; }
+};
+
+class JsonRows {
+ public:
+  explicit JsonRows(const ColumnList& given) : given_(given) {}
+
+  std::size_t size() const { return table_.rows; }
+
+  // An object that holds one box, as keys such as "x1" or as a list such as "bbox".
+  bool is_record(const JsonValue& object) const;
+  void add_record(const JsonValue& object);
+
+  // An object that holds many boxes, a column to a key. False, adding nothing, for any other.
+  bool add_columns(const JsonValue& object);
+
+  // Gives an object's plain values to the rows from `first` on, which lay inside it.
+  void inherit(const JsonValue& object, std::size_t first, const std::string& prefix = "");
+
+  // Gives these rows a cell, unless they have one of that name.
+  void fill(const std::string& name, const JsonValue& value, std::size_t first, std::size_t end);
+
+  Table finish() &&;
+
+ private:
+  const JsonValue* list_of_box(const JsonValue& object, bool of_many) const;
+  void add_value(const std::string& name, const JsonValue& value);
+  void add_box(const std::string& name, const JsonValue& list);
+  bool add_split_frame(const JsonValue& object);
+  Column& column(const std::string& name);
+
+  const ColumnList& given_;
+  Table table_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::optional<std::string> box_key_;
+};
+
+}  // namespace nms::datasets

@@ -1,0 +1,13 @@
+// The answer of ONNX's NonMaxSuppression, which has an (image, class, box) for each kept box.
+#pragma once
+
+#include "datasets/formats/row_list.hpp"
+#include "harness/diagnosis/question.hpp"
+
+namespace nms::harness {
+
+// The list's rows as they are or, if it is in threes, the rows that those stand for.
+// Throws std::invalid_argument for a three that names no row.
+Rows rows_meant_by(const datasets::RowList& list, const Question& question, bool is_multi_label);
+
+}  // namespace nms::harness
