@@ -1,6 +1,7 @@
 // What a user may say about a file that the file does not say itself. docs/data.md explains each.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,13 @@ inline constexpr std::string_view kStandardInput = "-";
 
 // [B,4+C,A], [B,A,4+C] and [B,A,5+C].
 enum class Head { yolov8, yolov8_transposed, yolov5 };
+
+inline const std::map<std::string, Head>& heads_by_name() {
+  static const std::map<std::string, Head> heads = {{"yolov5", Head::yolov5},
+                                                    {"yolov8", Head::yolov8},
+                                                    {"yolov8-transposed", Head::yolov8_transposed}};
+  return heads;
+}
 
 struct ReadOptions {
   std::optional<std::string> columns{};

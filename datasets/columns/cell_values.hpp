@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
@@ -17,6 +19,11 @@ namespace nms::datasets {
 // With a decimal point or a decimal comma. It is rounded once, and overflows to infinity.
 template <class Number = double>
 std::optional<Number> parse_number(std::string_view cell) {
+  Number plain = 0;
+  const auto [stop, error] = std::from_chars(cell.begin(), cell.end(), plain);
+  if (error == std::errc() && stop == cell.end()) return plain;
+
+  // The slower strtod also takes a plus sign, and numbers out of range.
   std::string text(cell);
   std::replace(text.begin(), text.end(), ',', '.');
   char* end = nullptr;

@@ -44,7 +44,7 @@ constexpr auto kSpellings = std::to_array<Spellings>({
      "filename filenames fname filepath filepaths fileid path paths",
      "source batch entry key1 key2 key3 t ts pts time times timestamp timestamps timestampms "
      "timesec "
-     "frametime sec seconds"},
+     "timems timeseconds sec secs seconds"},
     {Field::frame, "frame", "",
      "frame frames frameid frameids frameidx frameindex frameno framenr framenum framenumber "
      "framecount framename page pageid pageidx pageindex pageno pagenum pagenumber batchid "

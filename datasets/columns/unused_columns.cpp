@@ -45,10 +45,11 @@ bool is_named_as_measurement(const Role& role, Values values) {
          !has_image_word(role.name());
 }
 
-// Fractions are measurements, unless their name shows a time or an id.
+// Fractions are measurements, unless their name shows the time of a frame.
 bool is_measurement(const Role& role, Values values) {
-  return is_named_as_measurement(role, values) ||
-         (values == Values::fractions && !(role.meaning && may_name_images(role)));
+  const bool may_be_time =
+      may_name_images(role) && (role.meaning || !has_measurement_word(role.name()));
+  return is_named_as_measurement(role, values) || (values == Values::fractions && !may_be_time);
 }
 
 bool is_named_as_row_id(const Role& role, Values values) {
@@ -70,8 +71,11 @@ class Groups {
     const std::size_t rows = groups_.numbers.size();
     const Ids cells = numbered_cells(*role.column, rows);
     const std::size_t parts = numbered_pairs(groups_.numbers, cells.numbers, rows).count;
+    // A tracker of one object writes one row a frame.
+    const bool may_count_images = may_name_images(role) || values == Values::file_names;
     const bool is_row_id =
-        parts == rows && (is_named_as_row_id(role, values) || largest_ >= kRowsThatShowARowId);
+        parts == rows && (is_named_as_row_id(role, values) ||
+                          (largest_ >= kRowsThatShowARowId && !may_count_images));
     return parts > groups_.count && !is_row_id;
   }
 
@@ -94,9 +98,15 @@ std::string names_in(const Roles::Changes& changes) {
   return fmt::format("the column{} {}", names.size() > 1 ? "s" : "", fmt::join(names, ", "));
 }
 
-Roles::Changes ignoring(Roles::Changes changes) {
-  for (auto& change : changes) change.second = kIgnored;
-  return changes;
+[[noreturn]] void refuse_doubtful(const Roles& roles, const Roles::Changes& reading,
+                                  bool has_score) {
+  Roles::Changes ignoring = reading;
+  for (auto& change : ignoring) change.second = kIgnored;
+  refuse(
+      "{0} may {1}tell images or classes apart; give {2} to read {4}, or {3} to ignore {4}; each "
+      "NAME= takes image, class, score or _",
+      names_in(reading), has_score ? "hold the score, or " : "", roles.flag_with(reading),
+      roles.flag_with(ignoring), reading.size() > 1 ? "them" : "it");
 }
 
 }  // namespace
@@ -120,14 +130,7 @@ void require_harmless(const Table& table, const Roles& roles, const Ids& classes
       unknown.emplace_back(role, kIgnored);
     }
   }
-  if (!doubtful.empty()) {
-    refuse(
-        "{} may {}tell images or classes apart; give {} to read {}, or {} to ignore {}; each NAME= "
-        "takes image, class, score or _",
-        names_in(doubtful), has_score && !roles.score ? "hold the score, or " : "",
-        roles.flag_with(doubtful), doubtful.size() > 1 ? "them" : "it",
-        roles.flag_with(ignoring(doubtful)), doubtful.size() > 1 ? "them" : "it");
-  }
+  if (!doubtful.empty()) refuse_doubtful(roles, doubtful, has_score && !roles.score);
   if (!unknown.empty()) warnings.push_back("ignored " + names_in(unknown));
 }
 

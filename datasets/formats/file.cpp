@@ -56,6 +56,15 @@ void require_not_foreign(std::string_view bytes, const fs::path& extension) {
   }
 }
 
+void require_no_line_before_json(std::string_view text) {
+  TextTable lines(text);
+  const std::string_view first = lines.take_line().rest();
+  if ((first.starts_with("```") || first.starts_with("//") || first.starts_with('#')) &&
+      starts_as_json_objects(lines.rest())) {
+    refuse("JSON has no comments or code fences; remove line 1");
+  }
+}
+
 template <class Use>
 auto with_bytes(const fs::path& path, Use use) {
   const auto checked = [&](std::string_view bytes) {
@@ -91,6 +100,7 @@ Table read_table(std::string_view bytes, const ReadOptions& options) {
   if (bytes.starts_with(kZipMagic)) return read_npz(bytes, options);
   require_no_head_options(options);
   if (starts_as_json_objects(bytes)) return read_json(bytes, options.column_list());
+  require_no_line_before_json(bytes);
   Table table;
   read_text(bytes, options.column_list(), table);
   return table;

@@ -79,7 +79,10 @@ class Events final : public Json::json_sax_t {
   bool number_float(double /*value*/, const std::string& text) override {
     return scalar(Kind::literal, text);
   }
-  bool string(std::string& value) override { return scalar(Kind::string, value); }
+  bool string(std::string& value) override {
+    value.erase(value.find_last_not_of(' ') + 1);  // As a table's cells are trimmed.
+    return scalar(Kind::string, value.erase(0, value.find_first_not_of(' ')));
+  }
   bool binary(Json::binary_t& /*value*/) override { return false; }
   bool start_array(std::size_t /*size*/) override { return open(Kind::list); }
   bool start_object(std::size_t /*size*/) override { return open(Kind::object); }

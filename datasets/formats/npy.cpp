@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t kLongestHeader = 1024;
 
 template <class Item>
-Item raw(const char* bytes) {
+Item raw(const void* bytes) {
   Item item{};
   std::memcpy(&item, bytes, sizeof item);
   return item;
@@ -132,8 +132,8 @@ std::size_t NpyReader::index_in_c_order(std::size_t stored_index) const {
 }
 
 std::string NpyReader::text_of(std::string_view item) const {
-  if (type_[1] == 'i') return std::to_string(raw<std::int64_t>(item.data()));
-  if (type_[1] == 'u') return std::to_string(raw<std::uint64_t>(item.data()));
+  if (type_[1] == 'i') return std::to_string(raw<std::int64_t>(item.begin()));
+  if (type_[1] == 'u') return std::to_string(raw<std::uint64_t>(item.begin()));
   if (type_[1] == 'S') return std::string(item.substr(0, item.find('\0')));
   std::u32string letters(item.size() / 4, 0);
   std::memcpy(letters.data(), item.data(), item.size());

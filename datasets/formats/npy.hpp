@@ -23,7 +23,7 @@ class NpyReader {
   const std::vector<std::uint64_t>& shape() const { return shape_; }
   std::string shape_text() const;
   bool holds_text() const { return type_[1] == 'S' || type_[1] == 'U'; }
-  bool fits_float32() const { return item_size_ <= (type_[1] == 'f' ? 4 : 2); }
+  bool fits_float32() const { return item_size_ <= (type_[1] == 'f' ? 4U : 2U); }
   std::size_t item_size() const { return item_size_; }
 
   void require_known_type() const;

@@ -144,12 +144,13 @@ void require_column_numbers(const Split& line, TextTable below) {
       "a box write the 0 as 0.0");
 }
 
-// Such as Markdown's under a header, or pandas' "[5 rows x 7 columns]".
+// Such as Markdown's rule under a header, its code fence, or pandas' "[5 rows x 7 columns]".
 bool is_decoration(const Cells& cells) {
   const auto is_rule = [](const std::string& cell) {
     return cell.find_first_not_of("-=+:") == std::string::npos && cell.size() != 1;
   };
   return std::all_of(cells.begin(), cells.end(), is_rule) || cells.back().ends_with("columns]") ||
+         (cells.size() == 1 && cells[0].starts_with("```")) ||
          (cells[0].starts_with('#') && count_numbers(cells) < kNumbersInABox - 1);
 }
 

@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 namespace nms::harness {
 namespace {
 
-using datasets::Head;
+using datasets::heads_by_name;
 
 std::string fault_in_columns(const std::string& list) {
   try {
@@ -22,9 +20,6 @@ std::string fault_in_columns(const std::string& list) {
 
 void add_read_options(CLI::App& command, datasets::ReadOptions& options) {
   constexpr const char* kGroup = "Reading a file";
-  static const std::map<std::string, Head> heads = {{"yolov5", Head::yolov5},
-                                                    {"yolov8", Head::yolov8},
-                                                    {"yolov8-transposed", Head::yolov8_transposed}};
   CLI::Option* columns =
       command
           .add_option(
@@ -46,9 +41,10 @@ void add_read_options(CLI::App& command, datasets::ReadOptions& options) {
   }
   command
       .add_option_function<std::string>(
-          "--head", [&options](const std::string& name) { options.head = heads.at(name); },
+          "--head",
+          [&options](const std::string& name) { options.head = heads_by_name().at(name); },
           "The array is a raw YOLO head: [B,A,5+C], [B,4+C,A] or [B,A,4+C], in that order")
-      ->check(CLI::IsMember(heads))
+      ->check(CLI::IsMember(heads_by_name()))
       ->excludes(columns)
       ->group(kGroup);
   command

@@ -29,8 +29,12 @@ nb::object host_columns(nb::handle kind, const nb::tuple& columns) {
 }
 
 nb::object load(const Path& path, std::uint64_t seed, std::optional<std::string> columns,
-                std::optional<bool> is_wide, bool rotated) {
+                const std::optional<std::string>& head, std::optional<bool> is_wide, bool rotated) {
   const std::string name = path;
+  require(!head || (datasets::heads_by_name().contains(*head) && !columns),
+          "head must be yolov5, yolov8 or yolov8-transposed, and goes without columns");
+  datasets::ReadOptions options{.columns = std::move(columns), .rotated = rotated};
+  if (head) options.head = datasets::heads_by_name().at(*head);
   std::optional<datasets::Precision> precision;
   if (is_wide) precision = *is_wide ? datasets::Precision::f64 : datasets::Precision::f32;
   datasets::AnyLoaded any;
@@ -38,8 +42,7 @@ nb::object load(const Path& path, std::uint64_t seed, std::optional<std::string>
     const nb::gil_scoped_release unlocked;
     require(!datasets::names_picture(name),
             (name + " is an image or an edge set, not a box set").c_str());
-    any = datasets::load_any(name, seed, {.columns = std::move(columns), .rotated = rotated},
-                             precision);
+    any = datasets::load_any(name, seed, options, precision);
   }
   const auto convert = [prefix = name + ": "](auto& loaded) {
     for (const std::string& warning : loaded.warnings) {

@@ -65,6 +65,7 @@ def load(
     *,
     seed: int = 0,
     columns: str | None = None,
+    head: str | None = None,
     dtype: DTypeLike | None = None,
     rotated: bool = False,
 ) -> BoxSet:
@@ -74,7 +75,7 @@ def load(
     """
     require_range("seed", seed, 0, 2**64 - 1)
     is_wide = None if dtype is None else is_float64(dtype)
-    return BoxSet(*_core.load(name, seed, columns, is_wide, bool(rotated)))
+    return BoxSet(*_core.load(name, seed, columns, head, is_wide, bool(rotated)))
 
 
 def save(path: Path, boxes: Any, scores: Any, classes: Any = None, images: Any = None) -> None:

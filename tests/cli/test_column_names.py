@@ -80,6 +80,7 @@ def test_a_name_beside_an_id_leaves_the_numbers_as_they_are(bench, save):
         {"camera": [1, 2, 2]},
         {"shot": [1.0, 2.0, 2.0]},
         {"timestamp": [0.04, 0.08, 0.08]},
+        {"video_time": [0.04, 0.08, 0.08]},
         {"index": ["a.jpg", "b.jpg", "b.jpg"]},
         {"id": [1, 2, 2]},
         {"name": ["cat", "dog", "dog"]},
@@ -96,6 +97,10 @@ def test_an_unknown_column_that_varies_is_refused_with_flags_that_work(bench, sa
     assert re.fullmatch(r"[\w=,]+", apart)
     assert bench.kept(file, "--columns", apart) == [0, 1]
     assert bench.kept(file, "--columns", ignoring) == [0]
+
+
+def test_a_time_for_each_row_is_no_row_id(bench):
+    assert "'t'" in bench.refusal("apply", as_csv(bench, same_box(t=list(range(12)))))
 
 
 def test_the_flags_keep_what_was_given(bench):

@@ -19,6 +19,7 @@ SAME_TABLE = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   ").replace("\n", " \n "),
     "padding": CLEAN.replace(",", " , "),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "upper case": CLEAN.upper(),
     "title": 'Detections, "run 7\n\n' + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n"),

@@ -19,6 +19,10 @@ def lines(values):
 ONE_IMAGE = {
     "records": RECORDS,
     "JSON Lines": lines(RECORDS),
+    "padded names": [
+        record | {"class": name}
+        for record, name in zip(RECORDS, ["cat", " cat ", "dog"], strict=True)
+    ],
     "lists": COLUMNS,
     "pandas' columns": {name: dict(enumerate(values)) for name, values in COLUMNS.items()},
     "pandas' index": dict(enumerate(RECORDS)),
@@ -69,6 +73,7 @@ REFUSED = [
     ([RECORDS[0] | {"eyes": RECORDS}], "of another box"),
     ([RECORDS[0] | {"score": [1]}], "'score' must be one value"),
     ([{"box": RECORDS[0] | {"x3": 1}}], "'x3'"),
+    ("```json\n" + lines(RECORDS), "remove line 1"),
     (lines(RECORDS) + "{]", "not valid JSON in line 4"),
     ([{"bbox": [0, 0, 9, 9], "confidence": 1}], "--columns x1,y1,x2,y2 or --columns x,y,w,h"),
     ([{"tile": tile, "boxes": BOXES, "scores": [3, 2, 1]} for tile in [0, 1]], "'tile'"),

@@ -74,3 +74,20 @@ def test_a_recording_survives_an_error_and_can_pick_a_stage(tmp_path):
     assert len(load(tmp_path / "stage.csv").scores) == 9
     with pytest.raises(ValueError, match="cannot write"), record(tmp_path / "absent/set.npz"):
         pass
+
+
+def test_map_coordinates_load_in_float64(tmp_path):
+    path = tmp_path / "map.csv"
+    path.write_text("x1,y1,x2,y2,score\n500000,5000000.2,500030,5000030.2,0.9\n")
+    assert nms_bench.load(path).boxes.tolist() == [[500000, 5000000.2, 500030, 5000030.2]]
+
+
+def test_a_head_loads_only_under_a_named_layout(tmp_path):
+    path = tmp_path / "head.npy"
+    np.save(path, np.float32([[[10, 20, 4, 8, 0.25, 0.75]]]))
+    with pytest.raises(ValueError, match="--head"):
+        nms_bench.load(path)
+    with pytest.raises(ValueError, match="head must be"):
+        nms_bench.load(path, head="yolo")
+    loaded = nms_bench.load(path, head="yolov8-transposed")
+    assert (loaded.boxes.tolist(), loaded.classes.tolist()) == ([[8, 16, 12, 24]], [1])
