@@ -37,8 +37,9 @@ void launch_together(const Call<T>& call, int blocks, const More&... more) {
   Job<T, Way> job{
       call.input, {call.rule}, call.output, {arena, call.input.shape(), call.rule.pair, more...}};
   void* arguments[] = {&job};
-  check(cudaLaunchCooperativeKernel(kernel_for<Way>(call.input), blocks, kThreads, arguments, 0,
-                                    call.stream),
+  // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
+  const auto* kernel = reinterpret_cast<const void*>(kernel_for<Way>(call.input));
+  check(cudaLaunchCooperativeKernel(kernel, blocks, kThreads, arguments, 0, call.stream),
         "launching cuda-tuned");
 }
 
