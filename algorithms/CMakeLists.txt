@@ -9,8 +9,8 @@ target_compile_options(nms_box_types INTERFACE
   $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>>)
 
 file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp cpu/tuned/*.cpp edges/*.cpp variants/*.cpp)
-add_library(nms_algorithms algorithm.cpp convention.cpp device_memory.cpp registry.cpp rule.cpp
-                           suppress.cpp variant.cpp operators/operators.cpp ${cpu_methods})
+add_library(nms_algorithms algorithm.cpp convention.cpp device_memory.cpp ieee_mode.cpp registry.cpp
+                           rule.cpp suppress.cpp variant.cpp operators/operators.cpp ${cpu_methods})
 add_library(nms_bench::algorithms ALIAS nms_algorithms)
 target_link_libraries(nms_algorithms PUBLIC nms_box_types PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 # This lets loops with comparisons vectorise, and changes no value.

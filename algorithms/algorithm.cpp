@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "algorithms/ieee_mode.hpp"
 #include "algorithms/require.hpp"
 
 namespace nms {
@@ -45,6 +46,7 @@ std::optional<std::string> Algorithm::unavailable_reason() const {
 
 template <class T>
 WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
+  const IeeeMode ieee;
   const Implementation<T>& implementation = checked_implementation<T>(*this, shape.count, rule);
   if (rule.agnostic) shape.has_classes = false;
   if (!implementation.workspace_size) return {};
@@ -54,6 +56,7 @@ WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
 template <class T>
 void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspace workspace,
                     Stream stream) const {
+  const IeeeMode ieee;
   const Implementation<T>& implementation = checked_implementation<T>(*this, input.count, rule);
   require(output.count != nullptr, "the output count is a null pointer");
   require(input.count == 0 ||

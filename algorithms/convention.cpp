@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "algorithms/ieee_mode.hpp"
+
 namespace nms {
 namespace {
 
@@ -54,6 +56,7 @@ Rule like(std::string_view library, Rule rule) {
 
 template <class T>
 std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
+  const IeeeMode ieee;
   const TypedRule<T> typed(rule);
   if (!typed.empty_boxes_conflict) return std::nullopt;
   if (rule.agnostic) input.classes = nullptr;

@@ -14,11 +14,11 @@ target_link_libraries(nms_method_tests PUBLIC nms_test_support)
 
 add_executable(nms-cpu-tests
   unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
-  unit/cpu_tuned.cpp unit/edges.cpp unit/generators.cpp unit/image_cap.cpp unit/interface.cpp
-  unit/rank_test.cpp unit/readers.cpp
+  unit/cpu_tuned.cpp unit/edges.cpp unit/generators.cpp unit/ieee_mode.cpp unit/image_cap.cpp
+  unit/interface.cpp unit/rank_test.cpp unit/readers.cpp
   unit/replay.cpp unit/sampling.cpp unit/screened_test.cpp unit/spatial_grid.cpp
   unit/truth.cpp)
-target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests hwy::hwy)
+target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests hwy::hwy OpenMP::OpenMP_CXX)
 add_test(NAME cpu COMMAND nms-cpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_executable(nms-checker-tests

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "algorithms/ieee_mode.hpp"
 #include "algorithms/require.hpp"
 
 namespace nms {
@@ -53,6 +54,7 @@ WorkspaceSize EdgeAlgorithm::list_workspace_size(Grid grid) const {
 template <class T>
 void EdgeAlgorithm::run(Planes<T> planes, const EdgeRule& rule, EdgeMaps<T> maps,
                         Stream stream) const {
+  const IeeeMode ieee;
   const EdgeImplementation<T>& implementation = checked_implementation<T>(*this, planes.grid);
   require(planes.grid.samples() == 0 || (maps.x != nullptr && maps.y != nullptr),
           "a map is a null pointer");
@@ -62,6 +64,7 @@ void EdgeAlgorithm::run(Planes<T> planes, const EdgeRule& rule, EdgeMaps<T> maps
 template <class T>
 void EdgeAlgorithm::run(Planes<T> planes, const EdgeRule& rule, EdgeList<T> list,
                         Workspace workspace, Stream stream) const {
+  const IeeeMode ieee;
   const EdgeImplementation<T>& implementation = checked_implementation<T>(*this, planes.grid);
   require(list.capacity >= 0, "the capacity of the list must be 0 or more");
   require(list.count != nullptr && (list.capacity == 0 || list.edges != nullptr),

@@ -4,6 +4,7 @@
 
 #include "algorithms/arena.hpp"
 #include "algorithms/device_memory.hpp"
+#include "algorithms/ieee_mode.hpp"
 #include "algorithms/operators/plans.hpp"
 #include "algorithms/operators/steps.hpp"
 
@@ -35,6 +36,7 @@ WorkspaceSize workspace_size(const Algorithm& algorithm, const Operator<T>& argu
 template <template <class> class Operator, class T>
 void run(const Algorithm& algorithm, const Operator<T>& arguments, Workspace workspace,
          Stream stream) {
+  const IeeeMode ieee;
   const Plan plan = plan_of(arguments);
   validate(plan.rule);
   require(plan.has_pointers, "an input or an output is a null pointer");

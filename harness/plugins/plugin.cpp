@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <regex>
 
+#include "algorithms/ieee_mode.hpp"
 #include "datasets/input_error.hpp"
 #include "harness/plugins/nms_plugin.h"
 #include "harness/trial.hpp"
@@ -26,6 +27,9 @@ bool has(const nms_plugin& plugin, std::uint32_t feature) {
 const nms_plugin& description_in(const std::string& path) {
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent))
     refuse("no such file");
+  // Loading a library that was linked with -ffast-math makes the thread flush denormals, which
+  // would change what the readers and checkers compute. This scope's end undoes that.
+  const IeeeMode ieee;
   // Given a bare name, dlopen would search the system's folders instead.
   void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) refuse("cannot load it: {}", dlerror());

@@ -1,6 +1,7 @@
 // Edge NMS, and the planes of an image.
 #include <algorithm>
 
+#include "algorithms/ieee_mode.hpp"
 #include "algorithms/registry.hpp"
 #include "datasets/images/gradient.hpp"
 #include "python/core/arguments.hpp"
@@ -81,6 +82,7 @@ nb::object gradient(
   datasets::PlaneSet<double> planes;
   {
     const nb::gil_scoped_release unlocked;
+    const IeeeMode ieee;
     datasets::Image image(grey.shape(1), grey.shape(0));
     std::copy_n(grey.data(), grey.size(), image.grey.begin());
     planes = datasets::gradient_of<double>(image, datasets::grid_of(image));

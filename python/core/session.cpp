@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "algorithms/ieee_mode.hpp"
 #include "python/core/gpu.hpp"
 
 namespace nms::python {
@@ -231,6 +232,7 @@ Misfits Session::convert() {
       return {misfit_flags_, gpu::convert(conversions_, misfit_flags_, stream_)};
     }
   }
+  const IeeeMode ieee;  // Widening a denormal would otherwise give 0.
   bool all_fit = true;
   for (const Conversion& conversion : conversions_) {
     all_fit &= with_type_of(conversion.from.element,

@@ -169,3 +169,22 @@ def test_jax_gets_its_own_index_type_and_a_hint_under_jit():
         assert nms(*given, 0.5).dtype == np.int64
     with pytest.raises(TypeError, match="pure_callback"):
         jax.jit(lambda *it: padded_nms(*it, 0.5))(*given)
+
+
+def test_flushing_denormals_changes_no_answer():
+    torch = pytest.importorskip("torch")
+    boxes = torch.tensor([[0, 0, 9, 9], [0, 0, 9, 9]])
+    calls = [
+        (boxes * 1e-21, torch.tensor([1.0, 2.0])),  # The areas are denormal.
+        (boxes.half(), torch.tensor([1e-6, 2e-6]).half()),  # Denormal until they are widened.
+        (boxes.double(), torch.tensor([1e-40, 2e-40])),
+    ]
+    if not torch.set_flush_denormal(True):
+        pytest.skip("this processor cannot flush denormals")
+    try:
+        answers = [nms_bench.nms(*call, 0.5).tolist() for call in calls]
+        still_flushes = (torch.tensor(2e-38) / 4).view(torch.int32).item() == 0
+    finally:
+        torch.set_flush_denormal(False)
+    assert answers == [[1]] * 3
+    assert still_flushes

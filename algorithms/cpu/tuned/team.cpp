@@ -5,6 +5,8 @@
 
 #include <atomic>
 
+#include "algorithms/ieee_mode.hpp"
+
 namespace nms::cpu {
 namespace {
 
@@ -57,6 +59,7 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
   const double start = omp_get_wtime();
 #pragma omp parallel num_threads(threads)
   {
+    const IeeeMode ieee;
     const double own_start = omp_get_wtime();
     for (std::int32_t first = omp_get_thread_num() * turn; first < count;
          first = (omp_get_num_threads() + later_turns++) * turn) {
@@ -72,7 +75,10 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
 void Team::offer(std::int32_t count, const void* work, Caller caller) {
   const std::uint32_t tasks = count;  // Clang 14 warns of its own loop if this is signed.
 #pragma omp taskloop grainsize(1)
-  for (std::uint32_t i = 0; i < tasks; ++i) caller(work, static_cast<std::int32_t>(i));
+  for (std::uint32_t i = 0; i < tasks; ++i) {
+    const IeeeMode ieee;  // A thread takes tasks at the barrier, after share()'s scope has ended.
+    caller(work, static_cast<std::int32_t>(i));
+  }
 }
 
 }  // namespace nms::cpu
