@@ -59,10 +59,12 @@ class DecayThenOrder {
   }
 
   static TypedRule<T> only_ordering(const TypedRule<T>& rule) {
-    return TypedRule<T>({.iou_threshold = 1,
-                         .max_per_class = rule.max_per_class,
-                         .max_out = rule.max_out,
-                         .convention = {.higher_row_first = rule.ties.higher_row_first}});
+    nms::Rule ordering;  // nvcc 12.0 fails on designated initialisers that skip a member.
+    ordering.iou_threshold = 1;
+    ordering.max_per_class = rule.max_per_class;
+    ordering.max_out = rule.max_out;
+    ordering.convention.higher_row_first = rule.ties.higher_row_first;
+    return TypedRule<T>(ordering);
   }
 };
 
