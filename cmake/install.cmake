@@ -28,6 +28,8 @@ endforeach()
 install(FILES algorithms/include/nms_bench/nms.hpp harness/plugins/nms_plugin.h
         DESTINATION ${headers})
 
+install(FILES LICENSE DESTINATION ${data})
+
 set(config ${CMAKE_INSTALL_LIBDIR}/cmake/nms_bench)
 install(EXPORT nms_bench-targets NAMESPACE nms_bench:: DESTINATION ${config})
 configure_file(cmake/nms_bench-config.cmake.in package/nms_bench-config.cmake @ONLY)
