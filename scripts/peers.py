@@ -31,7 +31,6 @@ def parse() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write the report here")
     add("--against", type=Path, metavar="RUN.json", help="also print its tuned methods' speed-up")
     add("--load", type=Path, metavar="PEERS.json", help="print an earlier run, and time nothing")
-    add("--program", help=argparse.SUPPRESS)  # Accepted, though the package needs none.
     options = parser.parse_args()
     if options.load and (options.algo or options.data or options.json):
         parser.error("--load goes with none of --algo, --data and --json")
