@@ -15,7 +15,7 @@ add_library(nms_datasets
   formats/printout.cpp formats/side_columns.cpp formats/suggest_columns.cpp formats/table_start.cpp
   formats/text_reader.cpp formats/yolo_head.cpp
   images/catalog.cpp images/gradient.cpp images/image.cpp images/jpeg.cpp images/netpbm.cpp
-  images/overlay.cpp images/png.cpp images/scenes.cpp
+  images/orientation.cpp images/overlay.cpp images/png.cpp images/scenes.cpp
   recorded/recorded.cpp
   formats/row_list.cpp
   synthetic/aerial.cpp synthetic/generators.cpp)

@@ -14,6 +14,13 @@ Image read_png(std::string_view bytes);
 Image read_jpeg(std::string_view bytes);
 Image read_netpbm(std::string_view bytes);
 
+// What stands before EXIF data in a JPEG.
+inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
+
+// Turns and mirrors the image as a viewer does. `exif` starts with its TIFF header. The image stays
+// as it is if that has no valid orientation.
+Image as_displayed(Image stored, std::string_view exif);
+
 // `rgb` has three bytes a pixel.
 std::string to_png(std::span<const std::uint8_t> rgb, std::int32_t width, std::int32_t height);
 

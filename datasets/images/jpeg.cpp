@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdio>
 #include <memory>
+#include <utility>
 // libjpeg's headers need <cstdio> first.
 #include <jerror.h>
 #include <jpeglib.h>
@@ -28,6 +29,15 @@ void on_message(j_common_ptr jpeg, int level) {
   }
 }
 
+// The content of the first EXIF segment, or nothing. XMP has the same marker.
+std::string exif_in(const jpeg_decompress_struct& jpeg) {
+  for (jpeg_saved_marker_ptr one = jpeg.marker_list; one != nullptr; one = one->next) {
+    const std::string_view content(reinterpret_cast<const char*>(one->data), one->data_length);
+    if (content.starts_with(kExifPrefix)) return std::string(content.substr(kExifPrefix.size()));
+  }
+  return {};
+}
+
 }  // namespace
 
 Image read_jpeg(std::string_view bytes) {
@@ -40,7 +50,9 @@ Image read_jpeg(std::string_view bytes) {
       &jpeg, jpeg_destroy_decompress);
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xFFFF);
   jpeg_read_header(&jpeg, TRUE);
+  const std::string exif = exif_in(jpeg);
   if (jpeg.out_color_space == JCS_CMYK) refuse("this JPEG is in CMYK; convert it to RGB or grey");
   Image image(jpeg.image_width, jpeg.image_height);
 
@@ -53,7 +65,7 @@ Image read_jpeg(std::string_view bytes) {
     std::copy(row.begin(), row.end(), image.row(y));
   }
   jpeg_finish_decompress(&jpeg);
-  return image;
+  return as_displayed(std::move(image), exif);
 }
 
 }  // namespace nms::datasets

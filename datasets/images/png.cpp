@@ -2,6 +2,7 @@
 
 #include <new>
 #include <stdexcept>
+#include <utility>
 
 #include "datasets/images/codecs.hpp"
 #include "datasets/input_error.hpp"
@@ -61,7 +62,10 @@ Image read_png(std::string_view bytes) {
     };
     image.grey[i] = grey_of(channel(0), channel(1), channel(2), channel(3), 0xFFFF);
   }
-  return image;
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  png_get_eXIf_1(png, info, &exif_size, &exif);
+  return as_displayed(std::move(image), {reinterpret_cast<const char*>(exif), exif_size});
 }
 
 std::string to_png(std::span<const std::uint8_t> rgb, std::int32_t width, std::int32_t height) {

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 from conftest import ROOT
-from PIL import Image
+from PIL import Image, ImageOps
 
 CAMERA = ROOT / "tests/data/edges/camera.png"
 GREY = np.array(Image.open(CAMERA))[40:85, 60:111]
@@ -101,6 +101,23 @@ def test_the_camera_gives_the_known_edges(bench, options):
 def test_each_parameter_follows_the_rule(bench, rule):
     options = [f"--{name}={value}" for name, value in rule.items()]
     assert same(edges_of(bench, encoded(GREY), *options), model(GREY, **rule))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize("orientation", range(10))  # 0 and 9 mean nothing.
+def test_an_image_is_read_as_a_viewer_shows_it(bench, kind, orientation):
+    exif = Image.Exif()
+    exif.endian = "<" if orientation % 2 else ">"
+    exif[0x0112] = orientation
+    content = encoded(GREY, kind, exif=exif)
+    shown = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+    assert shown.shape == (GREY.T if 5 <= orientation <= 8 else GREY).shape
+    assert same(edges_of(bench, content), edges_of(bench, encoded(shown)))
+
+
+def test_damaged_exif_data_leave_the_image_as_stored(bench):
+    damaged = encoded(GREY, "JPEG", exif=b"Exif\0\0MM\0*\xff\xff\xff\xff")
+    assert same(edges_of(bench, damaged), edges_of(bench, encoded(GREY, "JPEG")))
 
 
 def test_float32_is_near_float64_but_not_the_same(bench):
