@@ -9,8 +9,9 @@ target_compile_options(nms_box_types INTERFACE
   $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>>)
 
 file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp cpu/tuned/*.cpp edges/*.cpp variants/*.cpp)
-add_library(nms_algorithms algorithm.cpp convention.cpp device_memory.cpp ieee_mode.cpp registry.cpp
-                           rule.cpp suppress.cpp variant.cpp operators/operators.cpp ${cpu_methods})
+add_library(nms_algorithms algorithm.cpp class_shift.cpp convention.cpp device_memory.cpp
+                           ieee_mode.cpp input_checks.cpp registry.cpp rule.cpp suppress.cpp
+                           variant.cpp operators/operators.cpp ${cpu_methods})
 add_library(nms_bench::algorithms ALIAS nms_algorithms)
 target_link_libraries(nms_algorithms PUBLIC nms_box_types PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 # This lets loops with comparisons vectorise, and changes no value.
@@ -18,7 +19,7 @@ target_compile_options(nms_algorithms PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-tra
 
 if(NMS_HAS_CUDA)
   file(GLOB cuda_methods CONFIGURE_DEPENDS cuda/*.cu edges/*.cu variants/*.cu)
-  target_sources(nms_algorithms PRIVATE ${cuda_methods} cuda/steps/ranked_rows.cu
+  target_sources(nms_algorithms PRIVATE ${cuda_methods} class_shift.cu cuda/steps/ranked_rows.cu
                                         cuda/steps/runtime.cu cuda/tuned/other_rules.cu
                                         operators/steps.cu)
   target_compile_definitions(nms_algorithms PUBLIC NMS_HAS_CUDA)

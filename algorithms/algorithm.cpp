@@ -3,7 +3,11 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "algorithms/class_shift.hpp"
+#include "algorithms/convention.hpp"
+#include "algorithms/device_memory.hpp"
 #include "algorithms/ieee_mode.hpp"
+#include "algorithms/input_checks.hpp"
 #include "algorithms/require.hpp"
 
 namespace nms {
@@ -38,6 +42,16 @@ const Implementation<T>& checked_implementation(const Algorithm& algorithm, std:
   return implementation;
 }
 
+// Rows on a GPU cannot be looked at without waiting, so this is for the CPU methods.
+template <class T>
+void require_exact(const Algorithm& algorithm, BoxInput<T> input, const Rule& rule) {
+  require_answerable(input, rule);
+  if (rule.convention.overlap != Overlap::opencv || algorithm.name == "cpu-reference") return;
+  if (const auto quirk = quirk_in(input, rule)) {
+    throw std::invalid_argument("only cpu-reference gives this rule's answer: " + *quirk);
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> Algorithm::unavailable_reason() const {
@@ -49,8 +63,16 @@ WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
   const IeeeMode ieee;
   const Implementation<T>& implementation = checked_implementation<T>(*this, shape.count, rule);
   if (rule.agnostic) shape.has_classes = false;
-  if (!implementation.workspace_size) return {};
-  return implementation.workspace_size(shape, TypedRule<T>(rule));
+  std::size_t shift_bytes = 0;
+  if (shifts_classes(shape, rule)) {
+    shift_bytes = Arena::bytes_for<ShiftedRows<T>>(shape, rule);
+    shape.has_classes = shape.count > rule.class_shift->most_merged_rows;
+  }
+  WorkspaceSize size;
+  if (implementation.workspace_size)
+    size = implementation.workspace_size(shape, TypedRule<T>(rule));
+  part_on(device, size) += shift_bytes;
+  return size;
 }
 
 template <class T>
@@ -70,7 +92,14 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
           is_rotated ? "the rotated rule needs angles" : "only the rotated rule takes angles");
   require(output.scores == nullptr || rule.variant.changes_scores(),
           "the rule gives no new scores");
+  if (device == Device::cpu) require_exact(*this, input, rule);
   if (rule.agnostic) input.classes = nullptr;
+  if (shifts_classes(input.shape(), rule)) {
+    std::span<std::byte>& memory = part_on(device, workspace);
+    Arena arena(memory);
+    input = ShiftedRows<T>(arena, input.shape(), rule).fill(input, device, stream);
+    memory = arena.rest();
+  }
   implementation.run({input, TypedRule<T>(rule), output, workspace, stream});
 }
 

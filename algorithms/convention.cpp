@@ -12,13 +12,19 @@
 namespace nms {
 namespace {
 
+// Above these sizes, their batched_nms makes a call for each class.
+constexpr ClassShift kTorchvisionShift{.most_merged_rows = 25'000};
+constexpr ClassShift kTorchvisionCpuShift{.most_merged_rows = 1000};
+constexpr ClassShift kMmcvShift{.most_merged_rows = 9999, .shifts_larger_images = true};
+
 constexpr auto kProfiles = std::to_array<Profile>({
-    {"torchvision", {}},
-    {"torchvision-cpu", {.convention = {.double_threshold = true}}},
+    {"torchvision", {.class_shift = kTorchvisionShift}},
+    {"torchvision-cpu",
+     {.convention = {.double_threshold = true}, .class_shift = kTorchvisionCpuShift}},
     {"onnx", {.convention = {.repair_corners = true}}},
     {"tensorflow", {.convention = {.repair_corners = true}}},
     {"opencv", {.score_min = 0, .convention = {.overlap = Overlap::opencv}}},
-    {"mmcv", {.convention = {.overlap = Overlap::multiply}}},
+    {"mmcv", {.convention = {.overlap = Overlap::multiply}, .class_shift = kMmcvShift}},
     {"mxnet", {.score_min = 0}},
     {"chainercv", {.convention = {.suppress_at_threshold = true, .higher_row_first = true}}},
     {"faster-rcnn", {.convention = {.plus_one = true, .higher_row_first = true}}},
@@ -27,17 +33,70 @@ constexpr auto kProfiles = std::to_array<Profile>({
       .convention = {.suppress_at_threshold = true,
                      .repair_corners = true,
                      .keep_score_min = true}}},
-    {"ultralytics", {.score_min = 0.25, .top_k = 30'000, .max_out = 300}},
+    {"ultralytics",
+     {.score_min = 0.25,
+      .top_k = 30'000,
+      .max_out = 300,
+      .class_shift = ClassShift{.offset = 7680}}},
 });
 
-const Rule& profile_of(std::string_view library) {
-  std::string names;
-  for (const auto& [name, rule] : kProfiles) {
-    if (name == library) return rule;
-    names += (names.empty() ? "" : ", ") + std::string(name);
+// The libraries' rules beside greedy.
+constexpr Convention kOpenCvSoft{.overlap = Overlap::opencv, .keep_score_min = true};
+constexpr Convention kMmcvSoft{
+    .suppress_at_threshold = true, .keep_score_min = true, .floor_spares_best = true};
+constexpr auto kOtherProfiles = std::to_array<Profile>({
+    {"tensorflow", {.convention = {.repair_corners = true}, .variant = {RuleKind::soft_gaussian}}},
+    {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_linear}}},
+    {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_gaussian}}},
+    {"opencv",
+     {.score_min = 0,
+      .convention = {.overlap = Overlap::opencv},
+      .variant = {.kind = RuleKind::rotated, .degrees = true}}},
+    {"mmcv",
+     {.convention = kMmcvSoft, .variant = {RuleKind::soft_linear}, .class_shift = kMmcvShift}},
+    {"mmcv",
+     {.convention = kMmcvSoft, .variant = {RuleKind::soft_gaussian}, .class_shift = kMmcvShift}},
+    {"mmcv", {.variant = {.kind = RuleKind::rotated, .radians = true}, .class_shift = kMmcvShift}},
+});
+
+const Rule& profile_of(std::string_view library, RuleKind kind) {
+  for (const auto table : {profiles(), std::span<const Profile>(kOtherProfiles)}) {
+    for (const auto& [name, rule] : table) {
+      if (name == library && rule.variant.kind == kind) return rule;
+    }
   }
-  throw std::invalid_argument("unknown library '" + std::string(library) + "'; choose from " +
-                              names);
+  if (std::ranges::count(kProfiles, library, &Profile::name) == 0) {
+    std::string names;
+    for (const Profile& profile : kProfiles)
+      names += (names.empty() ? "" : ", ") + std::string(profile.name);
+    throw std::invalid_argument("unknown library '" + std::string(library) + "'; choose from " +
+                                names);
+  }
+  std::string rules = "greedy";
+  for (const auto& [name, rule] : kOtherProfiles) {
+    if (name == library) rules += std::string(" or ") + name_of(rule.variant.kind);
+  }
+  const std::string cause =
+      library == "ultralytics" && kind == RuleKind::rotated
+          ? "ultralytics suppresses rotated boxes by Fast NMS on ProbIoU, which nms-bench lacks"
+          : std::string(library) + " has no " + name_of(kind) + " rule";
+  throw std::invalid_argument(cause + "; leave out --like (like=), or give --rule " + rules);
+}
+
+// Where a library's Soft-NMS gives a parameter another meaning.
+void translate_soft_parameters(std::string_view library, Rule& rule) {
+  Variant& variant = rule.variant;
+  if (library == "tensorflow") variant.sigma = 2 * variant.sigma.value_or(kDefaultSoftSigma);
+  if (library == "mmcv") {
+    // An IoU of 0 lowers nothing, so there >= is the same as >.
+    rule.convention.suppress_at_threshold =
+        variant.has_threshold() && static_cast<float>(rule.iou_threshold) > 0;
+  } else if (!variant.score_floor) {
+    // One threshold serves before and after the decay. Without it, a score of 0 is listed too.
+    const bool has_threshold = rule.score_min >= 0;
+    variant.score_floor = has_threshold ? *rule.score_min : 0;
+    rule.convention.keep_score_min |= !has_threshold;
+  }
 }
 
 }  // namespace
@@ -45,17 +104,26 @@ const Rule& profile_of(std::string_view library) {
 std::span<const Profile> profiles() { return kProfiles; }
 
 Rule like(std::string_view library, Rule rule) {
-  const Rule& profile = profile_of(library);
+  Variant& variant = rule.variant;
+  const Rule& profile = profile_of(library, variant.kind);
   rule.convention = profile.convention;
-  if (library == "mmcv" && rule.score_min.value_or(1) <= 0) rule.score_min.reset();
+  if (library == "mmcv" && variant.kind == RuleKind::greedy && rule.score_min.value_or(1) <= 0)
+    rule.score_min.reset();
   if (!rule.score_min) rule.score_min = profile.score_min;
   if (!rule.top_k) rule.top_k = profile.top_k;
   if (!rule.max_out) rule.max_out = profile.max_out;
+  if (!rule.class_shift) rule.class_shift = profile.class_shift;
+  if (!variant.radians && !variant.degrees) {
+    variant.radians = profile.variant.radians;
+    variant.degrees = profile.variant.degrees;
+  }
+  if (variant.is_soft()) translate_soft_parameters(library, rule);
   return rule;
 }
 
 template <class T>
 std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
+  if (rule.convention.overlap != Overlap::opencv) return std::nullopt;
   const IeeeMode ieee;
   const TypedRule<T> typed(rule);
   if (!typed.empty_boxes_conflict) return std::nullopt;
@@ -65,12 +133,23 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
     return typed.pair.wide_areas(box_of(row), typed.pair.empty_box()).united;
   };
 
+  // Most inputs have no box of a suspect size, and need no allocation.
+  const auto is_too_large = [](double area) {
+    return sizeof(T) == sizeof(float) && std::abs(area) > Scalar<T>::kLargest / 4;
+  };
+  bool has_suspect = false;
+  for (std::int32_t row = 0; row < input.count; ++row) {
+    const T area = typed.pair.area(box_of(row));
+    has_suspect |= !(area > 2 * Scalar<double>::kEpsilon) || is_too_large(2.0 * area);
+  }
+  if (!has_suspect) return std::nullopt;
+
   // If any two boxes of a group count as empty, so does one with the smallest before it.
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> smallest;
   for (std::int32_t row = 0; row < input.count; ++row) {
     if (!typed.admits(input.boxes[row], input.scores[row])) continue;
     // The others prune with areas in the boxes' own precision.
-    if (sizeof(T) == sizeof(float) && std::abs(area_of(row)) > Scalar<T>::kLargest / 4) {
+    if (is_too_large(area_of(row))) {
       return "row " + std::to_string(row) + " has an area that only float64 holds";
     }
     const auto [other, is_first] =

@@ -15,10 +15,12 @@ struct Profile {
   Rule rule;  // Its threshold is no part of the profile.
 };
 
+// Each library's greedy rule.
 std::span<const Profile> profiles();
 
-// `rule` with that library's convention, and its filters and caps wherever `rule` has none. Throws
-// std::invalid_argument, listing the names, for an unknown library.
+// That library's form of the rule in `rule.variant`: its convention, and its filters, caps, class
+// shift and angle unit wherever `rule` has none. Sigma has the library's meaning. Throws
+// std::invalid_argument, listing the choices, for an unknown library or a rule that it lacks.
 Rule like(std::string_view library, Rule rule = {});
 
 // Why only cpu-reference gives the rule's answer on these rows, which are in host memory. Nothing

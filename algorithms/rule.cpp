@@ -71,12 +71,16 @@ PairTest<T> pair_test_of(const Rule& rule) {
 template <class T>
 TypedVariant<T> typed_variant_of(const Rule& rule) {
   const Variant& given = rule.variant;
+  const bool is_opencv = rule.convention.overlap == Overlap::opencv;
+  const auto floor = static_cast<T>(given.score_floor.value_or(kDefaultScoreFloor));
   return {
       .kind = given.kind,
       .linear_kernel = given.linear_kernel,
-      .score_floor = static_cast<T>(given.score_floor.value_or(0.001)),
-      .threshold = largest_allowed<T>(rule),
-      .sigma = given.sigma.value_or(given.kind == RuleKind::matrix ? 2 : 0.5),
+      .nested_boxes_overlap_fully = is_opencv,
+      .score_floor = rule.convention.keep_score_min ? next_down(floor) : floor,
+      .threshold =
+          is_opencv && given.is_soft() ? pair_test_of<T>(rule).threshold : largest_allowed<T>(rule),
+      .sigma = given.sigma.value_or(given.kind == RuleKind::matrix ? 2 : kDefaultSoftSigma),
       .beta = given.beta.value_or(1),
       .half_turn = (given.radians ? std::numbers::pi : 180) * (given.counter_clockwise ? -1 : 1)};
 }
@@ -96,6 +100,7 @@ void validate_variant(const Rule& rule) {
   }
   require(!given.score_floor || (*given.score_floor >= 0 && is_finite(*given.score_floor)),
           "the score floor must be a finite number, 0 or more");
+  require(!(given.radians && given.degrees), "the angles cannot be in both radians and degrees");
   const Variant taken = given.as(given.kind);
   refuse_if(given.sigma != taken.sigma, "sigma");
   refuse_if(given.score_floor != taken.score_floor, "a score floor");
@@ -103,7 +108,9 @@ void validate_variant(const Rule& rule) {
   refuse_if(given.linear_kernel != taken.linear_kernel, "a kernel");
   refuse_if(given != taken, "an angle's unit or direction");
   if (given.kind == RuleKind::greedy) return;
-  refuse_if(convention.overlap == Overlap::opencv, "OpenCV's overlap");
+  refuse_if(
+      convention.overlap == Overlap::opencv && !given.is_soft() && given.kind != RuleKind::rotated,
+      "OpenCV's overlap");
   refuse_if(convention.overlap == Overlap::multiply && given.kind != RuleKind::fast,
             "the multiplied overlap");
   refuse_if(convention.suppress_at_threshold && given.has_threshold() &&
@@ -127,7 +134,8 @@ TypedRule<T>::TypedRule(const Rule& rule)
       ties{rule.convention.higher_row_first},
       repairs_corners(rule.convention.repair_corners),
       // They overlap by 1.
-      empty_boxes_conflict(rule.convention.overlap == Overlap::opencv && pair.can_be_met()),
+      empty_boxes_conflict(rule.convention.overlap == Overlap::opencv &&
+                           rule.variant.kind != RuleKind::rotated && pair.can_be_met()),
       given_threshold(static_cast<T>(rule.iou_threshold)),
       variant(typed_variant_of<T>(rule)) {
   if (rule.convention.keep_score_min) {
@@ -146,6 +154,8 @@ void validate(const Rule& rule) {
   if (std::isnan(rule.score_min.value_or(0))) {
     throw std::invalid_argument("score-min must be a number, not NaN");
   }
+  require(!rule.class_shift || is_finite(rule.class_shift->offset.value_or(0)),
+          "the class offset must be a finite number");
   require_count("top-k", rule.top_k);
   require_count("max-per-class", rule.max_per_class);
   require_count("max-out", rule.max_out);

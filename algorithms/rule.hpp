@@ -11,10 +11,14 @@
 
 namespace nms {
 
+inline constexpr std::int32_t kNoLimit = std::numeric_limits<std::int32_t>::max();
+
 enum class Overlap {
   divide,    // I / U against the threshold t.
   multiply,  // I against t U.
-  opencv,    // 1 - float(1 - I / U), from float64 areas. Two empty boxes overlap fully.
+  // 1 - float(1 - I / U), from float64 areas, and two empty boxes overlap fully. Rotated boxes
+  // overlap by I / U, or fully if one lies inside the other.
+  opencv,
 };
 
 // Where other libraries depart from the contract; docs/conventions.md describes each part.
@@ -25,7 +29,19 @@ struct Convention {
   bool double_threshold = false;
   bool higher_row_first = false;
   bool repair_corners = false;
-  bool keep_score_min = false;  // >= instead of >.
+  bool keep_score_min = false;  // >= instead of >, for score_min and the score floor.
+  // mmcv's Soft-NMS lists its first pick even under the floor. Rows on which it would are refused.
+  bool floor_spares_best = false;
+};
+
+// Adds class x offset to each box, and then merges the classes into one. A rule that is agnostic or
+// has max_per_class ignores it.
+struct ClassShift {
+  // By default the image's largest coordinate plus 1. For rotated boxes, whose centres alone move,
+  // the largest coordinate of a centre plus the largest side plus 1.
+  std::optional<double> offset{};
+  std::int32_t most_merged_rows = kNoLimit;  // An image with more rows keeps its classes,
+  bool shifts_larger_images = false;         // and is shifted only with this.
 };
 
 struct Rule {
@@ -37,12 +53,11 @@ struct Rule {
   bool agnostic = false;
   Convention convention{};
   Variant variant{};
+  std::optional<ClassShift> class_shift{};
 };
 
 // Throws std::invalid_argument, naming the part that is out of range or has no meaning.
 void validate(const Rule& rule);
-
-inline constexpr std::int32_t kNoLimit = std::numeric_limits<std::int32_t>::max();
 
 // A rule in one precision, as plain values that a kernel can take.
 template <class T>

@@ -5,6 +5,7 @@
 #include "algorithms/arena.hpp"
 #include "algorithms/convention.hpp"
 #include "algorithms/device_memory.hpp"
+#include "algorithms/input_checks.hpp"
 #include "algorithms/registry.hpp"
 #include "algorithms/require.hpp"
 
@@ -23,20 +24,29 @@ struct Answer {
   T* scores;
 };
 
+// Refuses rows that the rule cannot take, and returns why only cpu-reference can, if that is so.
 template <class T>
-std::optional<std::string> quirk_on(Device device, BoxInput<T> input, const Rule& rule,
-                                    Stream stream) {
+std::optional<std::string> inspect_rows(Device device, BoxInput<T> input, const Rule& rule,
+                                        Stream stream) {
   require(input.count == 0 || (input.boxes != nullptr && input.scores != nullptr),
           "the boxes or the scores are a null pointer");
-  if (device == Device::cpu) return quirk_in(input, rule);
-  const auto boxes = host_copy(input.boxes, input.count, device, stream);
+  if (device == Device::cpu) {
+    require_answerable(input, rule);
+    return quirk_in(input, rule);
+  }
   const auto scores = host_copy(input.scores, input.count, device, stream);
+  if (!has_quirks(rule)) {
+    require_no_negative_score<T>(scores, rule);
+    return std::nullopt;
+  }
+  const auto boxes = host_copy(input.boxes, input.count, device, stream);
   const auto classes = host_copy(input.classes, input.count, device, stream);
   const auto images = host_copy(input.images, input.count, device, stream);
-  return quirk_in<T>(
+  return inspect_rows<T>(
+      Device::cpu,
       {input.count, boxes.data(), scores.data(), classes.empty() ? nullptr : classes.data(),
        images.empty() ? nullptr : images.data()},
-      rule);
+      rule, nullptr);
 }
 
 template <class T>
@@ -65,10 +75,11 @@ const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, cons
                                  Device device, Stream stream) {
   static const Algorithm& reference = find_algorithm("cpu-reference");
   const Algorithm& wanted = named ? *named : tuned_algorithm(device, rule.variant.kind);
-  if (rule.convention.overlap != Overlap::opencv || &wanted == &reference) return wanted;
+  const bool may_be_negative = rule.variant.changes_scores() && !(rule.score_min >= 0);
+  if (!has_quirks(rule) && !may_be_negative) return wanted;
   wanted.workspace_size<T>(input.shape(), rule);  // It refuses a bad call before a row is read.
-  const std::optional<std::string> quirk = quirk_on(device, input, rule, stream);
-  if (!quirk) return wanted;
+  const std::optional<std::string> quirk = inspect_rows(device, input, rule, stream);
+  if (!quirk || &wanted == &reference) return wanted;
   if (named == nullptr && device == Device::cpu) return reference;
   throw std::invalid_argument("only cpu-reference gives this rule's answer: " + *quirk);
 }

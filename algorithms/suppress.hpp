@@ -39,7 +39,8 @@ const Algorithm& tuned_algorithm(Device device, RuleKind kind = RuleKind::greedy
 
 // The method for a call: `named` unless that is null, and else the device's tuned one. Rows that
 // meet OpenCV's quirk get cpu-reference, or std::invalid_argument where it was not or cannot be
-// chosen. On a GPU, looking for the quirk costs a copy of the rows and a wait for `stream`.
+// chosen. Rows that the rule cannot take, such as negative scores under Soft-NMS, are refused too.
+// On a GPU, looking for either costs a copy to the host and a wait for `stream`.
 template <class T>
 const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, const Rule& rule,
                                  Device device, Stream stream);

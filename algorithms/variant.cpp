@@ -30,6 +30,7 @@ Variant Variant::as(RuleKind other) const {
   if (other == RuleKind::diou) own.beta = beta;
   own.radians = other == RuleKind::rotated && radians;
   own.counter_clockwise = other == RuleKind::rotated && counter_clockwise;
+  own.degrees = other == RuleKind::rotated && degrees;
   return own;
 }
 

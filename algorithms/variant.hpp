@@ -19,6 +19,9 @@ const char* name_of(RuleKind kind);
 // Throws std::invalid_argument, listing the names.
 RuleKind find_rule_kind(std::string_view name);
 
+inline constexpr double kDefaultSoftSigma = 0.5;
+inline constexpr double kDefaultScoreFloor = 0.001;
+
 // validate() refuses a parameter that the kind does not take.
 struct Variant {
   RuleKind kind = RuleKind::greedy;
@@ -26,8 +29,9 @@ struct Variant {
   std::optional<double> score_floor{};  // Soft and matrix: only higher scores are listed; 0.001.
   std::optional<double> beta{};         // diou, 1.
   bool linear_kernel = false;           // matrix.
-  bool radians = false;                 // rotated, as is the next.
+  bool radians = false;                 // rotated, as are the next two.
   bool counter_clockwise = false;
+  bool degrees = false;  // It states the default unit, which like() then leaves alone.
 
   bool is_soft() const { return kind == RuleKind::soft_linear || kind == RuleKind::soft_gaussian; }
   bool changes_scores() const { return is_soft() || kind == RuleKind::matrix; }
@@ -44,8 +48,9 @@ template <class T>
 struct TypedVariant {
   RuleKind kind;
   bool linear_kernel;
-  T score_floor;
-  T threshold;  // The largest value that does not suppress, for a rule that tests its own.
+  bool nested_boxes_overlap_fully;  // OpenCV's rotated rule.
+  T score_floor;  // Only higher scores are listed. For >=, it is the next number down.
+  T threshold;    // The largest value that does not suppress, for a rule that tests its own.
   double sigma;
   double beta;
   double half_turn;  // Clockwise, in the angles' unit.

@@ -15,6 +15,7 @@ NMS_HOST_DEVICE inline T counted_iou(const PairTest<T, kPlain>& pair, const Box<
                                      const Box<T>& b) {
   if (!pair.may_conflict(a, b)) return 0;
   const T iou = areas_of(a, b, [&](T low, T high) { return pair.side(low, high); }).iou();
+  if (!kPlain && pair.formula == Formula::wide_quotient) return pair.exceeded_by(a, b) ? iou : 0;
   return iou > pair.threshold ? iou : 0;
 }
 
@@ -68,9 +69,18 @@ NMS_HOST_DEVICE inline bool conflict_by_distance(const TypedVariant<T>& variant,
 }
 
 template <class T>
+NMS_HOST_DEVICE inline double rotated_overlap(const TypedVariant<T>& variant, const Oriented& a,
+                                              const Oriented& b) {
+  const double iou = rotated_iou(a, b);
+  const bool is_full = variant.nested_boxes_overlap_fully && iou > 0 &&
+                       (b.seen_from(a).lies_inside(a) || a.seen_from(b).lies_inside(b));
+  return is_full ? 1 : iou;
+}
+
+template <class T>
 NMS_HOST_DEVICE inline bool conflict_as_turned(const TypedVariant<T>& variant,
                                                const Oriented& higher, const Oriented& lower) {
-  return static_cast<T>(rotated_iou(higher, lower)) > variant.threshold;
+  return static_cast<T>(rotated_overlap(variant, higher, lower)) > variant.threshold;
 }
 
 // A rotated row, as the exact test and the pair test take it. An invalid one gets an invalid hull.

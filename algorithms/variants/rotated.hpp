@@ -83,6 +83,12 @@ struct alignas(16) Oriented {
     const Direction reach = extent();
     return fabs(x) >= reach.x + frame.half_width || fabs(y) >= reach.y + frame.half_height;
   }
+
+  // Whether it lies in the upright, centred `frame` and touches none of its sides.
+  NMS_HOST_DEVICE bool lies_inside(const Oriented& frame) const {
+    const Direction reach = extent();
+    return fabs(x) + reach.x < frame.half_width && fabs(y) + reach.y < frame.half_height;
+  }
 };
 
 // The mean of y, held within [-limit, limit], as it runs evenly between two values.

@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "algorithms/convention.hpp"
+#include "algorithms/input_checks.hpp"
+#include "datasets/catalog.hpp"
+#include "datasets/input_error.hpp"
 #include "harness/cli/files.hpp"
 
 namespace nms::harness {
@@ -20,7 +23,7 @@ using Choices = std::vector<std::pair<std::string, Value>>;
 struct Typed {
   std::optional<std::string> library{};
   std::vector<std::function<void(Convention&)>> parts{};
-  bool shifts = false;
+  std::optional<bool> shifts{};
   std::optional<double> offset{};
 };
 
@@ -50,17 +53,51 @@ void add_switch(CLI::App& command, Typed& typed, const std::string& name, bool C
       ->group(kGroup);
 }
 
-void complete(const Typed& typed, Rule& rule, std::optional<ClassShift>& shift) {
-  if (typed.library) rule = like(CLI::detail::to_lower(*typed.library), rule);
+// `run` takes a list of rules, and a library's convention differs between its rules.
+RuleKind only_rule_of(const CLI::App& command) {
+  const CLI::Option* option = command.get_option_no_throw("--rule");
+  if (option == nullptr || option->count() == 0) return RuleKind::greedy;
+  const std::string list = CLI::detail::to_lower(CLI::detail::join(option->results(), ","));
+  if (list == "all" || list.find(',') != std::string::npos) {
+    throw std::invalid_argument(
+        "a library's convention differs between its rules, so --like takes one --rule; make a run "
+        "for each");
+  }
+  return find_rule_kind(CLI::detail::trim_copy(list));
+}
+
+void complete(const CLI::App& command, const Typed& typed, Rule& rule,
+              std::optional<ClassShift>& shift) {
+  if (typed.library) {
+    rule.variant.kind = only_rule_of(command);
+    rule = like(CLI::detail::to_lower(*typed.library), rule);
+  }
   for (const auto& set : typed.parts) set(rule.convention);
-  if (!typed.shifts && !typed.offset) return;
-  if (!std::isfinite(typed.offset.value_or(0))) {
-    throw std::invalid_argument("--class-offset must be a finite number");
+  if (typed.shifts == false) {
+    if (typed.offset) throw std::invalid_argument("--no-class-shift excludes --class-offset");
+    rule.class_shift.reset();
+  } else if (typed.shifts || typed.offset) {
+    if (!std::isfinite(typed.offset.value_or(0))) {
+      throw std::invalid_argument("--class-offset must be a finite number");
+    }
+    if (rule.max_per_class) {
+      throw std::invalid_argument(
+          "a class shift leaves one class, so --max-per-class cannot apply");
+    }
+    rule.class_shift = ClassShift{typed.offset};
   }
-  if (rule.max_per_class) {
-    throw std::invalid_argument("a class shift leaves one class, so --max-per-class cannot apply");
+  shift = take_class_shift(rule);
+}
+
+// Radians span at most a turn. Angles of 0 mean the same in either unit.
+template <class T>
+bool may_be_radians(const std::vector<T>& angles) {
+  constexpr double kTurn = 6.2832;  // 2 pi, as it is printed with four decimals.
+  double largest = 0;
+  for (const T angle : angles) {
+    if (std::isfinite(angle)) largest = std::max<double>(largest, std::abs(angle));
   }
-  if (!rule.agnostic) shift = ClassShift{typed.offset};
+  return largest > 0 && static_cast<float>(largest) <= static_cast<float>(kTurn);
 }
 
 }  // namespace
@@ -80,11 +117,16 @@ void add_variant_options(CLI::App& command, Variant& variant) {
   command.add_option_function<std::string>("--kernel", choose, "Of matrix (gaussian)")
       ->transform(CLI::IsMember({"gaussian", "linear"}, CLI::ignore_case))
       ->group(kVariants);
-  command.add_flag("--radians", variant.radians, "Rotated boxes' angles are not in degrees")
+  CLI::Option* radians =
+      command.add_flag("--radians", variant.radians, "Angles are in radians")->group(kVariants);
+  command
+      .add_flag("--degrees", variant.degrees,
+                "Angles are in degrees (the default if any is beyond 2 pi)")
+      ->excludes(radians)
       ->group(kVariants);
   command
       .add_flag("--counter-clockwise", variant.counter_clockwise,
-                "They do not turn clockwise, with y down")
+                "Angles are counter-clockwise (default: clockwise, y down)")
       ->group(kVariants);
 }
 
@@ -105,12 +147,31 @@ void add_rule_option(CLI::App& command, Variant& variant) {
   });
 }
 
-void validate(const Rule& rule, const std::optional<ClassShift>& shift) {
-  validate(rule);
-  if (shift && rule.variant.kind == RuleKind::rotated) {
-    throw std::invalid_argument("a class shift has no meaning under the rotated rule");
+template <class T>
+void require_suitable(const std::string& name, const datasets::BoxSet<T>& set, const Rule& rule) {
+  const Variant& variant = rule.variant;
+  if (datasets::is_built_in(name)) {
+    if (variant.radians || variant.counter_clockwise) {
+      datasets::refuse(
+          "{}: aerial is in degrees, clockwise; give --degrees, and neither --radians nor "
+          "--counter-clockwise",
+          name);
+    }
+  } else if (variant.kind == RuleKind::rotated && !variant.radians && !variant.degrees &&
+             may_be_radians(set.angles)) {
+    datasets::refuse(
+        "{}: every angle lies within 2 pi, so their unit is in doubt; give --radians or --degrees",
+        name);
+  }
+  try {
+    require_answerable(set.view(), rule);
+  } catch (const std::invalid_argument& error) {
+    datasets::refuse("{}: {}", name, error.what());
   }
 }
+
+template void require_suitable(const std::string&, const datasets::BoxSet<float>&, const Rule&);
+template void require_suitable(const std::string&, const datasets::BoxSet<double>&, const Rule&);
 
 void add_convention_options(CLI::App& command, Rule& rule, std::optional<ClassShift>& shift) {
   const auto typed = std::make_shared<Typed>();
@@ -140,13 +201,16 @@ void add_convention_options(CLI::App& command, Rule& rule, std::optional<ClassSh
   add_switch(command, *typed, "double-threshold", &Convention::double_threshold,
              "Compare an IoU with the threshold unrounded");
   command
-      .add_flag("--class-shift", typed->shifts,
-                "First add class x (largest coordinate + 1) to each box, and forget the classes")
+      .add_flag_function(
+          "--class-shift,!--no-class-shift",
+          [&shifts = typed->shifts](std::int64_t votes) { shifts = votes > 0; },
+          "First add class x (largest coordinate + 1) to each box, and forget the classes")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->group(kGroup);
   command.add_option("--class-offset", typed->offset, "Shift by class x this instead, as in 7680")
       ->check(CLI::Number.description(""))
       ->group(kGroup);
-  command.callback([typed, &rule, &shift] { complete(*typed, rule, shift); });
+  command.callback([&command, typed, &rule, &shift] { complete(command, *typed, rule, shift); });
 }
 
 }  // namespace nms::harness

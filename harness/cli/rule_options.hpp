@@ -3,6 +3,7 @@
 
 #include <CLI/App.hpp>
 #include <optional>
+#include <string>
 
 #include "algorithms/rule.hpp"
 #include "harness/boxes/class_shift.hpp"
@@ -18,7 +19,9 @@ void add_variant_options(CLI::App& command, Variant& variant);
 // Those and --rule, for a subcommand that takes one rule.
 void add_rule_option(CLI::App& command, Variant& variant);
 
-// As validate(), and also for the class shift.
-void validate(const Rule& rule, const std::optional<ClassShift>& shift);
+// Throws std::invalid_argument if the rule has no answer on the set of this name, or the angles'
+// unit is in doubt.
+template <class T>
+void require_suitable(const std::string& name, const datasets::BoxSet<T>& set, const Rule& rule);
 
 }  // namespace nms::harness

@@ -35,6 +35,8 @@ bool set_part(Variant& variant, std::string_view name, nb::handle value) {
     variant.linear_kernel = kernel == "linear";
   } else if (name == "radians") {
     variant.radians = static_cast<bool>(nb::bool_(value));
+  } else if (name == "degrees") {
+    variant.degrees = static_cast<bool>(nb::bool_(value));
   } else if (name == "counter_clockwise") {
     variant.counter_clockwise = static_cast<bool>(nb::bool_(value));
   } else {

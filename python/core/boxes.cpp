@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "algorithms/input_checks.hpp"
 #include "algorithms/registry.hpp"
 #include "algorithms/require.hpp"
 #include "algorithms/suppress.hpp"
@@ -84,10 +85,12 @@ class BoxCall {
     if (options.rule.agnostic) rows.classes.reset();
   }
 
-  // On a GPU this only launches. The indices are allocated afterwards, while the kernel runs.
-  void start(void* new_scores = nullptr) {
+  // On a GPU this only launches, once `inspects_rows` has copied what the rule has to look at. The
+  // indices are allocated afterwards, while the kernel runs.
+  void start(bool inspects_rows, void* new_scores = nullptr) {
     kept_.scores = new_scores;
-    in_precision_of([&](auto type) { start_in<decltype(type)>(); }, rows.boxes, rows.scores);
+    in_precision_of([&](auto type) { start_in<decltype(type)>(inspects_rows); }, rows.boxes,
+                    rows.scores);
   }
 
   // Needs no GIL.
@@ -117,7 +120,7 @@ class BoxCall {
 
  private:
   template <class T>
-  void start_in() {
+  void start_in(bool inspects_rows) {
     const Algorithm* named = nullptr;
     if (!options.algorithm.is_none()) {
       named = &find_algorithm(text_of("algorithm", options.algorithm));
@@ -134,8 +137,10 @@ class BoxCall {
 
     const nb::gil_scoped_release unlocked;
     misfits_ = session.convert();
-    exact_algorithm(named, input, rule, session.device(), session.stream())
-        .run(input, rule, kept_, workspace, session.stream());
+    const Algorithm& algorithm =
+        inspects_rows ? exact_algorithm(named, input, rule, session.device(), session.stream())
+                      : usual;
+    algorithm.run(input, rule, kept_, workspace, session.stream());
   }
 
   Output kept_;
@@ -146,7 +151,7 @@ nb::object kept_rows(nb::handle kind, nb::handle boxes, nb::handle scores, nb::h
                      nb::handle iou_threshold, const nb::dict& keywords) {
   BoxCall call(kind, boxes, scores, idxs, iou_threshold, keywords);
   call.session.require_waiting("; padded_nms does not wait");
-  call.start();
+  call.start(/*inspects_rows=*/true);
   const auto [indices, count] = call.finish();
   return call.session.hand_over(indices, count);
 }
@@ -160,7 +165,7 @@ nb::object scored_rows(nb::handle kind, nb::handle boxes, nb::handle scores, nb:
   const Element element = in_precision_of([](auto type) { return kElementOf<decltype(type)>; },
                                           call.rows.boxes, call.rows.scores);
   const Result new_scores = call.session.result(element, {call.rows.count});
-  call.start(new_scores.data);
+  call.start(/*inspects_rows=*/true, new_scores.data);
   const auto [indices, count] = call.finish();
   return nb::make_tuple(call.session.hand_over(indices, count),
                         call.session.hand_over(new_scores, count));
@@ -173,10 +178,10 @@ nb::object padded_rows(nb::handle kind, nb::handle boxes, nb::handle scores, nb:
   const std::int32_t size =
       call.rows.images ? call.rows.count : call.options.given_max_out.value_or(call.rows.count);
   require(size <= kMaxRows, "max_out is the padded length, and must be at most 100,000,000");
-  if (call.options.rule.convention.overlap == Overlap::opencv) {
-    session.require_waiting("; like='opencv' has to look at the boxes");
-  }
-  call.start();
+  // Negative scores are no reason to wait. A CPU method refuses them, and a GPU lists no such row.
+  const bool inspects_rows = has_quirks(call.options.rule);
+  if (inspects_rows) session.require_waiting("; this library's rule has to look at the boxes");
+  call.start(inspects_rows);
   const Result indices = session.result(session.index_type(), {size});
   const Result count = session.result(indices.element, {});
   {

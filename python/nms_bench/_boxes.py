@@ -37,8 +37,9 @@ class Options(TypedDict, total=False):
     score_floor: float | None  # Soft and matrix list only the new scores above this: 0.001.
     kernel: str | None  # Of matrix: gaussian or linear.
     beta: float | None  # Of diou: 1.
-    radians: bool  # Of rotated, whose angles are otherwise degrees,
-    counter_clockwise: bool  # and clockwise with y down.
+    radians: bool  # Of rotated: the angles are in radians.
+    degrees: bool  # The default unit, except with like="mmcv".
+    counter_clockwise: bool  # By default the angles are clockwise, with y down.
 
 
 def algorithms() -> list[str]:
@@ -141,6 +142,7 @@ def soft_nms(
 
     `rule` is "soft-gaussian", the default, "soft-linear" or "matrix". Only the second uses the
     threshold. The scores are float64 if the boxes or the given scores are, and else float32.
+    A negative score raises ValueError, unless `score_min` drops it.
     """
     options["rule"] = options.get("rule") or "soft-gaussian"
     return _solve("soft_nms", boxes, scores, idxs, iou_threshold, options)

@@ -16,7 +16,7 @@ ARGUMENTS = (
     " float? score_min=None, SymInt? top_k=None, SymInt? max_per_class=None, SymInt? max_out=None,"
     " bool agnostic=False, str? like=None, str? algorithm=None, SymInt threads=1,"
     " str? rule=None, float? sigma=None, float? score_floor=None, str? matrix_kernel=None,"
-    " float? beta=None, bool radians=False, bool counter_clockwise=False)"
+    " float? beta=None, bool radians=False, bool counter_clockwise=False, bool degrees=False)"
 )
 
 

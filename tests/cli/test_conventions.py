@@ -1,5 +1,7 @@
 """--like, the flags of its parts, and the class shift."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -113,6 +115,98 @@ def test_a_class_shift_fails_on_negative_coordinates_as_libraries_do(bench):
     assert bench.kept("rows.npz", "--class-shift", "--agnostic") == [0, 1, 3]
 
 
+@pytest.mark.parametrize("like", PROFILES)
+def test_a_profile_has_its_library_s_class_shift(bench, like):
+    """The largest coordinate + 1 moves row 1 onto row 0, and 7680 rounds row 3 to half of row 2."""
+    boxes = [[10, 10, 49, 49], [-40, -40, -1, -1], [0, 0, 10, 1], [0, 0, 5.02, 1]]
+    columns = {"scores": [0.9, 0.8, 0.7, 0.6], "classes": [0, 1, 79, 79]}
+    np.savez(bench.folder / "rows.npz", boxes=np.float32(boxes), **columns)
+    shifted = {"torchvision": [0, 2], "torchvision-cpu": [0, 2], "mmcv": [0, 2]}
+    expected = (shifted | {"ultralytics": [0, 1, 2, 3]}).get(like, [0, 1, 2])
+    assert bench.kept("rows.npz", "--like", like) == expected
+    for lifting in ("--no-class-shift", "--max-per-class=9"):
+        assert bench.kept("rows.npz", "--like", like, lifting) == [0, 1, 2]
+    _, report = bench.report("--data", "rows.npz", "--like", like, "--algo", "cpu-tuned")
+    assert report["results"][0]["kept"] == len(expected)
+    said = bench.run("verify", "rows.npz", "--keep", "0,2", status=1).stdout
+    assert "It is the answer of --like torchvision, torchvision-cpu, mmcv." in said
+
+
+OTHER_RULES = {
+    "tensorflow": ["soft-gaussian"],
+    "opencv": ["soft-linear", "soft-gaussian", "rotated"],
+    "mmcv": ["soft-linear", "soft-gaussian", "rotated"],
+}
+
+
+@pytest.mark.parametrize("like", PROFILES)
+def test_a_library_has_only_its_own_rules(bench, like):
+    for rule in ["soft-linear", "soft-gaussian", "fast", "matrix", "diou", "rotated"]:
+        flags = ["--like", like, "--rule", rule, *["--degrees"] * (rule == "rotated")]
+        if rule in OTHER_RULES.get(like, []):
+            _, report = bench.report("--data", "aerial:200:3", "--algo", "cpu-reference", *flags)
+            assert report["results"][0]["kept"] == len(scored(bench, "aerial:200:3", *flags))
+        else:
+            assert "leave out --like" in bench.refusal("apply", "aerial:9", *flags)
+    assert "one --rule" in bench.refusal("run", "--like", like, "--rule", "greedy,soft-gaussian")
+
+
+def scored(bench, *arguments):
+    lines = bench.run("apply", *arguments).stdout.splitlines()
+    return [tuple(map(float, line.split())) for line in lines]
+
+
+# Row 1 overlaps row 0 by a half. Row 2 is under the usual floor, and row 3 scores 0.
+FAINT = """x1,y1,x2,y2,score
+0,0,10,2,0.9
+0,0,5,2,0.8
+50,0,59,9,0.0005
+90,0,99,9,0
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "scores"),
+    [
+        ("tensorflow soft-gaussian --sigma 0.5", [0.9, 0.8 * math.exp(-0.25), 0.0005, 0]),
+        ("tensorflow soft-gaussian --score-min 0", [0.9, 0.8 * math.exp(-0.25), 0.0005]),
+        ("tensorflow soft-gaussian --score-min 0.7", [0.9]),
+        ("opencv soft-gaussian", [0.9, 0.8 * math.exp(-0.5), 0.0005, 0]),
+        ("opencv soft-linear", [0.9, 0.8, 0.0005, 0]),
+        ("opencv soft-linear --iou 0.4 --score-min 0.4", [0.9, 0.4]),
+        ("mmcv soft-gaussian", [0.9, 0.8 * math.exp(-0.5)]),
+        ("mmcv soft-linear", [0.9, 0.4]),
+        ("mmcv soft-linear --iou 0 --score-floor 0.4", [0.9, 0.4]),
+    ],
+)
+def test_a_soft_rule_has_its_library_s_sigma_threshold_and_floor(bench, flags, scores):
+    (bench.folder / "faint.csv").write_text(FAINT)
+    like, rule, *more = flags.split()
+    answer = scored(bench, "faint.csv", "--like", like, "--rule", rule, *more)
+    assert answer == [pytest.approx(one) for one in enumerate(scores)]
+
+
+def test_a_soft_rule_refuses_rows_on_which_its_library_departs(bench):
+    (bench.folder / "faint.csv").write_text(FAINT)
+    (bench.folder / "empty.csv").write_text(EMPTY)
+    mmcv = ["faint.csv", "--like", "mmcv", "--rule", "soft-linear", "--score-floor", 0.95]
+    assert "--score-min 0.95" in bench.refusal("apply", *mmcv)
+    assert scored(bench, *mmcv, "--score-min", 0.95) == []
+    opencv = ["empty.csv", "--like", "opencv", "--rule", "soft-gaussian"]
+    assert "--overlap divide" in bench.refusal("apply", *opencv)
+    assert scored(bench, *opencv, "--overlap", "divide") == [(0, 0.9), (1, 0.8)]
+
+
+def test_a_rotated_rule_has_its_library_s_unit_and_nesting(bench):
+    header = "cx,cy,w,h,angle,score\n"
+    (bench.folder / "crossed.csv").write_text(header + "0,0,80,9,0.8,0.9\n0,0,80,9,-0.8,0.8\n")
+    (bench.folder / "nested.csv").write_text(header + "0,0,99,60,20,0.9\n0,0,20,9,50,0.8\n")
+    for like, crossed, nested in [("mmcv", [0, 1], [0, 1]), ("opencv", [0], [0])]:
+        assert bench.kept("crossed.csv", "--rule", "rotated", "--like", like) == crossed
+        assert bench.kept("nested.csv", "--rule", "rotated", "--like", like) == nested
+    assert bench.kept("crossed.csv", "--rule", "rotated", "--like", "mmcv", "--degrees") == [0]
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -120,7 +214,9 @@ def test_a_class_shift_fails_on_negative_coordinates_as_libraries_do(bench):
         ("--ties first", "lower,higher"),
         ("--class-shift --max-per-class 3", "--max-per-class"),
         ("--class-offset inf", "finite"),
-        ("--class-offset 3e38", "overflows"),
+        ("--class-offset 9 --no-class-shift", "excludes"),
+        ("--like ultralytics --rule rotated", "Fast NMS on ProbIoU"),
+        ("--like tensorflow --rule soft-linear", "--rule greedy or soft-gaussian"),
     ],
 )
 def test_refusals(bench, flags, cause):

@@ -1,3 +1,4 @@
+import platform
 import re
 import subprocess
 
@@ -12,6 +13,7 @@ SOURCE = """
 #include <stdio.h>
 #include <stdlib.h>
 #include "nms_plugin.h"
+{prelude}
 
 static const char* run(const nms_plugin_call* call) {{
   {body}
@@ -32,7 +34,7 @@ def plugin(tmp_path):
     def build(**parts):
         usual = {"body": "", "symbol": "nms_bench_plugin", "version": 1, "features": 0}
         flags = ["-std=c99", "-pedantic-errors", "-shared", "-fPIC", f"-I{ROOT}/harness/plugins"]
-        source = SOURCE.format(**{**usual, "name": "mine", **parts})
+        source = SOURCE.format(**{**usual, "name": "mine", "prelude": "", **parts})
         command = ["cc", *flags, "-x", "c", "-", "-o", tmp_path / "mine.so"]
         subprocess.run(command, input=source, text=True, check=True)
         return "mine.so"
@@ -42,6 +44,21 @@ def plugin(tmp_path):
 
 def results_by_name(report):
     return {(result["algorithm"], result["dataset"]): result for result in report["results"]}
+
+
+def test_a_plugin_that_flushes_denormals_when_loaded_changes_no_other_answer(bench, plugin):
+    if platform.machine() != "x86_64":
+        pytest.skip("the plug-in sets an x86 register")
+    flush = (
+        "__attribute__((constructor)) static void flush(void) { __builtin_ia32_ldmxcsr(0x9FC0); }"
+    )
+    name = plugin(prelude=flush)
+    (bench.folder / "tiny.csv").write_text("x1,y1,x2,y2,score\n0,0,9,9,1e-40\n0,0,9,9,2e-40\n")
+    arguments = ["tiny.csv", "--algo", "cpu-tuned", "--plugin", name]
+    assert bench.kept(*arguments) == [1]
+    flags = ["--data", "tiny.csv", "--algo", "cpu-tuned", "--check-by", "certificate"]
+    _, report = bench.report(*flags, "--plugin", name, status=1)
+    assert results_by_name(report)["cpu-tuned", "tiny.csv"]["status"] == "ok"
 
 
 def test_the_example_conforms(bench):

@@ -172,13 +172,144 @@ def test_filters_and_caps(bench, like, cap):
     rival.check(on_a_lattice(5), 0.3, score_min=0.25, **{cap: 40})
 
 
-def test_the_class_shift_is_torchvision_s(bench):
-    torch = pytest.importorskip("torch")
-    shifted = pytest.importorskip("torchvision.ops.boxes")._batched_nms_coordinate_trick
-    random = np.random.default_rng(6)
-    rows = on_a_lattice(6) | {"classes": random.choice([0, 1, 300_000], 900)}
-    rows["boxes"] += np.float32(random.uniform(-0.4, 0.4, (900, 4)))
+def with_classes(count):
+    """The classes are large enough for a shift to round the boxes, and some boxes are negative."""
+    random = np.random.default_rng(count)
+    corners = random.uniform(-1, 1, (count, 2)) * np.sqrt(count) / 2
+    return {
+        "boxes": np.float32(np.hstack([corners, corners + random.uniform(3, 11, (count, 2))])),
+        "scores": np.float32((1 + random.permutation(count)) / count),
+        "classes": random.choice([0, 1, 20_000], count),
+    }
+
+
+def ours(bench, rows, *flags):
+    """The kept rows, and their new scores if the rule has any."""
     np.savez(bench.folder / "rows.npz", **rows)
-    theirs = shifted(*map(torch.tensor, rows.values()), 0.5).tolist()
-    assert bench.kept("rows.npz", "--like", "torchvision-cpu", "--class-shift") == theirs
-    assert bench.kept("rows.npz", "--like", "torchvision-cpu") != theirs
+    lines = [line.split() for line in bench.run("apply", "rows.npz", *flags).stdout.splitlines()]
+    return [int(line[0]) for line in lines], [float(score) for line in lines for score in line[1:]]
+
+
+def assert_same(answer, their_rows, their_scores):
+    assert answer[0] == np.ravel(their_rows).tolist()
+    np.testing.assert_allclose(answer[1], np.ravel(their_scores), rtol=1e-4, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("like", "device", "most"), [("torchvision-cpu", "cpu", 1000), ("torchvision", "cuda", 25_000)]
+)
+def test_classes_are_torchvision_s_on_either_side_of_its_limit(bench, like, device, most):
+    torch = pytest.importorskip("torch")
+    ops = pytest.importorskip("torchvision.ops")
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no GPU")
+    for count in (most, most + 1):
+        rows = with_classes(count)
+        tensors = [torch.tensor(column).to(device) for column in rows.values()]
+        theirs = ops.batched_nms(*tensors, 0.5).tolist()
+        assert ours(bench, rows, "--like", like)[0] == theirs
+        compared = ours(bench, rows, "--like", like, "--no-class-shift")[0]
+        assert (compared == theirs) == (count > most)
+
+
+def test_classes_are_ultralytics_s(bench, monkeypatch):
+    monkeypatch.setenv("YOLO_OFFLINE", "true")
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(bench.folder))
+    torch = pytest.importorskip("torch")
+    suppress = pytest.importorskip("ultralytics.utils.nms").non_max_suppression
+    rows = with_classes(3000)
+    rows["boxes"] = np.round(rows["boxes"] * 256) / 256  # So that the centres are exact.
+    rows["classes"] = np.minimum(rows["classes"], 79)
+    low, high = rows["boxes"][:, :2], rows["boxes"][:, 2:]
+    by_class = np.eye(80, dtype="f4")[rows["classes"]] * rows["scores"][:, None]
+    head = torch.tensor(np.hstack([(low + high) / 2, high - low, by_class]).T[None])
+    theirs = suppress(head, iou_thres=0.5, max_det=3000, return_idxs=True)[1][0].tolist()
+    flags = ["--like", "ultralytics", "--max-out", 3000]
+    assert ours(bench, rows, *flags)[0] == theirs
+    assert ours(bench, rows, *flags, "--no-class-shift")[0] != theirs
+
+
+def test_classes_are_those_of_opencv_s_batched_call(bench):
+    cv2 = pytest.importorskip("cv2")
+    rows = recorded(bench, "validation")
+    corners = rows["boxes"].astype(np.float64)
+    rectangles = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).tolist()
+    theirs = cv2.dnn.NMSBoxesBatched(rectangles, rows["scores"], rows["classes"], 0, 0.5)
+    assert ours(bench, rows, "--like", "opencv")[0] == np.ravel(theirs).tolist()
+
+
+def untied(seed):
+    """Whole-numbered boxes with scores that no decay makes equal. The first is 0."""
+    scores = np.random.default_rng(seed).random(900)
+    scores[0] = 0
+    return on_a_lattice(seed) | {"scores": np.float32(scores)}
+
+
+@pytest.mark.parametrize("least", [-np.inf, 0, 0.2])
+def test_soft_nms_is_tensorflow_s(bench, least):
+    image = pytest.importorskip("tensorflow").image
+    rows = untied(7)
+    for sigma in (0.5, 2):
+        theirs = image.non_max_suppression_with_scores(
+            *rows.values(), 900, 0.5, float(least), float(sigma)
+        )
+        flags = ["--like", "tensorflow", "--rule", "soft-gaussian", "--sigma", sigma]
+        assert_same(ours(bench, rows, *flags, f"--score-min={least}"), *theirs)
+
+
+@pytest.mark.parametrize(("rule", "method"), [("soft-linear", 1), ("soft-gaussian", 2)])
+def test_soft_nms_is_opencv_s(bench, rule, method):
+    cv2 = pytest.importorskip("cv2")
+    rows = untied(8)
+    low, high = rows["boxes"][:, :2], rows["boxes"][:, 2:]
+    rectangles = np.hstack([low, high - low]).astype(int).tolist()
+    for iou, least in [(0.1, 0), (0.3, 0.01), (0.5, 0.2)]:
+        scores, kept = cv2.dnn.softNMSBoxes(rectangles, rows["scores"], least, iou, 0, 0.5, method)
+        flags = ["--like", "opencv", "--rule", rule, "--iou", iou, "--score-min", least]
+        assert_same(ours(bench, rows, *flags), kept, scores)
+
+
+def rotated(rows, half_turn):
+    low, high = rows["boxes"][:, :2], rows["boxes"][:, 2:]
+    random = np.random.default_rng(9)
+    sizes = (high - low) * random.choice([0.3, 1], (len(low), 1))
+    angles = random.uniform(-half_turn, half_turn, (len(low), 1))
+    return rows | {"boxes": np.float32(np.hstack([(low + high) / 2, sizes, angles]))}
+
+
+def test_rotated_nms_is_opencv_s(bench):
+    cv2 = pytest.importorskip("cv2")
+    rows = rotated(with_classes(900), 180)
+    del rows["classes"]
+    rectangles = [((x, y), (w, h), angle) for x, y, w, h, angle in rows["boxes"].tolist()]
+    for iou in (0.1, 0.5, 0.9):
+        theirs = np.ravel(cv2.dnn.NMSBoxesRotated(rectangles, rows["scores"], 0, iou)).tolist()
+        flags = ["--rule", "rotated", "--iou", iou]
+        assert ours(bench, rows, *flags, "--like", "opencv")[0] == theirs
+        assert ours(bench, rows, *flags)[0] != theirs
+
+
+@pytest.mark.parametrize("count", [900, 9999, 10_000])
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("--overlap divide", {"type": "nms"}),  # Its CPU kernel divides.
+        ("--rule soft-linear", {"type": "soft_nms", "method": "linear"}),
+        ("--rule soft-gaussian", {"type": "soft_nms", "method": "gaussian"}),
+        ("--rule rotated", {"type": "nms_rotated"}),
+    ],
+)
+def test_each_rule_is_that_of_mmcv_s_batched_call(bench, count, flags, settings):
+    torch = pytest.importorskip("torch")
+    ops = pytest.importorskip("mmcv.ops")
+    if "rotated" in flags and count > 900:
+        pytest.skip("mmcv's CPU kernel clips every pair, which is too slow at this size")
+    rows = rotated(with_classes(count), np.pi) if "rotated" in flags else with_classes(count)
+    boxes, kept = ops.batched_nms(
+        *map(torch.tensor, rows.values()), settings | {"iou_threshold": 0.5}
+    )
+    our_rows, our_scores = ours(bench, rows, "--like", "mmcv", *flags.split())
+    assert sorted(our_rows) == sorted(kept.tolist())  # Scores a rounding apart may change places.
+    if our_scores:
+        by_row = np.array(our_scores)[np.argsort(our_rows)]
+        np.testing.assert_allclose(by_row, boxes[kept.argsort(), -1], rtol=1e-4)

@@ -140,6 +140,39 @@ def test_the_gate_holds_each_rules_answer(bench):
     )
 
 
+COMMANDS = [["apply"], ["verify", "--keep", "0"], ["run", "--samples", 1, "--data"]]
+
+
+@pytest.mark.parametrize("angle", [0.8, -3, 6.2832])
+def test_angles_that_fit_in_radians_need_their_unit(bench, angle):
+    def write(angle):
+        rows = f"cx,cy,w,h,angle,score\n0,0,80,9,0,0.9\n0,0,80,9,{angle},0.8\n"
+        (bench.folder / "turned.csv").write_text(rows)
+
+    write(angle)
+    arguments = ["turned.csv", "--rule", "rotated", "--iou", 0.6]
+    for command in COMMANDS:
+        assert "give --radians or --degrees" in bench.refusal(*command, *arguments)
+    assert "--radians" in bench.refusal("run", "--data", "turned.csv", "--rule", "all")
+    assert bench.kept(*arguments, "--degrees") == [0]
+    assert bench.kept(*arguments, "--radians") == ([0] if angle > 6 else [0, 1])
+    for plain, expected in [(0, [0]), (45, [0, 1])]:
+        write(plain)
+        assert bench.kept(*arguments) == expected
+
+
+@pytest.mark.parametrize("rule", ["soft-linear", "soft-gaussian", "matrix"])
+def test_negative_scores_are_refused_where_scores_decay(bench, rule):
+    (bench.folder / "logits.csv").write_text(STEPS.replace("0.7", "-0.7"))
+    for command in COMMANDS:
+        said = bench.refusal(*command, "logits.csv", "--rule", rule)
+        assert "logits.csv: row 2 has the negative score -0.7" in said
+        assert "--score-min 0" in said
+    assert "negative" in bench.refusal("run", "--data", "logits.csv", "--rule", f"fast,{rule}")
+    done = bench.run("apply", "logits.csv", "--rule", rule, "--score-min", 0)
+    assert done.stdout.split()[::2] == ["0", "1"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -149,8 +182,9 @@ def test_the_gate_holds_each_rules_answer(bench):
         ("apply steps.csv --rule matrix --sigma 0", "above 0"),
         ("apply steps.csv --sigma 1", "sigma has no meaning under the greedy rule"),
         ("apply steps.csv --rule fast --algo cpu-tuned", "follows only the greedy rule"),
-        ("apply steps.csv --rule diou --like opencv", "OpenCV's overlap has no meaning"),
-        ("apply crossed.csv --rule rotated --class-shift", "class shift has no meaning"),
+        ("apply steps.csv --rule diou --overlap opencv", "OpenCV's overlap has no meaning"),
+        ("apply crossed.csv --rule rotated --radians --degrees", "excludes"),
+        ("run --rule fast --degrees", "an angle's unit or direction has no meaning"),
         ("verify steps.csv --keep 0 --rule fast --lenient", "--lenient is for the greedy rule"),
         ("run --rule fast --algo cpu-cluster", "follows only the greedy rule"),
         ("run --rule fast,diou --sigma 1", "sigma has no meaning"),

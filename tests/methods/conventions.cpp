@@ -167,6 +167,54 @@ TEST_CASE("methods agree under a convention on a crowd, which takes waves") {
   }
 }
 
+TEMPLATE_TEST_CASE("a class shift rounds the boxes, and lets classes meet", "[sanitize]", float,
+                   double) {
+  // The offset is 50, which moves the second box onto the first.
+  Set<TestType> meeting{{{10, 10, 49, 49}, {-40, -40, -1, -1}}, {0.9, 0.8}, {0, 1}};
+  for (const char* library : {"torchvision", "torchvision-cpu", "mmcv"}) {
+    expect_answer(meeting, like(library), kFirst);
+    expect_answer(meeting, like(library, {.max_per_class = 5}), kBoth);
+  }
+  expect_answer(meeting, like("ultralytics"), kBoth);
+  expect_answer(meeting, {.class_shift = ClassShift{.most_merged_rows = 1}}, kBoth);
+
+  // Another image's boxes, and rows that the filter drops, change neither the offset nor the count.
+  meeting.boxes.resize(4, {0, 0, 500, 500});
+  meeting.scores = {0.9, 0.8, 0.7, 0.1};
+  meeting.classes = {0, 1, 0, 0};
+  meeting.images = {-1, -1, 7, -1};
+  const ClassShift up_to_two{.most_merged_rows = 2};
+  expect_answer(meeting, {.score_min = 0.5, .class_shift = up_to_two}, {0, 2});
+  expect_answer(meeting, {.class_shift = up_to_two}, {0, 1, 3, 2});
+
+  // At 79 x 7680, float32 has sixteenths: the IoU falls from 0.502 to exactly a half.
+  const Set<TestType> near{{{0, 0, 10, 1}, {0, 0, 5.02, 1}}, {0.9, 0.8}, {79, 79}};
+  const Rows& rounded = sizeof(TestType) == sizeof(float) ? kBoth : kFirst;
+  expect_answer(near, {}, kFirst);
+  expect_answer(near, like("ultralytics"), rounded);
+  expect_answer(near, {.class_shift = ClassShift{7680, 1, false}}, kFirst);
+  expect_answer(near, {.class_shift = ClassShift{7680, 1, true}}, rounded);
+  // A box that overflows overlaps nothing.
+  expect_answer(near, {.class_shift = ClassShift{Scalar<TestType>::kLargest}}, kBoth);
+}
+
+TEMPLATE_TEST_CASE("methods agree under a class shift", "", float, double) {
+  Random random(33);
+  for (const std::int32_t count : {1, 300, 2500, 12'000}) {
+    for (const int images : {1, 3, 200}) {
+      Set<TestType> set = generated<TestType>("clustered", count);
+      add_groups(set, 1, images, random);
+      for (std::int32_t& label : set.classes) label = random.below(80) - 3;
+      if (images == 1) set.images.clear();
+      add_oddities(set, random);
+      for (const char* library : {"torchvision-cpu", "mmcv", "ultralytics"}) {
+        INFO(library);
+        expect_agreement(set, like(library, {.top_k = 3000}));
+      }
+    }
+  }
+}
+
 TEST_CASE("each way follows a convention", "[sanitize]") {
   Random random(32);
   const Rule rule{.convention = {true, true, Overlap::multiply, false, true, true}};

@@ -15,7 +15,7 @@ Rows suppress_on_device(const Set<T>& set, const Rule& rule) {
     return reinterpret_cast<const Item*>(memory.back().get());
   };
   return suppress<T>({set.size(), resident(set.boxes), resident(set.scores), resident(set.classes),
-                      resident(set.images)},
+                      resident(set.images), resident(set.angles)},
                      rule, backend->device(), backend->stream());
 }
 
@@ -41,6 +41,24 @@ TEST_CASE("the simple call follows OpenCV's quirk or refuses it") {
   } else {
     CHECK_THROWS_AS(suppress_on_device(empty_boxes, like("opencv")), std::invalid_argument);
   }
+}
+
+TEST_CASE("the simple call refuses negative scores under a rule that multiplies them") {
+  const Set<float> logits{{{0, 0, 9, 9}, {50, 0, 59, 9}}, {2, -1.5}};
+  for (const RuleKind kind : {RuleKind::soft_linear, RuleKind::soft_gaussian, RuleKind::matrix}) {
+    CHECK_THROWS_WITH(suppress_on_device(logits, {.variant = {kind}}),
+                      Catch::Matchers::StartsWith("row 1 has the negative score -1.5"));
+    CHECK(suppress_on_device(logits, {.score_min = 0, .variant = {kind}}) == Rows{0});
+  }
+  CHECK(suppress_on_device(logits, {.variant = {RuleKind::fast}}) == Rows{0, 1});
+}
+
+TEST_CASE("the simple call shifts the centres of rotated boxes") {
+  // The offset is 100 + 40 + 1, which moves the second box onto the first.
+  const Set<float> set{{{100, 100, 40, 20}, {-41, -41, 40, 20}}, {2, 1}, {0, 1}, {}, {1, 1}};
+  const Rule rotated{.variant = {RuleKind::rotated}};
+  CHECK(suppress_on_device(set, rotated) == Rows{0, 1});
+  CHECK(suppress_on_device(set, like("mmcv", rotated)) == Rows{0});
 }
 
 TEST_CASE("the simple call refuses columns of different lengths") {

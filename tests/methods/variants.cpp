@@ -98,6 +98,29 @@ TEMPLATE_TEST_CASE("each rule holds on small inputs", "[sanitize]", float, doubl
   expect_right(generated<TestType>("pile", 400), rule_of(RuleKind::soft_gaussian));
 }
 
+TEMPLATE_TEST_CASE("each library's other rules hold, with scores of 0 and nested boxes", "", float,
+                   double) {
+  Random random(47);
+  for (const auto& [library, kind] : {std::pair{"tensorflow", RuleKind::soft_gaussian},
+                                      {"opencv", RuleKind::soft_linear},
+                                      {"opencv", RuleKind::soft_gaussian},
+                                      {"opencv", RuleKind::rotated},
+                                      {"mmcv", RuleKind::soft_linear},
+                                      {"mmcv", RuleKind::soft_gaussian},
+                                      {"mmcv", RuleKind::rotated}}) {
+    INFO(library);
+    Set<TestType> set;  // Small whole numbers, so that many IoUs equal the threshold.
+    for (int row = 0; row < 700; ++row) {
+      const auto x = static_cast<TestType>(random.below(60));
+      const auto y = static_cast<TestType>(random.below(60));
+      set.boxes.push_back({x, y, x + 1 + random.below(10), y + 1 + random.below(10)});
+      set.scores.push_back(row % 9 == 0 ? 0 : static_cast<TestType>(random.between(0, 1)));
+    }
+    set = suited_to(kind, set, random);
+    for (const double iou : {0.0, 0.1, 0.5}) expect_right(set, like(library, rule_of(kind, iou)));
+  }
+}
+
 TEST_CASE("the laws hold: Fast NMS is a subset of greedy, which rotated at angle 0 equals") {
   Random random(46);
   for (const char* generator : {"clustered", "rpn", "chain", "ties", "scales"}) {

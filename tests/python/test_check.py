@@ -131,4 +131,5 @@ def test_an_interruption_ends_the_run():
 def test_torchvision_is_called_with_tensors():
     ops = pytest.importorskip("torchvision").ops
     assert check(ops.nms, like="torchvision-cpu", **QUICK).findings == []
-    assert "by offsets" in str(failure(ops.batched_nms, like="torchvision-cpu"))
+    assert "by offsets" in str(failure(ops.batched_nms))
+    assert check(ops.batched_nms, like="torchvision-cpu", **QUICK).findings == []

@@ -182,7 +182,7 @@ def test_flushing_denormals_changes_no_answer():
     if not torch.set_flush_denormal(True):
         pytest.skip("this processor cannot flush denormals")
     try:
-        answers = [nms_bench.nms(*call, 0.5).tolist() for call in calls]
+        answers = [nms(*call, 0.5).tolist() for call in calls]
         still_flushes = (torch.tensor(2e-38) / 4).view(torch.int32).item() == 0
     finally:
         torch.set_flush_denormal(False)

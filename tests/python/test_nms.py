@@ -112,6 +112,7 @@ def test_a_class_that_is_no_int32_is_never_taken_for_another(arrays, misfit):
         ({"max_out": 0}, "--max-out 0"),
         ({"like": "faster-rcnn", "max_out": None}, "--like faster-rcnn"),
         ({"like": "opencv"}, "--like opencv"),
+        ({"like": "torchvision-cpu"}, "--like torchvision-cpu"),
         ({"score_min": 0.1, "like": "ultralytics"}, "--like ultralytics --score-min 0.1"),
     ],
 )
@@ -144,6 +145,15 @@ def test_each_algorithm_runs_on_its_own_device(arrays):
         else:
             with pytest.raises(ValueError, match=f"{name} runs on .*, but boxes is on"):
                 nms(arrays(boxes), arrays(scores), 0.5, algorithm=name)
+
+
+def test_like_brings_the_librarys_class_shift(arrays):
+    boxes = arrays(
+        [[10, 10, 49, 49], [-40, -40, -1, -1], [0, 0, 10, 1], [0, 0, 5.02, 1]], "float32"
+    )
+    given = boxes, arrays([0.9, 0.8, 0.7, 0.6], "float32"), arrays([0, 1, 79, 79]), 0.5
+    for like, expected in [(None, [0, 1, 2]), ("mmcv", [0, 2]), ("ultralytics", [0, 1, 2, 3])]:
+        assert batched_nms(*given, like=like).tolist() == expected
 
 
 def test_opencvs_quirk_is_followed_or_refused(arrays):

@@ -88,6 +88,7 @@ def test_the_rotated_cases(arrays, case):
     assert nms(arrays(boxes), scores, case["iou"], rule="rotated").tolist() == case["keep"]
     for factor, options in [
         (1, {}),
+        (1, {"degrees": True}),
         (np.pi / 180, {"radians": True}),
         (-1, {"counter_clockwise": True}),
     ]:
@@ -170,6 +171,24 @@ def test_a_function_that_returns_scores_is_timed():
     assert "differs" not in ours
 
 
+def test_negative_scores_are_refused_where_scores_decay(arrays):
+    given = arrays([[0, 0, 9, 9], [50, 0, 59, 9]], "float32"), arrays([2, -1.5], "float32")
+    with pytest.raises(ValueError, match="row 1 has the negative score"):
+        soft_nms(*given)
+    assert soft_nms(*given, score_min=0)[0].tolist() == [0]
+    if arrays.is_on_gpu:  # It cannot look without waiting.
+        assert padded_nms(*given, 0.5, rule="matrix")[0].tolist() == [0, -1]
+    else:
+        with pytest.raises(ValueError, match="negative"):
+            padded_nms(*given, 0.5, rule="matrix")
+
+
+def test_sigma_has_the_meaning_of_the_library(arrays):
+    given = arrays([[0, 0, 10, 10], [1, 0, 11, 10]], "float32"), arrays([0.9, 0.8], "float32")
+    _, scores = soft_nms(*given, like="tensorflow", sigma=0.5)
+    assert scores.tolist() == pytest.approx([0.9, 0.40960374])  # From TensorFlow 2.22.
+
+
 def test_soft_nms_compiles(tensors):
     given = [tensors(it) for it in scene(90)[:2]]
     compiled = tensors.module.compile(soft_nms, fullgraph=True, backend="aot_eager")
@@ -184,6 +203,9 @@ def test_soft_nms_compiles(tensors):
         (nms, {"sigma": 1}, "sigma has no meaning under the greedy rule"),
         (nms, {"rule": "rotated"}, r"boxes must have the shape \[N, 5\]"),
         (nms, {"rule": "fast", "algorithm": "cpu-tuned"}, "follows only the greedy rule"),
+        (nms, {"rule": "rotated", "like": "ultralytics"}, "Fast NMS on ProbIoU"),
+        (nms, {"rule": "rotated", "radians": True, "degrees": True}, "both radians and degrees"),
+        (soft_nms, {"like": "onnx"}, "onnx has no soft-gaussian rule"),
         (soft_nms, {"rule": "fast"}, "rule must be 'soft-linear'"),
         (soft_nms, {"rule": "matrix", "kernel": "cubic"}, "kernel must be"),
     ],

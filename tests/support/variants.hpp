@@ -40,8 +40,11 @@ inline Rule random_rule_of(RuleKind kind, std::int32_t count, Random& random) {
   rule.variant = any.as(kind);
   if (random.below(2) == 0) return rule;
   Convention& convention = rule.convention = random_convention(random);
-  if (kind != RuleKind::fast || convention.overlap == Overlap::opencv)
-    convention.overlap = Overlap::divide;
+  // OpenCV's soft rules refuse empty boxes, so they have a test of their own.
+  const Overlap other = kind == RuleKind::fast      ? Overlap::multiply
+                        : kind == RuleKind::rotated ? Overlap::opencv
+                                                    : Overlap::divide;
+  if (convention.overlap != other) convention.overlap = Overlap::divide;
   convention.suppress_at_threshold &= rule.iou_threshold > 0;
   if (kind == RuleKind::rotated) convention.plus_one = convention.repair_corners = false;
   return rule;
@@ -50,9 +53,13 @@ inline Rule random_rule_of(RuleKind kind, std::int32_t count, Random& random) {
 // The replay shares no search and no loop with either method. In float32 a GPU also gives the
 // reference's bits, since all that differs between them is rounded away from float64.
 template <class T>
-void expect_right(const Set<T>& set, const Rule& rule) {
-  INFO(name_of(rule.variant.kind) << " on " << describe(set.view().shape(), rule));
-  const Scored<T> answer = score(variant_method(), set, rule);
+void expect_right(const Set<T>& set, const Rule& given) {
+  INFO(name_of(given.variant.kind) << " on " << describe(set.view().shape(), given));
+  // A CPU method refuses negative scores, and a GPU method drops them as this filter does.
+  Rule rule = given;
+  if (rule.variant.changes_scores() && !(rule.score_min >= 0)) rule.score_min = 0;
+  const Scored<T> answer =
+      score(variant_method(), set, device_under_test() == Device::cpu ? rule : given);
   std::vector<harness::ListedScore> scores;
   scores.reserve(answer.scores.size());
   for (const T listed : answer.scores) scores.push_back({listed});

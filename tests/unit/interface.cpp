@@ -30,6 +30,14 @@ TEST_CASE("a workspace of any alignment will do, and a bad call is refused") {
   }
 }
 
+TEST_CASE("a CPU method refuses rows on which it would not give the rule's answer") {
+  const Set<float> set{{{0, 0, 0, 0}, {50, 50, 50, 50}}, {1, 2}};
+  CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), set, like("opencv")), std::invalid_argument);
+  CHECK_THROWS_AS(solve(find_algorithm("cpu-reference"), Set<float>{set.boxes, {1, -2}},
+                        {.variant = {RuleKind::soft_linear}}),
+                  std::invalid_argument);
+}
+
 #ifdef NMS_HAS_CUDA
 TEST_CASE("cuda-tuned's workspace is linear") {
   const Algorithm& algorithm = find_algorithm("cuda-tuned");

@@ -1,0 +1,90 @@
+#include "algorithms/input_checks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include "algorithms/class_shift.hpp"
+#include "algorithms/convention.hpp"
+#include "algorithms/ieee_mode.hpp"
+
+namespace nms {
+namespace {
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw std::invalid_argument(message.str());
+}
+
+// mmcv tests the floor only after its first pick, so each call lists one row at least. A call is an
+// image whose classes the shift has merged, or else one class of an image.
+template <class T>
+void require_a_row_above_floor(BoxInput<T> input, const Rule& rule) {
+  const TypedRule<T> typed(rule);
+  const auto is_admitted = [&](std::int32_t row) {
+    return typed.admits(input.boxes[row], input.scores[row]);
+  };
+  const auto is_under_floor = [&](T score) { return score <= typed.variant.score_floor; };
+  if (std::none_of(input.scores, input.scores + input.count, is_under_floor)) return;
+  std::map<std::int32_t, std::int32_t> image_sizes;
+  for (std::int32_t row = 0; row < input.count; ++row) {
+    if (is_admitted(row)) ++image_sizes[input.image_of(row)];
+  }
+  const bool shifts = shifts_classes(input.shape(), rule);
+  std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> best_rows;
+  for (std::int32_t row = 0; row < input.count; ++row) {
+    if (!is_admitted(row)) continue;
+    const std::int32_t image = input.image_of(row);
+    const bool is_merged =
+        rule.agnostic || (shifts && image_sizes[image] <= rule.class_shift->most_merged_rows);
+    std::int32_t& best =
+        best_rows.try_emplace({image, is_merged ? 0 : input.class_of(row)}, row).first->second;
+    if (input.scores[row] > input.scores[best]) best = row;
+  }
+  for (const auto& [call, row] : best_rows) {
+    if (!is_under_floor(input.scores[row])) continue;
+    const double floor = rule.variant.score_floor.value_or(kDefaultScoreFloor);
+    refuse("mmcv lists row ", row, " as its first pick although its score is under the floor, ",
+           "and nms-bench cannot; drop such rows with --score-min ", floor, " (score_min=", floor,
+           "), or list every row with --score-floor 0 (score_floor=0)");
+  }
+}
+
+}  // namespace
+
+template <class T>
+void require_no_negative_score(std::span<const T> scores, const Rule& rule) {
+  if (!rule.variant.changes_scores()) return;
+  const IeeeMode ieee;
+  const TypedRule<T> typed(rule);
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    if (!(scores[row] < 0 && typed.admits({}, scores[row]))) continue;
+    refuse("row ", row, " has the negative score ", scores[row], ", which the ",
+           name_of(rule.variant.kind), " rule would raise instead of lower; if the scores are ",
+           "logits apply a sigmoid first, or else drop such rows with --score-min 0 (score_min=0)");
+  }
+}
+
+template <class T>
+void require_answerable(BoxInput<T> input, const Rule& rule) {
+  if (!rule.variant.changes_scores()) return;
+  const IeeeMode ieee;
+  require_no_negative_score(std::span(input.scores, input.count), rule);
+  if (const auto quirk = quirk_in(input, rule)) {
+    refuse(*quirk, "; only the greedy rule follows that, so remove those rows or give ",
+           "--overlap divide");
+  }
+  if (rule.convention.floor_spares_best && rule.variant.is_soft())
+    require_a_row_above_floor(input, rule);
+}
+
+template void require_no_negative_score(std::span<const float>, const Rule&);
+template void require_no_negative_score(std::span<const double>, const Rule&);
+template void require_answerable(BoxInput<float>, const Rule&);
+template void require_answerable(BoxInput<double>, const Rule&);
+
+}  // namespace nms
