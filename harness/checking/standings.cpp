@@ -118,7 +118,7 @@ void Standings<T>::test_pair(std::int32_t higher, std::int32_t lower) {
   Bounds value = iou_of(higher, lower);
   if (value.high == 0) return;
   if (variant_.kind == RuleKind::rotated) {
-    const double iou = rotated_iou(turned_[higher], turned_[lower]);
+    const double iou = rotated_overlap(rule_.variant, turned_[higher], turned_[lower]);
     if (!(iou > 0) && lie_well_apart(turned_[higher], turned_[lower])) return;
     value = around(iou > 0 ? iou : Scalar<double>::kSmallestNormal, kPolygonSlack<T>);
   } else {

@@ -47,7 +47,7 @@ std::string text_of(const Scored<T>& answer) {
 
 Exit apply(ApplyOptions options, const Invocation& invocation) {
   const SharedOptions& shared = options.shared;
-  validate(shared.rule, shared.class_shift);
+  validate(shared.rule);
   const std::vector<Algorithm> all = with_plugins(invocation.algorithms, options.plugins);
   if (!options.algorithm && !options.plugins.empty()) options.algorithm = all.back().name;
   // Starting a GPU takes longer than most files do.

@@ -8,6 +8,7 @@
 #include "datasets/input_error.hpp"
 #include "harness/boxes/upright.hpp"
 #include "harness/cli/files.hpp"
+#include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/question.hpp"
 
 namespace nms::harness {
@@ -17,6 +18,7 @@ template <class T>
 struct Sets {
   datasets::LoadedAs<T> upright;
   std::optional<datasets::LoadedAs<T>> rotated;
+  std::optional<datasets::LoadedAs<T>> unshifted{};  // `upright` before a class shift.
 };
 
 // Among several rules, the rotated one is passed over on a set without angles.
@@ -46,6 +48,26 @@ Sets<T> load_sets(const std::string& name, const std::vector<RuleKind>& rules,
   return {load(RuleKind::greedy), std::nullopt};
 }
 
+// The annotations are compared with the boxes where they were before the shift.
+template <class T>
+Sets<T> load_for_run(const std::string& name, const std::vector<RuleKind>& rules,
+                     SharedOptions options, const Truth* truth) {
+  const std::optional<ClassShift> shift = std::exchange(options.class_shift, std::nullopt);
+  Sets<T> sets = load_sets<T>(name, rules, options);
+  try {
+    if (truth != nullptr) truth->require_match(sets.rotated ? *sets.rotated : sets.upright);
+  } catch (const std::invalid_argument& error) {
+    datasets::refuse("{}: {}", name, error.what());
+  }
+  if (!shift) return sets;
+  if (truth != nullptr) sets.unshifted = sets.upright;
+  const Variant variant = std::exchange(options.rule.variant, {});
+  shift_classes(sets.upright.set, *shift, options.rule);
+  options.rule.variant = variant.as(RuleKind::rotated);
+  if (sets.rotated) shift_classes(sets.rotated->set, *shift, options.rule);
+  return sets;
+}
+
 // An answer is checked several times, and most methods give the same, so the last is remembered.
 template <class T>
 Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
@@ -59,7 +81,8 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
       last->sha256 = answer.sha256;
       if (greedy) last->against_greedy = difference_between(scored.rows, *greedy);
       if (truth != nullptr)
-        last->quality = truth->quality_of<T>(sets.upright, scored.rows, scored.scores);
+        last->quality = truth->quality_of<T>(sets.unshifted ? *sets.unshifted : sets.upright,
+                                             scored.rows, scored.scores);
     }
     answer.against_greedy = last->against_greedy;
     answer.quality = last->quality;
@@ -69,13 +92,8 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
 template <class T>
 void add_box_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptions& options,
                      const Truth* truth, std::vector<Entry>& entries) {
-  const auto sets =
-      std::make_shared<const Sets<T>>(load_sets<T>(stop.dataset, sweep.rules, options.shared));
-  try {
-    if (truth != nullptr) truth->require_match(sets->rotated ? *sets->rotated : sets->upright);
-  } catch (const std::invalid_argument& error) {
-    datasets::refuse("{}: {}", stop.dataset, error.what());
-  }
+  const auto sets = std::make_shared<const Sets<T>>(
+      load_for_run<T>(stop.dataset, sweep.rules, options.shared, truth));
   for (const double threshold : stop.thresholds) {
     for (const RuleKind kind : sweep.rules) {
       BoxOptions boxes = box_options(options);
@@ -84,6 +102,7 @@ void add_box_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptio
       std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
       std::erase_if(algorithms, [=](const Algorithm& one) { return !one.follows(kind); });
       if (algorithms.empty() || (kind == RuleKind::rotated && !sets->rotated)) continue;
+      require_suitable(stop.dataset, sets->upright.set, boxes.rule);
       const auto open = [=, &stop]() -> Contest {
         const datasets::BoxSet<T>& set =
             (kind == RuleKind::rotated ? *sets->rotated : sets->upright).set;

@@ -30,19 +30,14 @@ datasets::LoadedAs<T> load_as(const std::string& name, const SharedOptions& opti
   warn_if_a_set_hides_file(name);
   datasets::ReadOptions reading = options.reading;
   reading.rotated |= options.rule.variant.kind == RuleKind::rotated;
-  const Variant& variant = options.rule.variant;
-  if ((variant.radians || variant.counter_clockwise) && datasets::is_built_in(name)) {
-    throw std::invalid_argument(
-        name +
-        ": --radians and --counter-clockwise are for files; aerial is in degrees, clockwise");
-  }
   datasets::LoadedAs<T> loaded = datasets::load<T>(name, options.seed, reading);
   if (const auto invalid = first_invalid_value(loaded.set); invalid && !options.drop_invalid) {
     throw std::invalid_argument(
         fmt::format("{}: {} (rows count from 0); --drop-invalid drops such rows", name, *invalid));
   }
   for (const std::string& warning : loaded.warnings) warn(fmt::format("{}: {}", name, warning));
-  if (options.class_shift) shift_classes(loaded.set, *options.class_shift);
+  if (options.class_shift) shift_classes(loaded.set, *options.class_shift, options.rule);
+  require_suitable(name, loaded.set, options.rule);
   return loaded;
 }
 

@@ -165,13 +165,13 @@ void validate_rules(const Sweep& sweep, const RunOptions& options) {
     rule.variant = given.as(kind);
     for (const double threshold : sweep.thresholds) {
       rule.iou_threshold = threshold;
-      validate(rule, options.shared.class_shift);
+      validate(rule);
     }
     for (const auto part : {&Variant::sigma, &Variant::score_floor, &Variant::beta}) {
       if (rule.variant.*part) (idle.*part).reset();
     }
-    for (const auto part :
-         {&Variant::linear_kernel, &Variant::radians, &Variant::counter_clockwise}) {
+    for (const auto part : {&Variant::linear_kernel, &Variant::radians, &Variant::degrees,
+                            &Variant::counter_clockwise}) {
       if (rule.variant.*part) idle.*part = false;
     }
   }
@@ -179,9 +179,6 @@ void validate_rules(const Sweep& sweep, const RunOptions& options) {
   rule.variant.kind = sweep.rules[0];
   rule.variant.linear_kernel |= given.as(sweep.rules[0]).linear_kernel;
   validate(rule);
-  if (options.truth && options.shared.class_shift) {
-    throw std::invalid_argument("--truth needs the boxes where they are, not after a class shift");
-  }
 }
 
 // Everything that can be refused is, before the first timing.

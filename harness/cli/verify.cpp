@@ -105,7 +105,7 @@ Exit verify_variant(const VerifyOptions& options) {
 }
 
 Exit verify(const VerifyOptions& options) {
-  validate(options.shared.rule, options.shared.class_shift);
+  validate(options.shared.rule);
   if (options.shared.rule.variant.kind != RuleKind::greedy) return verify_variant(options);
   std::vector<std::string> inputs = extra_inputs(options.shared);
   inputs.insert(inputs.end(), {options.data, options.keep});

@@ -35,7 +35,7 @@ std::string limits_text(const Rule& rule) {
   return text;
 }
 
-std::string libraries_like(const Rule& rule) {
+std::string libraries_like(const Question& own, bool has_classes) {
   const auto key = [](const Rule& of) {
     const Convention& part = of.convention;
     return std::tuple(part.suppress_at_threshold, part.plus_one, part.overlap,
@@ -44,7 +44,8 @@ std::string libraries_like(const Rule& rule) {
   };
   std::vector<std::string_view> names;
   for (const Profile& profile : profiles()) {
-    if (key(profile.rule) == key(rule)) names.push_back(profile.name);
+    if (has_classes && profile.rule.class_shift.has_value() != own.shift.has_value()) continue;
+    if (key(profile.rule) == key(own.rule)) names.push_back(profile.name);
   }
   return names.empty() ? ""
                        : fmt::format("That is the rule of --like {}.\n", fmt::join(names, ", "));
@@ -88,8 +89,9 @@ std::string conventions_text(const Conformance& result, const Question& held_to)
           return known.name == finding.name && known.kind != Departure::Kind::fault;
         });
       });
-  return is_all_convention && own.question.type == held_to.type ? text + libraries_like(rule)
-                                                                : text;
+  return is_all_convention && own.question.type == held_to.type
+             ? text + libraries_like(own.question, result.has_classes)
+             : text;
 }
 
 std::string rows_text(const Rows& rows) {

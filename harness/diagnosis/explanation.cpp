@@ -215,6 +215,7 @@ Explanation explain(const Question& question, const Rows& answer, bool any_order
   Question as_library = question;
   for (const Profile& profile : profiles()) {
     as_library.rule = like(profile.name, question.rule);
+    as_library.shift = take_class_shift(as_library.rule);
     if (right_answer(as_library) == answer) explanation.libraries.emplace_back(profile.name);
   }
   return explanation;

@@ -46,7 +46,7 @@ Question Question::prepared() const {
   if (rule.agnostic) ready.set.classes.clear();
   if (!shift) return ready;
   ready.set = ready.in_own_type([&](auto shifted) {
-    shift_classes(shifted, *shift);
+    shift_classes(shifted, *shift, rule);
     return converted<double>(shifted);
   });
   return ready;

@@ -36,6 +36,7 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
       .seconds_per_shrink = number_of("shrink_seconds", given["shrink_seconds"]),
       .repeats = integer_of("repeats", given["repeats"]),
       .lenient = nb::cast<bool>(given["lenient"])};
+  options.held_to.shift = take_class_shift(options.held_to.rule);
   std::vector<Case> cases =
       build_suite({.held_to = options.held_to,
                    .has_one_threshold = !threshold.is_none(),
@@ -50,6 +51,7 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
     cases.push_back({nb::cast<std::string>(name), "",
                      std::visit(question, host_set(kind, nb::cast<nb::tuple>(columns))), true,
                      true});
+    cases.back().question.shift = options.held_to.shift;
   }
   const Subject subject{
       "", [&](const Question& question, double /*seconds*/) { return reply_to(question, ask); },

@@ -102,7 +102,10 @@ TEST_CASE("conform accuses no right method") {
   expect_clean(conform(test::subject_of(Port()), usual_suite(), kUnhurried), kUnhurried);
   for (const Algorithm& algorithm : methods_under_test()) {
     std::vector<Question> rules = {{}, {.type = FloatType::f64}, {.shift = ClassShift{}}};
-    for (const Profile& profile : profiles()) rules.push_back({.rule = like(profile.name)});
+    for (const Profile& profile : profiles()) {
+      Question& added = rules.emplace_back(Question{.rule = like(profile.name)});
+      added.shift = take_class_shift(added.rule);
+    }
     for (std::size_t i = 0; i < rules.size(); ++i) {
       INFO(algorithm.name << ", rule " << i);
       const ConformOptions options{.held_to = rules[i], .repeats = 0};

@@ -55,6 +55,13 @@ def test_the_table_shows_the_quality(bench):
     assert "| 1.0000 | 1.0000 |" in table
 
 
+def test_the_quality_is_of_the_boxes_before_a_class_shift(bench):
+    write(bench, *scene(1, int))
+    plain, shifted = (bench.report(*RUN, *more)[1] for more in ([], ["--class-offset", 4096]))
+    assert shifted["results"][0]["quality"] == plain["results"][0]["quality"]
+    assert plain["results"][0]["quality"]["ap"] > 0
+
+
 def with_objects(*objects):
     return TRUTH | {"annotations": list(objects)}
 
