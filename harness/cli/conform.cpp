@@ -167,7 +167,7 @@ Exit test_subject(Options options, const Invocation& invocation) {
   Subject subject = reach_subject(options, invocation);
   settle_ability("classes", subject.has_classes, options);
   settle_ability("batches", subject.has_images, options);
-  options.suite.with_limits = subject.has_limits && !options.shared.class_shift;
+  options.suite.with_limits = subject.has_limits;
   std::vector<Case> cases = build_suite(options.suite);
   cases.insert(cases.end(), own.begin(), own.end());
 

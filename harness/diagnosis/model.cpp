@@ -197,9 +197,10 @@ std::optional<Rows> answer_of(const Model& model, const Question& question) {
   Behaviour behaviour = behaviour_of(model, question);
   Question& own = behaviour.question;
   if (own.rule.agnostic) own.set.classes.clear();
-  // The model of the shift knows of no score filter and no limit on an image's rows.
+  // The model of the shift knows of no score filter, cap on classes or limit on an image's rows.
   if (own.shift && !behaviour.shifts_in &&
-      (own.rule.score_min || own.set.size() > own.shift->most_merged_rows)) {
+      (own.rule.score_min || own.rule.max_per_class ||
+       own.set.size() > own.shift->most_merged_rows)) {
     own = own.prepared();
   }
   if (own.shift && !own.set.classes.empty())

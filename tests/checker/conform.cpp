@@ -110,7 +110,7 @@ TEST_CASE("conform accuses no right method") {
       INFO(algorithm.name << ", rule " << i);
       const ConformOptions options{.held_to = rules[i], .repeats = 0};
       const SuiteOptions suite{
-          .held_to = rules[i], .seed = i, .most_boxes = 1100, .with_limits = !rules[i].shift};
+          .held_to = rules[i], .seed = i, .most_boxes = 1100, .with_limits = true};
       expect_clean(conform(subject_of(algorithm), build_suite(suite), options), options);
     }
   }
