@@ -1,6 +1,6 @@
 #include "algorithms/ieee_mode.hpp"
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
@@ -8,7 +8,7 @@ namespace nms {
 namespace {
 
 // In the default mode, all of kModeBits are 0.
-#if defined(__x86_64__)
+#ifdef __x86_64__
 // MXCSR: flush to zero (15), rounding (13 and 14), and denormals are zero (6).
 constexpr std::uint64_t kModeBits = 0xE040;
 

@@ -103,7 +103,7 @@ class Rival:
         np.savez(self.bench.folder / "rows.npz", **rows)
         common = ["rows.npz", "--iou", iou]
         common += [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        ours = self.bench.kept(*common, "--like", self.like)
+        ours = self.bench.kept(*common, "--like", self.like, "--no-class-shift")
         theirs = self.kept(rows, iou, **options)
         assert ours == theirs if "classes" not in rows else sorted(ours) == sorted(theirs)
         return ours != self.bench.kept(*common)
