@@ -17,7 +17,7 @@ add_library(nms_datasets
   formats/printout.cpp formats/row_list.cpp formats/side_file.cpp formats/table_start.cpp
   formats/text_reader.cpp formats/text_table.cpp formats/yolo_head.cpp
   images/catalog.cpp images/gradient.cpp images/image.cpp images/jpeg.cpp images/netpbm.cpp
-  images/overlay.cpp images/png.cpp images/scenes.cpp
+  images/orientation.cpp images/overlay.cpp images/png.cpp images/scenes.cpp
   recorded/recorded.cpp
   synthetic/aerial.cpp synthetic/generators.cpp)
 target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -8,6 +8,7 @@
 #include "datasets/input_error.hpp"
 #include "harness/boxes/upright.hpp"
 #include "harness/cli/files.hpp"
+#include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/question.hpp"
 
 namespace nms::harness {
@@ -17,11 +18,14 @@ template <class T>
 struct Sets {
   datasets::LoadedAs<T> upright;
   std::optional<datasets::LoadedAs<T>> rotated;
+  std::optional<datasets::LoadedAs<T>> unshifted{};  // `upright` before a class shift.
 };
 
 // Among several rules, the rotated one is passed over on a set without angles.
+// Without the class shift.
 AnyLoaded load_for(const std::string& name, const std::vector<RuleKind>& rules,
                    SharedOptions options) {
+  options.class_shift.reset();
   const auto load = [&](RuleKind kind) {
     options.rule.variant.kind = kind;
     return load_with_names(name, options);
@@ -51,6 +55,26 @@ Sets<T> sets_of(datasets::LoadedAs<T> loaded, const Rule& rule) {
   return sets;
 }
 
+// The annotations are compared with the boxes where they were before the shift.
+template <class T>
+Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, SharedOptions options,
+                     const Truth* truth) {
+  const std::optional<ClassShift>& shift = options.class_shift;
+  Sets<T> sets = sets_of(std::move(loaded), options.rule);
+  try {
+    if (truth != nullptr) truth->require_match(sets.rotated ? *sets.rotated : sets.upright);
+  } catch (const std::invalid_argument& error) {
+    datasets::refuse("{}: {}", name, error.what());
+  }
+  if (!shift) return sets;
+  if (truth != nullptr) sets.unshifted = sets.upright;
+  const Variant variant = std::exchange(options.rule.variant, {});
+  shift_classes(sets.upright.set, *shift, options.rule);
+  options.rule.variant = variant.as(RuleKind::rotated);
+  if (sets.rotated) shift_classes(sets.rotated->set, *shift, options.rule);
+  return sets;
+}
+
 // An answer is checked several times, and most methods give the same, so the last is remembered.
 template <class T>
 Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
@@ -64,7 +88,8 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
       last->sha256 = answer.sha256;
       if (greedy) last->against_greedy = difference_between(scored.rows, *greedy);
       if (truth != nullptr)
-        last->quality = truth->quality_of<T>(sets.upright, scored.rows, scored.scores);
+        last->quality = truth->quality_of<T>(sets.unshifted ? *sets.unshifted : sets.upright,
+                                             scored.rows, scored.scores);
     }
     answer.against_greedy = last->against_greedy;
     answer.quality = last->quality;
@@ -74,13 +99,8 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
 template <class T>
 void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, const Sweep& sweep,
                      const RunOptions& options, const Truth* truth, std::vector<Entry>& entries) {
-  const auto sets =
-      std::make_shared<const Sets<T>>(sets_of(std::move(loaded), options.shared.rule));
-  try {
-    if (truth != nullptr) truth->require_match(sets->rotated ? *sets->rotated : sets->upright);
-  } catch (const std::invalid_argument& error) {
-    datasets::refuse("{}: {}", stop.dataset, error.what());
-  }
+  const auto sets = std::make_shared<const Sets<T>>(
+      sets_for_run(std::move(loaded), stop.dataset, options.shared, truth));
   for (const double threshold : stop.thresholds) {
     for (const RuleKind kind : sweep.rules) {
       BoxOptions boxes = box_options(options);
@@ -89,6 +109,7 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
       std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
       std::erase_if(algorithms, [=](const Algorithm& one) { return !one.follows(kind); });
       if (algorithms.empty() || (kind == RuleKind::rotated && !sets->rotated)) continue;
+      require_suitable(stop.dataset, sets->upright.set, boxes.rule);
       const auto open = [=, &stop]() -> Contest {
         const datasets::BoxSet<T>& set =
             (kind == RuleKind::rotated ? *sets->rotated : sets->upright).set;

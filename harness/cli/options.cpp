@@ -32,7 +32,8 @@ void prepare(datasets::LoadedAs<T>& loaded, const std::string& name, const Share
         fmt::format("{}: {} (rows count from 0); --drop-invalid drops such rows", name, *invalid));
   }
   for (const std::string& warning : loaded.warnings) warn(fmt::format("{}: {}", name, warning));
-  if (options.class_shift) shift_classes(loaded.set, *options.class_shift);
+  if (options.class_shift) shift_classes(loaded.set, *options.class_shift, options.rule);
+  require_suitable(name, loaded.set, options.rule);
 }
 
 }  // namespace
