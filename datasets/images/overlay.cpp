@@ -7,6 +7,16 @@
 #include "datasets/images/codecs.hpp"
 
 namespace nms::datasets {
+namespace {
+
+using namespace std::string_view_literals;
+
+// A PNG chunk (length, type, text, CRC) that tells an overlay from a photograph, which a later
+// overlay must not replace. libpng's simplified writer cannot add one.
+constexpr std::string_view kSoftwareChunk = "\0\0\0\x12tEXtSoftware\0nms-bench\x3E\x22\xB4\x3C"sv;
+constexpr std::size_t kPngHeaderBytes = 33;  // The signature and the IHDR chunk.
+
+}  // namespace
 
 std::string overlay_png(const Image& image, std::span<const Edge<double>> edges) {
   constexpr std::array<std::uint8_t, 3> kRed = {255, 32, 32};
@@ -34,7 +44,7 @@ std::string overlay_png(const Image& image, std::span<const Edge<double>> edges)
       }
     }
   }
-  return to_png(rgb, canvas.width, canvas.height);
+  return to_png(rgb, canvas.width, canvas.height).insert(kPngHeaderBytes, kSoftwareChunk);
 }
 
 }  // namespace nms::datasets
