@@ -54,8 +54,11 @@ def bind(model: Any, boxes: Floats, scores: Floats, rows: Integers) -> Call:
         model.run_with_iobinding(binding)
 
     def kept_rows(_: None) -> Integers:
-        batch, _class, box = binding.copy_outputs_to_cpu()[0].T
-        return np.asarray(rows[batch, box], np.int64)
+        batch, label, box = binding.copy_outputs_to_cpu()[0].T
+        # The operator lists one batch and class after another. Several must be merged by score.
+        is_one_list = scores.shape[:2] == (1, 1)
+        order = slice(None) if is_one_list else np.argsort(-scores[batch, label, box])
+        return np.asarray(rows[batch, box][order], np.int64)
 
     # The binding points into the arrays, so the call must keep them alive.
     return Call(partial(run, (boxes, scores)), kept_rows)
