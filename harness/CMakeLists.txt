@@ -10,8 +10,8 @@ file(CONFIGURE OUTPUT field_cases.inc CONTENT "R\"json(@field_cases@)json\"" @ON
 add_library(nms_harness
   backends/backend.cpp backends/host.cpp
   boxes/class_shift.cpp boxes/contenders.cpp boxes/prepared_call.cpp
-  checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/oracle.cpp
-  checking/replay.cpp checking/standings.cpp checking/variant_oracle.cpp
+  checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/listing.cpp
+  checking/oracle.cpp checking/replay.cpp checking/standings.cpp checking/variant_oracle.cpp
   cli/apply.cpp cli/cli.cpp cli/compare.cpp cli/export.cpp cli/files.cpp cli/list.cpp
   cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/sweep.cpp
   cli/entries.cpp cli/read_options.cpp

@@ -48,7 +48,7 @@ Cells cells_of(const Report& report, const Result& result) {
           {"iou", number_if(task.iou.has_value(), task.iou.value_or(0))},
           {"options", text(fmt::format("{}", fmt::join(options, ", ")))},
           {"status", name_of(result.status)},
-          {"reason", text(result.reason)},
+          {"reason", text(timed ? differs.detail : result.reason)},
           {"kept", number_if(timed, measured.answer.kept)},
           {"added", number_if(timed, differs.added)},
           {"lost", number_if(timed, differs.lost)},

@@ -51,6 +51,7 @@ void join_result(Result& into, const Result& more, Repeats repeats) {
     into.measurement.reset();
     return;
   }
+  if (!into.peer.differs) into.peer.differs = more.peer.differs;
   join_quality(measured.answer.quality, more.measurement->answer.quality);
   add_processes(measured.wall_us, more.measurement->wall_us, repeats);
   if (measured.event_us && more.measurement->event_us) {

@@ -57,7 +57,9 @@ Json encode(const Machine& machine) {
 }
 
 Json encode(const Difference& differs) {
-  return {{"added", differs.added}, {"lost", differs.lost}};
+  Json json = {{"added", differs.added}, {"lost", differs.lost}};
+  if (!differs.detail.empty()) json["detail"] = differs.detail;
+  return json;
 }
 
 Json encode(const Quality& quality) {

@@ -67,7 +67,7 @@ Status status(const Field& field) {
 }
 
 Difference difference(const Field& field) {
-  return {field["added"].count(), field["lost"].count()};
+  return {field["added"].count(), field["lost"].count(), field.or_empty("detail", &Field::text)};
 }
 
 Quality quality(const Field& field) {

@@ -54,6 +54,8 @@ struct Task {
 struct Difference {
   std::int64_t added = 0;
   std::int64_t lost = 0;
+  std::string
+      detail{};  // For a peer that keeps the right rows: the fault in their order or scores.
 };
 
 // COCO's figures for boxes of every size, and at most 100 of each image and class.

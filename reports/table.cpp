@@ -156,6 +156,7 @@ std::string reasons(Results results, const TaskLabels& labels) {
 // For other libraries: how each was called, how its answer differs, and its versions.
 std::string peers_text(Results results, const TaskLabels& labels) {
   std::vector<Row> rows = {{"data set", "called", "kept", "added", "lost", "fastest way"}};
+  Row faults;
   Row versions;
   for (const Result& result : results) {
     Row parts;
@@ -169,9 +170,14 @@ std::string peers_text(Results results, const TaskLabels& labels) {
     rows.push_back({as_cell(labels.of(result.task)), as_cell(result.algorithm),
                     with_commas(result.measurement->answer.kept), with_commas(rows_apart.added),
                     with_commas(rows_apart.lost), as_cell(result.peer.way)});
+    if (rows_apart.detail.empty()) continue;
+    faults.push_back(printable(fmt::format("{} differs on {}: {}", result.algorithm,
+                                           labels.of(result.task), rows_apart.detail)));
   }
-  return (rows.size() > 1 ? "\n" + lay_out(rows, 2) : "") +
-         (versions.empty() ? "" : fmt::format("\n{}\n", fmt::join(versions, "\n")));
+  const auto paragraph = [](const Row& lines) {
+    return lines.empty() ? "" : fmt::format("\n{}\n", fmt::join(lines, "\n"));
+  };
+  return (rows.size() > 1 ? "\n" + lay_out(rows, 2) : "") + paragraph(faults) + paragraph(versions);
 }
 
 bool differs(const Result& result) { return result.measurement && !result.is_exact(); }

@@ -2,12 +2,15 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "algorithms/registry.hpp"
 #include "harness/boxes/contenders.hpp"
 #include "harness/boxes/upright.hpp"
 #include "harness/checking/hashes.hpp"
+#include "harness/checking/listing.hpp"
+#include "harness/cli/files.hpp"
 #include "harness/contest.hpp"
 #include "harness/diagnosis/question.hpp"
 #include "harness/machine.hpp"
@@ -25,10 +28,11 @@ namespace {
 namespace nb = nanobind;
 using namespace harness;
 
-// What a peer's rows are held against.
+// What a peer's answer is held against.
 struct Expectation {
   Rows ranked;
   Rows right;
+  std::function<std::optional<std::string>(const CallAnswer&)> fault_in;
   std::optional<Rows> greedy{};  // Under another rule.
 
   void assess(const Rows& rows, reports::Answer& answer) const {
@@ -39,8 +43,13 @@ struct Expectation {
 template <class T>
 Expectation expectation_for(const datasets::BoxSet<T>& set, const Rule& rule) {
   const Rows right = suppress(set.view(), rule);
-  if (rule.variant.kind == RuleKind::greedy) return {ranked_rows(question_of(set, rule)), right};
-  return {right, right, suppress(upright(set, rule).view(), {rule.iou_threshold})};
+  const auto fault_in = [&set, rule](const CallAnswer& answer) {
+    return fault_in_listing(set, rule, answer);
+  };
+  if (rule.variant.kind == RuleKind::greedy) {
+    return {ranked_rows(question_of(set, rule)), right, fault_in};
+  }
+  return {right, right, fault_in, suppress(upright(set, rule).view(), {rule.iou_threshold})};
 }
 
 template <class T>
@@ -88,12 +97,38 @@ class Entrant {
     synchronise_();
   }
 
-  reports::Answer judge() {
-    Rows rows;
+  std::vector<CallAnswer> latest_answers() {
+    using Lists = std::vector<std::tuple<Rows, Rows, std::vector<double>>>;
     const std::vector latest(outputs_.end() - std::ssize(runs_), outputs_.end());
-    guarded([&] { rows = nb::cast<Rows>(entrant_.attr("kept_rows")(latest)); });
+    Lists lists;
+    guarded([&] { lists = nb::cast<Lists>(entrant_.attr("answers")(latest)); });
+    std::vector<CallAnswer> answers;
+    for (auto& [given, kept, scores] : lists) {
+      answers.push_back({std::move(given), std::move(kept), std::move(scores)});
+    }
+    return answers;
+  }
+
+  void judge_order_and_scores(std::vector<CallAnswer> answers) {
+    if (differs_ || answers == last_judged_) return;
+    for (const CallAnswer& answer : answers) {
+      if (const std::optional<std::string> fault = expected_->fault_in(answer)) {
+        differs_ = reports::Difference{.detail = *fault};
+        return;
+      }
+    }
+    last_judged_ = std::move(answers);
+  }
+
+  reports::Answer judge() {
+    std::vector<CallAnswer> answers = latest_answers();
+    Rows rows;
+    for (const CallAnswer& one : answers) {
+      for (const std::int32_t place : one.kept) rows.push_back(one.given[place]);
+    }
     sort_by_rank(expected_->ranked, rows);
     if (rows != expected_->right) differs_ = difference_between(rows, expected_->right);
+    judge_order_and_scores(std::move(answers));
     reports::Answer answer{std::ssize(rows), answer_sha256(rows)};
     expected_->assess(rows, answer);
     return answer;
@@ -116,6 +151,7 @@ class Entrant {
   std::vector<nb::callable> runs_;
   nb::object synchronise_;
   std::vector<nb::object> outputs_;
+  std::vector<CallAnswer> last_judged_;  // A replay is slow, and most calls repeat their answer.
   std::optional<reports::Difference> differs_;
 };
 

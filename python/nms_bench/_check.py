@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, is_float64, require_range, valid_sets
 from nms_bench._kinds import NUMPY
-from nms_bench._subject import Function, Subject, are_changed, describe, rows_in
+from nms_bench._subject import Function, Subject, are_changed, describe, read_answer
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,11 +46,16 @@ def _answer(subject: Subject, boxes: BoxSet, iou: float) -> list[int] | str:
     columns = subject.columns(boxes)
     given = subject.resident(columns)
     try:
-        rows: list[int] = rows_in(subject.function(*given, iou)).tolist()
+        kept, scores = read_answer(subject.function(*given, iou))
         if are_changed(columns, given):
             return "changes its input"
     except Exception as error:
         return f"failed: {describe(error)}"
+    own = boxes.scores
+    is_in_range = ((kept >= 0) & (kept < len(own))).all()  # Otherwise the rows show the fault.
+    if scores is not None and is_in_range and (scores.astype(own.dtype) != own[kept]).any():
+        return "returns other scores than those of its rows"
+    rows: list[int] = kept.tolist()
     return rows
 
 

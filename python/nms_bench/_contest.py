@@ -15,7 +15,7 @@ from nms_bench._box_set import BoxSet, Integers
 from nms_bench._kinds import NUMPY
 from nms_bench._library import Call, Library
 from nms_bench._report import Json
-from nms_bench._subject import describe
+from nms_bench._subject import describe, read_answer
 from nms_bench._ways import Way, prepare
 
 SET_UP_SECONDS = 300.0  # For importing a library, or converting an input.
@@ -56,15 +56,18 @@ class Entrant:
     def make_ready(self) -> None:
         self.allow(self.job.max_call_seconds)
 
-    def kept_rows(self, outputs: list[Any]) -> list[int]:
+    def answers(self, outputs: list[Any]) -> list[tuple[list[int], list[int], list[float]]]:
+        """For each call: the rows that it got, the places of those that it keeps, their scores."""
         self.allow(SET_UP_SECONDS)
-        answer: list[int] = []
+        answers = []
         for (rows, call), output in zip(self._calls, outputs, strict=True):
-            kept = call.kept_rows(output)
+            kept, scores = read_answer(call.kept_rows(output))
             if ((kept < 0) | (kept >= len(rows))).any() or len(np.unique(kept)) < len(kept):
                 raise ValueError("the answer repeats a row, or names one that is not in the input")
-            answer += rows[kept].tolist()
-        return answer
+            answers.append(
+                (rows.tolist(), kept.tolist(), [] if scores is None else scores.tolist())
+            )
+        return answers
 
 
 def contest(job: Job, entrants: Sequence[Entrant], algorithms: Sequence[str] = ()) -> list[Json]:

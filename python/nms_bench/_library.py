@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from nms_bench._box_set import BoxSet, Integers
-from nms_bench._subject import Subject, are_changed, rows_in
+from nms_bench._box_set import BoxSet
+from nms_bench._subject import Subject, are_changed
 
 
 class Unavailable(Exception):
@@ -18,7 +18,8 @@ class Call:
     """One call of a library, its input converted. Only `run` is timed."""
 
     run: Callable[[], Any]
-    kept_rows: Callable[[Any], Integers] = rows_in  # From what `run` returned.
+    # From what `run` returned to the rows by falling score, or to a pair of them and their scores.
+    kept_rows: Callable[[Any], Any] = lambda answer: answer
 
 
 # Converts boxes and an IoU threshold for one of a library's functions.
@@ -50,10 +51,10 @@ def library_of(subject: Subject) -> Library:
         run = partial(subject.function, *given, iou)
         finish = subject.arrays.finish
 
-        def kept_rows(answer: Any) -> Integers:
+        def kept_rows(answer: Any) -> Any:
             if are_changed(columns, given):
                 raise ValueError("it changes its input, so that no two calls are alike")
-            return rows_in(answer)
+            return answer
 
         return Call(run if finish is None else lambda: finish(run()), kept_rows)
 

@@ -11,6 +11,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nms_bench._box_set import BoxSet, Integers
 from nms_bench._kinds import kind_of
@@ -30,19 +31,28 @@ def describe(error: BaseException) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def rows_in(answer: Any) -> Integers:
-    """From an array of any kind or a list. A single column counts too, as OpenCV gave one.
+def _on_host(values: Any) -> NDArray[Any]:
+    return np.asarray(kind_of(values).to_numpy(values) if hasattr(values, "__dlpack__") else values)
 
-    Of a pair of rows and new scores, as soft_nms() gives, only the rows count.
+
+def read_answer(answer: Any) -> tuple[Integers, NDArray[np.float64] | None]:
+    """The kept rows, and their scores if the answer is a pair of both, as soft_nms() gives.
+
+    Each is an array of any kind or a list. A single column counts too, as OpenCV gave one.
     """
-    if isinstance(answer, tuple) and len(answer) == 2 and hasattr(answer[0], "__len__"):
-        answer = answer[0]
-    if hasattr(answer, "__dlpack__"):
-        answer = kind_of(answer).to_numpy(answer)
-    rows = np.asarray(answer)
+    is_pair = isinstance(answer, tuple) and len(answer) == 2 and hasattr(answer[0], "__len__")
+    rows = _on_host(answer[0] if is_pair else answer)
     if rows.size > 0 and (rows.dtype.kind not in "iu" or rows.shape[1:] not in [(), (1,)]):
         raise TypeError(f"it must return row numbers, not {rows.dtype} {list(rows.shape)}")
-    return np.clip(rows.ravel().astype(np.int64), -(2**31), 2**31 - 1)
+    rows = np.clip(rows.ravel().astype(np.int64), -(2**31), 2**31 - 1)
+    scores = _on_host(answer[1] if is_pair else None)
+    if scores.ndim == 0:  # Some functions give the count beside the rows.
+        return rows, None
+    if scores.size != len(rows):
+        raise TypeError(
+            f"beside its {len(rows)} rows it must return as many scores, not {list(scores.shape)}"
+        )
+    return rows, scores.ravel().astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -128,7 +138,7 @@ class Subject:
                 continue
             try:
                 subject = Subject(function, Arrays.named(name), has_classes)
-                rows_in(function(*subject.resident(subject.columns(probe)), 0.5))
+                read_answer(function(*subject.resident(subject.columns(probe)), 0.5))
                 return subject
             except Exception as error:
                 causes.append(f"{name}{' with idxs' * has_classes}: {describe(error)}")

@@ -37,8 +37,11 @@ View cell_of(Outcome outcome, const Result* fastest, Texts& reasons) {
   const std::string time = duration_text(median_us(*result));
   if (const std::optional<Difference>& differs = result->peer.differs) {
     const std::string reason =
-        fmt::format("the answer differs from the contract's: {} added, {} lost",
-                    count_text(differs->added, "row", "rows"), with_commas(differs->lost));
+        "the answer differs from the contract's: " +
+        (differs->detail.empty()
+             ? fmt::format("{} added, {} lost", count_text(differs->added, "row", "rows"),
+                           with_commas(differs->lost))
+             : differs->detail);
     return {{"kind", "differs"}, {"text", "≠ " + time}, {"note", number_of(reason, reasons)}};
   }
   return {{"kind", "ok"},
