@@ -112,10 +112,21 @@ void settle_ability(const char* name, std::optional<bool>& ability, const Option
   ability = true;
 }
 
-void add_users_cases(const Options& options, std::vector<Case>& cases) {
+void leave_out_columns(const Options& options, std::vector<Case>& cases) {
+  for (Case& one : cases) {
+    if (contains(options.left_out, "classes")) one.question.set.classes.clear();
+    if (contains(options.left_out, "batches")) one.question.set.images.clear();
+  }
+}
+
+std::vector<Case> users_cases(const Options& options) {
+  std::vector<Case> cases;
+  cases.reserve(options.data.size());
   for (const std::string& name : options.data) {
     cases.push_back({name, "", load_question(name, options.shared).question, true, true});
   }
+  leave_out_columns(options, cases);
+  return cases;
 }
 
 // Checked before the run, but made only if there is something to put in it.
@@ -133,12 +144,8 @@ void require_folder(const fs::path& folder) {
 Exit export_cases(const Options& options, const std::string& folder) {
   require_folder(folder);
   std::vector<Case> cases = build_suite(options.suite);
-  for (Case& one : cases) {
-    if (contains(options.left_out, "classes")) one.question.set.classes.clear();
-    if (contains(options.left_out, "batches")) one.question.set.images.clear();
-  }
-  fs::create_directories(folder);
-  export_suite(cases, folder);
+  leave_out_columns(options, cases);
+  export_suite(cases, folder, options.force);
   fmt::print("Wrote {} cases to {}; suite.json lists them.\n", cases.size(),
              reports::printable(folder));
   return Exit::fine;
@@ -161,8 +168,7 @@ Names save_examples(const Conformance& result, const fs::path& folder) {
 
 Exit test_subject(Options options, const Invocation& invocation) {
   require_folder(options.findings);
-  std::vector<Case> own;
-  add_users_cases(options, own);
+  const std::vector<Case> own = users_cases(options);
   const InterruptWatch watch([] {});  // So that the processes and files are cleared away first.
   Subject subject = reach_subject(options, invocation);
   settle_ability("classes", subject.has_classes, options);
@@ -216,7 +222,7 @@ Action define_conform(CLI::App& command) {
   command.add_flag("--lenient", options->run.lenient,
                    "Pass answers that differ only in tie order or rounding at the threshold");
   const auto abilities = CLI::IsMember({"classes", "batches"});
-  command.add_option("--require", options->required, "Test these even if it seems to lack them")
+  command.add_option("--require", options->required, "Test these even if it ignores them")
       ->delimiter(',')
       ->check(abilities);
   command.add_option("--without", options->left_out, "Do not test these")

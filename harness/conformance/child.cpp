@@ -116,11 +116,8 @@ Reply Child::fate(End end, double seconds) const {
   const std::string last_line = last_line_of(printed_);
   const std::string words = last_line.empty() ? "" : ", saying: " + last_line;
   const int status = status_.value_or(0);
-  if (status >= 0) return {error, {}, fmt::format("exited with status {}{}", status, words), true};
-  return {crash,
-          {},
-          fmt::format("died of a signal ({}){}", strsignal(-status), words),
-          status == -SIGABRT};
+  if (status >= 0) return {error, {}, fmt::format("exited with status {}{}", status, words)};
+  return {crash, {}, fmt::format("died of a signal ({}){}", strsignal(-status), words)};
 }
 
 }  // namespace nms::harness

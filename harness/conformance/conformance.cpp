@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
+#include "datasets/input_error.hpp"
 #include "harness/conformance/examiner.hpp"
 #include "harness/conformance/inference.hpp"
 #include "harness/diagnosis/leniency.hpp"
@@ -35,6 +37,15 @@ Symptom symptom_of_mishap(Reply::Kind kind) {
   return {"error", "it fails on a valid input"};
 }
 
+std::optional<double> only_threshold_of(const std::vector<Case>& cases) {
+  const auto threshold = [](const Case& one) { return one.question.rule.iou_threshold; };
+  if (cases.empty() ||
+      std::ranges::adjacent_find(cases, std::not_equal_to(), threshold) != cases.end()) {
+    return std::nullopt;
+  }
+  return threshold(cases[0]);
+}
+
 struct Observation {
   const Case* source;
   Reply reply;
@@ -63,7 +74,11 @@ class Session {
     for (const auto& [symptom, failures] : by_symptom()) add_finding(symptom, failures);
     result_.has_classes = examiner_.has_classes();
     result_.has_images = examiner_.has_images();
-    result_.found_lacking = examiner_.found_lacking();
+    if (skipped_data_ && result_.passes(options_.lenient))
+      throw std::invalid_argument(*skipped_data_);
+    result_.ignored = examiner_.ignored();
+    result_.failed_on = examiner_.failed_on();
+    result_.only_threshold = only_threshold_of(cases_);
     result_.failed = static_cast<int>(failures_.size());
     result_.calls = examiner_.calls();
     return std::move(result_);
@@ -87,7 +102,13 @@ class Session {
 
   void run_case(const Case& one) {
     Observation seen{&one, examiner_.ask(one.question)};
-    if (seen.reply.kind == Reply::Kind::skipped) return result_.skips.push_back(seen.reply.cause);
+    if (seen.reply.kind == Reply::Kind::skipped) {
+      if (one.is_users) {
+        skipped_data_ =
+            fmt::format("--data {} could not run, since {}", one.name, seen.reply.cause);
+      }
+      return result_.skips.push_back(seen.reply.cause);
+    }
     if (one.may_race) repeat(seen, options_.repeats);
     if (seen.reply.answered()) {
       const Verdict verdict = verdict_on(one.question, seen.reply.rows);
@@ -235,8 +256,25 @@ class Session {
   std::vector<Case> cases_;
   std::vector<Evidence> evidence_;
   std::vector<Observation> failures_;
+  std::optional<std::string> skipped_data_;
   Conformance result_;
 };
+
+// A column that separates rows in the user's own boxes is one that the user relies on.
+void hold_to_users_case(const Case& one, Subject& subject) {
+  std::vector<std::string> lacking;
+  const auto hold = [&](const char* name, const Rows& ids, std::optional<bool>& ability) {
+    if (std::ranges::adjacent_find(ids, std::not_equal_to()) == ids.end()) return;
+    if (ability == false) lacking.emplace_back(name);
+    ability = true;
+  };
+  hold("classes", one.question.set.classes, subject.has_classes);
+  hold("batches", one.question.set.images, subject.has_images);
+  if (lacking.empty()) return;
+  datasets::refuse(
+      "{} has {}, which the implementation does not take; give --without {} to leave them out",
+      one.name, reports::list_text(lacking), fmt::join(lacking, ","));
+}
 
 }  // namespace
 
@@ -245,8 +283,10 @@ bool Conformance::passes(bool lenient) const {
                      [=](const Finding& finding) { return lenient && finding.is_harmless; });
 }
 
-Conformance conform(const Subject& subject, std::vector<Case> cases,
-                    const ConformOptions& options) {
+Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options) {
+  for (const Case& one : cases) {
+    if (one.is_users) hold_to_users_case(one, subject);
+  }
   return Session(subject, std::move(cases), options).run();
 }
 

@@ -28,7 +28,10 @@ struct Finding {
 struct Conformance {
   bool has_classes = false;
   bool has_images = false;
-  std::vector<std::string> found_lacking{};  // "classes" or "batches", unless that was declared.
+  // Of "classes" and "batches", those whose column it was found to ignore, and to fail on.
+  std::vector<std::string> ignored{};
+  std::vector<std::string> failed_on{};
+  std::optional<double> only_threshold{};  // If all cases have the same.
   int passed = 0;
   int failed = 0;
   int calls = 0;
@@ -39,7 +42,9 @@ struct Conformance {
   bool passes(bool lenient) const;
 };
 
-Conformance conform(const Subject& subject, std::vector<Case> cases, const ConformOptions& options);
+// The subject is held to the classes and images of the user's own cases. Throws
+// std::invalid_argument if it is known to lack them, or would pass without running such a case.
+Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options);
 
 inline constexpr const char* kUnnamedFault = "unnamed fault";
 inline constexpr const char* kLooseTies = "unspecified tie order";

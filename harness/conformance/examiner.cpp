@@ -9,7 +9,6 @@ using Set = datasets::BoxSet<double>;
 
 Examiner::Examiner(Subject subject, const Question& held_to, double seconds)
     : subject_(std::move(subject)), seconds_(seconds) {
-  if (subject_.has_classes && subject_.has_images) return;
   // The best box is in the later group, which tells ignoring the groups from mishandling them.
   Question probe = held_to;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
@@ -17,8 +16,10 @@ Examiner::Examiner(Subject subject, const Question& held_to, double seconds)
   find_needed_columns(probe);
   const auto find = [&](const char* name, std::optional<bool>& ability, Rows Set::*column) {
     if (ability) return;
-    ability = heeds(column, probe);
-    if (!*ability && has_answered()) found_lacking_.emplace_back(name);
+    const Reaction reaction = reaction_to(column, probe);
+    ability = reaction == Reaction::heeds || reaction == Reaction::fails;
+    if (reaction == Reaction::ignores) ignored_.emplace_back(name);
+    if (reaction == Reaction::fails) failed_on_.emplace_back(name);
   };
   find("classes", subject_.has_classes, &Set::classes);
   find("batches", subject_.has_images, &Set::images);
@@ -35,15 +36,16 @@ void Examiner::find_needed_columns(const Question& probe) {
   needs_classes_ = needs_images_ = false;
 }
 
-// It lacks a column if it refuses it, or answers as if it were not there.
-bool Examiner::heeds(Rows Set::*column, const Question& probe) {
-  if (!has_answered()) return false;
+// Nothing tells a refusal from a crash, so a subject that fails on a column is tested with it.
+Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const Question& probe) {
+  if (!has_answered()) return Reaction::unknown;
   Question with_it = adapted(probe);
   const Reply plain = ask(with_it);
   if (has_classes()) with_it.set.classes.resize(probe.set.size());
   with_it.set.*column = {0, 1, 1, 1};
   const Reply reply = ask(with_it);
-  return !reply.is_refusal && !(reply.answered() && reply.rows == plain.rows);
+  if (!reply.answered()) return Reaction::fails;
+  return reply.rows == plain.rows ? Reaction::ignores : Reaction::heeds;
 }
 
 Question Examiner::adapted(Question question) const {

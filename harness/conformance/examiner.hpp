@@ -13,7 +13,8 @@ class Examiner {
   bool has_classes() const { return subject_.has_classes.value_or(false); }
   bool has_images() const { return subject_.has_images.value_or(false); }
   bool has_answered() const { return largest_answered_ >= 0; }
-  const std::vector<std::string>& found_lacking() const { return found_lacking_; }
+  const std::vector<std::string>& ignored() const { return ignored_; }
+  const std::vector<std::string>& failed_on() const { return failed_on_; }
   int calls() const { return calls_; }
 
   // Without the columns that the subject lacks, and with those that it insists on.
@@ -22,14 +23,17 @@ class Examiner {
   Reply ask(const Question& question);
 
  private:
+  enum class Reaction { unknown, heeds, ignores, fails };
+
   void find_needed_columns(const Question& probe);
-  bool heeds(Rows datasets::BoxSet<double>::*column, const Question& probe);
+  Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const Question& probe);
 
   Subject subject_;
   double seconds_;
   bool needs_classes_ = false;
   bool needs_images_ = false;
-  std::vector<std::string> found_lacking_;
+  std::vector<std::string> ignored_;
+  std::vector<std::string> failed_on_;
   int calls_ = 0;
   bool has_hung_ = false;
   std::int32_t largest_answered_ = -1;

@@ -14,8 +14,7 @@ struct Reply {
 
   Kind kind = Kind::answer;
   Rows rows{};
-  std::string cause{};      // Unless it answered: a phrase such as "exited with status 1".
-  bool is_refusal = false;  // It ended by its own choice: with an error, or a failed assertion.
+  std::string cause{};  // Unless it answered: a phrase such as "exited with status 1".
 
   bool answered() const { return kind == Kind::answer; }
 };

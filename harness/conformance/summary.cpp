@@ -80,8 +80,12 @@ std::string conventions_text(const Conformance& result, const Question& held_to)
   line("arithmetic", arithmetic_text(result, own));
   line("filters and caps", limits_text(rule).empty() ? "none" : limits_text(rule).substr(1));
   const char* classes = own.question.shift ? "by offsets" : rule.agnostic ? "ignored" : "compared";
-  line("classes", result.has_classes ? classes : "not supported, so not tested");
-  line("batches", result.has_images ? "supported" : "not supported, so not tested");
+  const auto ability = [&](const char* name, bool is_tested, const char* manner) {
+    const bool fails = std::ranges::count(result.failed_on, name) > 0;
+    line(name, fails ? "make it fail" : is_tested ? manner : "not tested");
+  };
+  ability("classes", result.has_classes, classes);
+  ability("batches", result.has_images, "supported");
   const bool is_all_convention =
       std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
         return std::any_of(result.model.begin(), result.model.end(), [&](const Departure& known) {
@@ -139,13 +143,27 @@ std::string finding_text(const Finding& finding, const std::string& file) {
   return text + outcome_text(finding);
 }
 
-std::string lack_text(const Conformance& result) {
+std::string advice_text(const Conformance& result) {
   std::string text;
-  for (const std::string& lack : result.found_lacking) {
-    text += fmt::format(
-        "Not tested: {0} ignored or refused. If it should have them, give --require {0}.\n", lack);
+  if (!result.ignored.empty()) {
+    text += fmt::format("It ignores {}. If it should have them, give --require {}.\n",
+                        reports::list_text(result.ignored), fmt::join(result.ignored, ","));
+  }
+  if (!result.failed_on.empty()) {
+    text += fmt::format("It fails on input with {}. If it need not take them, give --without {}.\n",
+                        reports::list_text(result.failed_on), fmt::join(result.failed_on, ","));
   }
   return text;
+}
+
+std::string untested_text(const Conformance& result) {
+  std::vector<std::string> parts;
+  if (!result.has_classes) parts.emplace_back("classes");
+  if (!result.has_images) parts.emplace_back("batches");
+  if (result.only_threshold) {
+    parts.push_back(fmt::format("any threshold but {}", *result.only_threshold));
+  }
+  return parts.empty() ? "" : ". Not tested: " + reports::list_text(parts);
 }
 
 std::string verdict_text(const Conformance& result, bool lenient) {
@@ -155,6 +173,7 @@ std::string verdict_text(const Conformance& result, bool lenient) {
                   count_text(result.calls, "call", "calls"));
   if (!result.findings.empty())
     text += "; " + count_text(std::ssize(result.findings), "finding", "findings");
+  text += untested_text(result);
   if (result.skips.empty()) return text + ".\n";
   return text + fmt::format(". Not run: {}, the first because {}.\n",
                             count_text(std::ssize(result.skips), "case", "cases"),
@@ -186,7 +205,7 @@ std::string summary_of(const Conformance& result, const ConformOptions& options,
   if (4 * result.passed >= result.failed || !result.model.empty()) {
     text += conventions_text(result, options.held_to) + "\n";
   }
-  return text + lack_text(result) + verdict_text(result, options.lenient);
+  return text + advice_text(result) + verdict_text(result, options.lenient);
 }
 
 }  // namespace nms::harness

@@ -59,6 +59,31 @@ def _answer(subject: Subject, boxes: BoxSet, iou: float) -> list[int] | str:
     return rows
 
 
+def _cases_of(sets: dict[str, BoxSet], with_classes: bool) -> dict[str, tuple[Any, ...]]:
+    """A function takes one image at a time, so each image is a case."""
+    cases = {}
+    for name, boxes in sets.items():
+        images = boxes.split(classes=False)
+        for rows in images:
+            part = boxes.take(rows)
+            label = (
+                name
+                if part.images is None or len(images) == 1
+                else f"{name}, image {part.images[0]}"
+            )
+            cases[label] = (part.boxes, part.scores, part.classes if with_classes else None, None)
+    return cases
+
+
+def _require_no_classes(sets: dict[str, BoxSet]) -> None:
+    for name, boxes in sets.items():
+        if len(boxes.split(images=False)) > 1:
+            raise ValueError(
+                f"{name} has classes, which the function does not take;"
+                " give classes=False to test it on those boxes as one group"
+            )
+
+
 def _as_keyword(flag: re.Match[str]) -> str:
     """The summary's advice, in check()'s terms."""
     name, value = flag[1].replace("-", "_"), flag[2]
@@ -110,15 +135,17 @@ def check(
         "repeats": repeats,
         "shrink_seconds": shrink_seconds,
     }
-    own_sets = {name: tuple(boxes) for name, boxes in valid_sets(data, seed).items()}
+    sets = valid_sets(data, seed)
     subject = Subject.of(function, arrays, classes)
+    if classes is None and not subject.has_classes:
+        _require_no_classes(sets)
     passed, summary, found = _core.check(
         lambda columns, iou: _answer(subject, BoxSet(*columns), iou),
         subject.has_classes,
         limits | {"like": like},
         settings,
         NUMPY,
-        own_sets,
+        _cases_of(sets, subject.has_classes),
     )
     flags = r"--(iou|like|score-min|top-k|max-per-class|max-out) ([\w+-]+(?:\.\d[\de+-]*)?)"
     summary = re.sub(flags, _as_keyword, summary).replace("--lenient", "lenient=True")

@@ -81,23 +81,67 @@ def test_lenient_passes_another_tie_order(conform, apply):
     assert "Passed" in conform(command, "--lenient", status=0)
 
 
+def verdict_in(text):
+    return text.splitlines()[-1]
+
+
 def test_classes_may_be_lacking_unless_required(conform, apply):
     command = apply + " {input} --iou {iou} --agnostic"
-    assert "Not tested: classes ignored or refused" in conform(command, status=0)
+    text = conform(command, status=0)
+    assert re.fullmatch(r"Passed: .*\. Not tested: classes\.", verdict_in(text))
+    assert "--require classes" in text
     assert findings_in(conform(command, "--require", "classes", status=1)) == ["classes ignored"]
 
 
-@pytest.mark.parametrize("refusal", ["exit 1", "kill -ABRT $$"])
-def test_a_program_may_refuse_the_columns_that_it_lacks(conform, script, refusal):
-    text = conform(script(f'if grep -q score, "$1"; then {refusal}; fi'), status=0)
-    assert "Not tested: classes" in text
-    assert "Not tested: batches" in text
+@pytest.mark.parametrize(
+    ("column", "ability", "finding"),
+    [("class", "classes", "classes ignored"), ("image", "batches", "images ignored")],
+)
+def test_a_program_is_held_to_the_columns_of_the_users_file(
+    bench, conform, script, column, ability, finding
+):
+    command = script('cut -d, -f1-5 "$1" > five.csv; set -- five.csv "$2"')
+    mine = bench.folder / "mine.csv"
+    mine.write_text(f"x1,y1,x2,y2,score,{column}\n0,0,9,9,0.9,1\n0,0,9,9,0.8,2\n")
+    text = conform(command, "--data", mine.name, status=1)
+    assert findings_in(text) == [finding]
+    assert "such as mine.csv" in text
+    text = conform(command, "--data", mine.name, "--without", ability, status=0)
+    assert verdict_in(text).endswith("Not tested: classes and batches.")
+    mine.write_text(f"x1,y1,x2,y2,score,{column}\n0,0,9,9,0.9,1\n0,0,9,9,0.8,1\n")
+    conform(command, "--data", mine.name, status=0)
+
+
+@pytest.mark.parametrize(("mishap", "finding"), [("exit 1", "error"), ("kill -ABRT $$", "crash")])
+@pytest.mark.parametrize(("header", "lacks"), [("score,", "classes,batches"), ("image", "batches")])
+def test_failing_on_a_column_is_a_finding(conform, script, mishap, finding, header, lacks):
+    command = script(f'if grep -q {header} "$1"; then {mishap}; fi')
+    text = conform(command, status=1)
+    assert findings_in(text) == [finding]
+    assert f"give --without {lacks}." in text
+    assert re.search("batches +make it fail", text)
+    text = conform(command, "--without", lacks, status=0)
+    assert verdict_in(text).endswith(f"Not tested: {lacks.replace(',', ' and ')}.")
+
+
+def test_a_program_that_needs_a_column_always_gets_it(conform, script):
+    command = script('grep -q class,image "$1" || exit 1')
+    assert "Not tested" not in conform(command, "--require", "classes,batches", status=0)
+
+
+def test_the_users_file_must_have_run(bench):
+    arguments = ["conform", "--algo", "cpu-tuned", *QUICK, "--max-workspace", "1MiB"]
+    bench.run(*arguments)
+    assert (
+        "--data mosaic could not run" in bench.run(*arguments, "--data", "mosaic", status=2).stderr
+    )
 
 
 def test_a_program_with_its_own_threshold_is_held_to_that(bench, conform, apply):
     command = apply + " {input} --iou 0.45"
     assert "needs {iou}" in bench.refusal("conform", "--command", command)
-    assert "Passed" in conform(command, "--iou", 0.45, status=0)
+    text = conform(command, "--iou", 0.45, status=0)
+    assert verdict_in(text).endswith("Not tested: any threshold but 0.45.")
 
 
 @pytest.mark.parametrize(

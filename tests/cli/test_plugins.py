@@ -66,6 +66,12 @@ def test_a_plugin_joins_list_apply_run_reports_and_the_gate(bench):
     assert "example-cpu" in bench.run("compare", "report.json", "without.json", status=1).stdout
 
 
+def test_conform_drops_no_classes_of_the_users_data_unasked(bench, plugin):
+    arguments = ["conform", "--plugin", plugin(), *QUICK, "--data", "deploy"]
+    assert "deploy has classes" in bench.refusal(*arguments)
+    assert "Not tested: classes" in bench.run(*arguments, "--without", "classes", status=1).stdout
+
+
 def test_a_plugin_gets_only_what_it_declares(bench, plugin):
     selection = ["--plugin", plugin(), "--algo", "mine", "--data"]
     for arguments, reason in [

@@ -62,6 +62,34 @@ def test_ignored_classes_are_a_fault():
     assert failure(lambda boxes, scores, idxs, iou: greedy(boxes, scores, iou)).findings
 
 
+def test_the_classes_of_the_data_are_left_out_only_on_request():
+    data = nms_bench.BoxSet(*scene(40))
+    with pytest.raises(ValueError, match=r"given has classes.*classes=False"):
+        check(plain, data=data, **QUICK)
+    verdict = str(check(plain, data=data, classes=False, **QUICK)).splitlines()[-1]
+    assert verdict.endswith("Not tested: classes and batches.")
+
+
+def test_each_image_of_the_data_is_a_case():
+    def breaks_at_777(boxes, scores, iou):
+        return greedy(boxes, scores, iou)[: 1 if len(scores) == 777 else None]
+
+    data = nms_bench.BoxSet(*scene(800)[:2], images=np.repeat([3, 8], [23, 777]))
+    assert "such as given, image 8" in str(failure(breaks_at_777, data=data))
+
+
+def test_returned_scores_must_be_those_of_the_rows():
+    def with_scores(factor):
+        def port(boxes, scores, iou):
+            kept = np.array(greedy(boxes, scores, iou), int)
+            return kept, scores[kept] * factor
+
+        return port
+
+    assert check(with_scores(1), **QUICK).findings == []
+    assert "other scores than those of its rows" in str(failure(with_scores(0.5)))
+
+
 @pytest.mark.parametrize(
     ("misdeed", "words"),
     [
@@ -83,7 +111,7 @@ def test_own_data_is_tried_too():
         return greedy(boxes, scores, iou)[: 1 if len(scores) == 777 else None]
 
     check(breaks_at_777, **QUICK)
-    assert "such as given" in str(failure(breaks_at_777, data=nms_bench.BoxSet(*scene(777))))
+    assert "such as given" in str(failure(breaks_at_777, data=nms_bench.BoxSet(*scene(777)[:2])))
 
 
 def test_a_function_of_another_form_is_refused():
