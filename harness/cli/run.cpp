@@ -97,7 +97,7 @@ Exit run_here(const RunOptions& options, const Sweep& sweep, const Invocation& i
               Record& record) {
   sweep.algorithms.require_named_runnable();
   std::optional<Truth> truth;
-  if (options.truth) truth.emplace(*options.truth);
+  if (options.truth) truth.emplace(*options.truth, options.allow_unmatched);
   std::vector<Entry> entries;
   for (const Sweep::Stop& stop : sweep.stops) add_entries(stop, sweep, options, truth, entries);
   if (!sweep.shard) warn_of_idle_rules(sweep, entries);
@@ -214,11 +214,17 @@ Action define_run(CLI::App& command) {
       .add_option("--benchmark-json", options->benchmark_json,
                   "Write Google Benchmark's own JSON here")
       ->type_name("FILE");
+  command.add_flag("--force", options->force, kForceHelp);
   add_options_but_iou(command, options->shared);
   add_variant_options(command, options->shared.rule.variant);
+  CLI::Option* const truth = command
+                                 .add_option("--truth", options->truth,
+                                             "COCO annotations, for each answer's AP and recall")
+                                 ->type_name("FILE");
   command
-      .add_option("--truth", options->truth, "COCO annotations, for each answer's AP and recall")
-      ->type_name("FILE");
+      .add_flag("--allow-unmatched", options->allow_unmatched,
+                "Score in spite of classes and images that only the data or the annotations have")
+      ->needs(truth);
   add_threads_option(command, options->shared);
   add_edge_rule_options(command, options->edges.rule);
   command.add_flag("--compact", options->edges.compact,

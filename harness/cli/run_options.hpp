@@ -16,6 +16,8 @@ struct RunOptions {
   Record::Outputs outputs{};
   std::optional<std::string> benchmark_json{};
   std::optional<std::string> truth{};
+  bool allow_unmatched = false;
+  bool force = false;
   std::string check_by = "auto";
   int processes = 1;
   SharedOptions shared{};

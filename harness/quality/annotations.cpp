@@ -34,7 +34,9 @@ Listing by_id(std::vector<Listed>& all) {
   });
   Listing listing;
   for (const Listed& one : all) {
-    if (listing.numbers.try_emplace(one.id.text, listing.size).second) ++listing.size;
+    if (listing.numbers.try_emplace(one.id.text, std::ssize(listing.ids)).second) {
+      listing.ids.push_back(one.id.text);
+    }
   }
   return listing;
 }
@@ -70,7 +72,6 @@ Unplaced unplaced_of(const CocoEntry& entry, std::unordered_set<std::string>& id
     const std::string& id = entry.id(CocoEntry::kId).text;
     // pycocotools would score the last of them in place of each.
     if (!ids.insert(id).second) entry.refuse(CocoEntry::kId, "unlike every other annotation's");
-    object.has_id_zero = id == "0";
   }
   return {object, entry.id(CocoEntry::kImage).text, entry.id(CocoEntry::kCategory).text};
 }
@@ -91,6 +92,8 @@ Annotations parse_annotations(std::string_view text) {
   for (Unplaced& one : unplaced) {
     const auto image = read.images.numbers.find(one.image);
     const auto category = read.categories.numbers.find(one.category);
+    if (image == read.images.numbers.end()) read.unlisted_images.insert(one.image);
+    if (category == read.categories.numbers.end()) read.unlisted_categories.insert(one.category);
     if (image == read.images.numbers.end() || category == read.categories.numbers.end()) continue;
     one.object.image = image->second;
     one.object.category = category->second;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,12 +24,11 @@ struct Instance {
 struct Annotation : Instance {
   bool is_crowd = false;
   bool is_ignored = false;  // Finding it earns nothing, and missing it costs nothing.
-  bool has_id_zero = false;
 };
 
 // The images or the categories.
 struct Listing {
-  std::int32_t size = 0;
+  std::vector<std::string> ids{};  // By number.
   // By id, name, file name, and file name without its folder and extension.
   std::unordered_map<std::string, std::int32_t> numbers{};
 };
@@ -37,6 +37,9 @@ struct Annotations {
   Listing images{};
   Listing categories{};
   std::vector<Annotation> objects{};  // In the file's order. At least one is not ignored.
+  // The ids that some annotation has and the file's lists lack. Those annotations are left out.
+  std::set<std::string> unlisted_images{};
+  std::set<std::string> unlisted_categories{};
 };
 
 // Whether an area is among what COCO calls all sizes.

@@ -46,8 +46,7 @@ Verdict claim(const Detection& found, std::span<const Annotation> objects,
   }
   if (best != nullptr) {
     taken[best - objects.data()] = !best->is_crowd;
-    if (best->is_ignored) return Verdict::ignored;
-    if (!best->has_id_zero) return Verdict::hit;  // To pycocotools, id 0 means no match.
+    return best->is_ignored ? Verdict::ignored : Verdict::hit;
   }
   return is_scored_area(found.box_area) ? Verdict::miss : Verdict::ignored;
 }

@@ -1,42 +1,65 @@
 #include "harness/quality/truth.hpp"
 
+#include <algorithm>
+
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/input_error.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/quality/average_precision.hpp"
+#include "reports/text.hpp"
 
 namespace nms::harness {
 namespace {
 
 using datasets::excerpt;
 using datasets::refuse;
+using Ids = std::vector<std::string>;
 
 constexpr std::int32_t kUnlisted = -1;
+
+// Such as "image '7'" or "images '7', '8' and '9'".
+template <class List>
+std::string named(const char* one, const char* many, const List& ids) {
+  constexpr std::size_t kMostNamed = 8;
+  Ids parts;
+  for (auto id = ids.begin(); id != ids.end() && parts.size() < kMostNamed; ++id) {
+    parts.push_back(excerpt(*id));
+  }
+  if (ids.size() > kMostNamed) {
+    parts.push_back(reports::with_commas(std::ssize(ids) - std::ssize(parts)) + " more");
+  }
+  return fmt::format("{} {}", ids.size() == 1 ? one : many, reports::list_text(parts));
+}
 
 // A set's images or classes, as the annotations number them.
 class Column {
  public:
   Column(const std::vector<std::int32_t>& ids, const std::vector<std::string>& names,
          const Listing& listing)
-      : ids_(ids), names_(names) {
-    for (std::size_t row = 0; row < ids.size(); ++row) {
-      const auto [entry, is_new] = numbers_.try_emplace(ids[row], kUnlisted);
+      : ids_(ids), has_row_(listing.ids.size(), ids.empty()) {
+    for (const std::int32_t id : ids) {
+      const auto [entry, is_new] = numbers_.try_emplace(id, kUnlisted);
       if (!is_new) continue;
-      const auto listed = listing.numbers.find(text(row));
-      if (listed != listing.numbers.end()) entry->second = listed->second;
+      const std::string text = names.empty() ? std::to_string(id) : names.at(id);
+      if (const auto listed = listing.numbers.find(text); listed != listing.numbers.end()) {
+        entry->second = listed->second;
+        has_row_[listed->second] = true;
+      } else {
+        unlisted_.push_back(text);
+      }
     }
   }
 
-  std::string text(std::size_t row) const {
-    return names_.empty() ? std::to_string(ids_[row]) : names_.at(ids_[row]);
-  }
-
   std::int32_t number(std::size_t row) const { return ids_.empty() ? 0 : numbers_.at(ids_[row]); }
+  bool has_row(std::int32_t number) const { return has_row_[number]; }
+  const Ids& unlisted() const { return unlisted_; }
+  bool is_all_unlisted() const { return !ids_.empty() && unlisted_.size() == numbers_.size(); }
 
  private:
   const std::vector<std::int32_t>& ids_;
-  const std::vector<std::string>& names_;
   std::unordered_map<std::int32_t, std::int32_t> numbers_;
+  std::vector<bool> has_row_;  // By the annotations' number.
+  Ids unlisted_;
 };
 
 struct Match {
@@ -51,30 +74,85 @@ Match match(const datasets::LoadedAs<T>& loaded, const Annotations& annotations)
   Match found{{set.images, loaded.names.images, annotations.images},
               {set.classes, loaded.names.classes, annotations.categories}};
   if (set.size() == 0) return found;
-  if (set.images.empty() && annotations.images.size > 1)
-    refuse("it names no images, but the annotations have {}", annotations.images.size);
-  if (set.classes.empty() && annotations.categories.size > 1) {
+  if (set.images.empty() && annotations.images.ids.size() > 1)
+    refuse("it names no images, but the annotations have {}", annotations.images.ids.size());
+  if (set.classes.empty() && annotations.categories.ids.size() > 1) {
     refuse("it names no classes, but the annotations have {} categories",
-           annotations.categories.size);
+           annotations.categories.ids.size());
   }
-  bool has_category = false;
-  for (std::int32_t row = 0; row < set.size(); ++row) {
-    if (found.images.number(row) == kUnlisted) {
-      refuse("row {} is on image {}, which the annotations do not list", row,
-             excerpt(found.images.text(row)));
-    }
-    has_category |= found.categories.number(row) != kUnlisted;
+  if (!found.images.unlisted().empty()) {
+    refuse("it has rows on {}, which the annotations do not list",
+           named("image", "images", found.images.unlisted()));
   }
-  if (!has_category) {
-    refuse("none of its classes, such as {}, is a category of the annotations",
-           excerpt(found.categories.text(0)));
+  if (found.categories.is_all_unlisted()) {
+    refuse("none of its classes is a category of the annotations: it has {}, and they have {}",
+           named("class", "classes", found.categories.unlisted()),
+           named("category", "categories", annotations.categories.ids));
   }
   return found;
 }
 
+// Ids that only one side has.
+struct Gap {
+  std::string fact;
+  std::string effect;  // Of scoring in spite of it.
+  std::string cure{};  // Empty if the figures are right as they are.
+};
+
+// Of the images or categories that have something to find: those with no row, and how many in all.
+std::pair<Ids, std::size_t> without_rows(const Column& column, const Listing& listing,
+                                         const Annotations& annotations,
+                                         std::int32_t Instance::*member) {
+  std::set<std::int32_t> wanted;
+  for (const Annotation& object : annotations.objects) {
+    if (!object.is_ignored) wanted.insert(object.*member);
+  }
+  Ids ids;
+  for (const std::int32_t number : wanted) {
+    if (!column.has_row(number)) ids.push_back(listing.ids[number]);
+  }
+  return {ids, wanted.size()};
+}
+
+std::vector<Gap> gaps_in(const Match& found, const Annotations& annotations, bool has_class_names) {
+  std::vector<Gap> gaps;
+  if (const Ids& unlisted = found.categories.unlisted(); !unlisted.empty()) {
+    // One stray number shows that the others may stand for other categories too, as when a
+    // detector counts from 0. A stray name matters only if it may be a category's, spelt otherwise.
+    const Ids unmet =
+        without_rows(found.categories, annotations.categories, annotations, &Instance::category)
+            .first;
+    gaps.push_back(
+        {fmt::format(
+             "the annotations have no category for its {}{}", named("class", "classes", unlisted),
+             unmet.empty() ? ""
+                           : ", and it has no row of " + named("category", "categories", unmet)),
+         "the rows without a category are passed over",
+         has_class_names && unmet.empty() ? "" : "give its classes the annotations' ids"});
+  }
+  // A detector may find nothing on some images, but hardly on most.
+  const auto [unmet, wanted] =
+      without_rows(found.images, annotations.images, annotations, &Instance::image);
+  if (!unmet.empty()) {
+    gaps.push_back({fmt::format("it has no row on {} of the {} annotated images: {}", unmet.size(),
+                                wanted, named("image", "images", unmet)),
+                    "their objects count as missed",
+                    2 * unmet.size() > wanted ? "cut the annotations down to its images" : ""});
+  }
+  const auto add_unlisted = [&](const char* one, const char* many, const auto& ids) {
+    if (ids.empty()) return;
+    gaps.push_back({fmt::format("some annotations have {}, which their file's \"{}\" lacks",
+                                named(one, many, ids), many),
+                    "those annotations are passed over", "complete that list"});
+  };
+  add_unlisted("image", "images", annotations.unlisted_images);
+  add_unlisted("category", "categories", annotations.unlisted_categories);
+  return gaps;
+}
+
 }  // namespace
 
-Truth::Truth(const std::string& path) {
+Truth::Truth(const std::string& path, bool allows_unmatched) : allows_unmatched_(allows_unmatched) {
   try {
     const datasets::FileBytes bytes(path);
     annotations_ = parse_annotations(bytes.view());
@@ -85,8 +163,21 @@ Truth::Truth(const std::string& path) {
 }
 
 template <class T>
-void Truth::require_match(const datasets::LoadedAs<T>& loaded) const {
-  match(loaded, annotations_);
+std::vector<std::string> Truth::require_match(const datasets::LoadedAs<T>& loaded) const {
+  // A reader may keep long ids as words, and those are numbers all the same.
+  const Ids& classes = loaded.names.classes;
+  const bool has_class_names = std::ranges::any_of(classes, [](const std::string& name) {
+    return name.find_first_not_of("0123456789") != std::string::npos;
+  });
+  std::vector<std::string> warnings;
+  for (const Gap& gap : gaps_in(match(loaded, annotations_), annotations_, has_class_names)) {
+    if (!gap.cure.empty() && !allows_unmatched_) {
+      refuse("{}, so AP would mislead; {}, or give --allow-unmatched, with which {}", gap.fact,
+             gap.cure, gap.effect);
+    }
+    warnings.push_back(fmt::format("{}; {}", gap.fact, gap.effect));
+  }
+  return warnings;
 }
 
 template <class T>
@@ -110,8 +201,8 @@ reports::Quality Truth::quality_of(const datasets::LoadedAs<T>& loaded,
   return quality;
 }
 
-template void Truth::require_match(const datasets::LoadedAs<float>&) const;
-template void Truth::require_match(const datasets::LoadedAs<double>&) const;
+template Ids Truth::require_match(const datasets::LoadedAs<float>&) const;
+template Ids Truth::require_match(const datasets::LoadedAs<double>&) const;
 template reports::Quality Truth::quality_of(const datasets::LoadedAs<float>&,
                                             std::span<const std::int32_t>,
                                             std::span<const float>) const;

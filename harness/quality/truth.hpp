@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "datasets/box_set.hpp"
 #include "harness/quality/annotations.hpp"
@@ -14,12 +15,13 @@ namespace nms::harness {
 class Truth {
  public:
   // Reads up to datasets::kLargestFileGiB. Throws std::invalid_argument, naming the file and the
-  // cause.
-  explicit Truth(const std::string& path);
+  // cause. With `allows_unmatched`, ids that only one side has are named but not refused.
+  explicit Truth(const std::string& path, bool allows_unmatched = false);
 
   // Throws std::invalid_argument, naming the cause, if the set cannot belong to these annotations.
+  // Otherwise returns a warning for each kind of class or image that only one side has.
   template <class T>
-  void require_match(const datasets::LoadedAs<T>& loaded) const;
+  std::vector<std::string> require_match(const datasets::LoadedAs<T>& loaded) const;
 
   // `rows` are kept rows in output order; `scores` their new scores, or empty for the set's own.
   template <class T>
@@ -29,6 +31,7 @@ class Truth {
  private:
   Annotations annotations_;
   std::string sha256_;
+  bool allows_unmatched_;
 };
 
 }  // namespace nms::harness

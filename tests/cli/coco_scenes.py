@@ -24,7 +24,7 @@ def scene(seed, ids=int):
             box, category = anywhere(), rng.choice(categories[1:])
             objects.append(
                 {
-                    "id": len(objects),
+                    "id": len(objects) + 1,  # To pycocotools, id 0 means no match.
                     "image_id": image,
                     "category_id": category,
                     "segmentation": [[0, 0, 1, 1, 2, 0]],

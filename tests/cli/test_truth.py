@@ -5,6 +5,7 @@ import json
 
 import pytest
 from coco_scenes import pycocotools_quality, scene
+from conftest import read_report
 
 RULES = {"greedy", "soft-linear", "soft-gaussian", "fast", "matrix", "diou"}
 RUN = ("run", "--algo", "cpu-reference", "--data", "results.json", "--truth", "annotations.json")
@@ -88,8 +89,61 @@ def test_missing_annotations_are_refused(bench):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"image_id": 8}, "row 0 is on image '8'"), ({"category_id": 0}, "none of its classes")],
+    [({"image_id": 8}, "rows on image '8'"), ({"category_id": 0}, "none of its classes")],
 )
 def test_detections_for_other_annotations_are_refused(bench, change, cause):
     write(bench, TRUTH, [DETECTION | change])
     assert cause in bench.run(*RUN, status=2).stderr
+
+
+def listing(images, categories):
+    """Annotations with one object on each image and of each category."""
+    places = [(image, category) for image in images for category in categories]
+    return {
+        "images": [{"id": image} for image in images],
+        "categories": [{"id": number, "name": name} for number, name in categories.items()],
+        "annotations": [
+            OBJECT | {"id": number, "image_id": image, "category_id": category}
+            for number, (image, category) in enumerate(places)
+        ],
+    }
+
+
+PETS = {1: "cat", 2: "dog"}
+
+
+@pytest.mark.parametrize(
+    ("truth", "rows", "named", "is_refused", "recall"),
+    [
+        (
+            listing([7], PETS),
+            [(7, 0), (7, 1)],
+            "class '0', and it has no row of category '2'",
+            1,
+            0.5,
+        ),
+        (listing([7], {1: "cat"}), [(7, 0), (7, 1), (7, 2)], "classes '0' and '2'", 1, 1),
+        (listing([7], PETS), [(7, "cat"), (7, "Hund")], "class 'Hund'", 1, 0.5),
+        (listing([7], PETS), [(7, "cat"), (7, "dog"), (7, "owl")], "class 'owl'", 0, 1),
+        (listing([7, 8, 9], {1: "cat"}), [(7, 1)], "images '8' and '9'", 1, 1 / 3),
+        (listing([7, 8, 9], {1: "cat"}), [(7, 1), (8, 1)], "image '9'", 0, 2 / 3),
+        (with_objects(OBJECT, OBJECT | {"id": 2, "image_id": 5}), [(7, 3)], "image '5'", 1, 1),
+        (
+            with_objects(OBJECT, OBJECT | {"id": 2, "category_id": 4}),
+            [(7, 3)],
+            "category '4'",
+            1,
+            1,
+        ),
+    ],
+)
+def test_what_only_one_side_has_is_named(bench, truth, rows, named, is_refused, recall):
+    write(bench, truth, [DETECTION | {"image_id": row[0], "category_id": row[1]} for row in rows])
+    if is_refused:
+        message = bench.refusal(*RUN)
+        assert named in message
+        assert "--allow-unmatched" in message
+    done = bench.run(*RUN, "--samples", 1, "--json", "r.json", *["--allow-unmatched"] * is_refused)
+    assert named in done.stderr
+    (result,) = read_report(bench.folder / "r.json")["results"]
+    assert result["quality"]["recall"] == pytest.approx(recall)

@@ -62,10 +62,9 @@ TEST_CASE("quality passes over crowds and empty categories, and takes an answer'
   CHECK(rounded(truth.quality_of<float>(loaded, {}, {})) == Figures{});
 }
 
-TEST_CASE("finding the annotation with id 0 counts as a false detection") {
+TEST_CASE("the annotation with id 0 can be found, which pycocotools denies") {
   const datasets::Loaded loaded{{{kNear, kNear}, {0.9, 0.8}, {1, 1}, {1, 2}}};
-  CHECK(of_all_rows(truth_of({cat(0, 1), cat(2, 2)}), loaded) ==
-        Figures{0.252475, 0.252475, 0.252475, 0.5});
+  CHECK(of_all_rows(truth_of({cat(0, 1), cat(2, 2)}), loaded) == Figures{1, 1, 1, 1});
 }
 
 TEST_CASE("only the first 100 detections of an image and category count") {
@@ -94,7 +93,8 @@ TEST_CASE("equal scores rank by image id, as a number or as text") {
 TEST_CASE("a set that cannot belong to the annotations is refused") {
   const harness::Truth truth = truth_of({cat(1, 1)});
   const auto match = [&](const datasets::BoxSet<float>& set) { truth.require_match<float>({set}); };
-  CHECK_NOTHROW(match({{kNear}, {1}, {1}, {2}}));
+  CHECK_NOTHROW(match({{kNear}, {1}, {1}, {1}}));
+  CHECK_THROWS_AS(match({{kNear}, {1}, {1}, {2}}), std::invalid_argument);
   CHECK_THROWS_AS(match({{kNear}, {1}, {1}, {3}}), std::invalid_argument);
   CHECK_THROWS_AS(match({{kNear}, {1}, {1}}), std::invalid_argument);
   CHECK_THROWS_AS(match({{kNear}, {1}, {}, {1}}), std::invalid_argument);
