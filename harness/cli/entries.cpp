@@ -72,7 +72,12 @@ void add_box_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptio
   const auto sets =
       std::make_shared<const Sets<T>>(load_sets<T>(stop.dataset, sweep.rules, options.shared));
   try {
-    if (truth != nullptr) truth->require_match(sets->rotated ? *sets->rotated : sets->upright);
+    if (truth != nullptr) {
+      const auto& loaded = sets->rotated ? *sets->rotated : sets->upright;
+      for (const std::string& gap : truth->require_match(loaded)) {
+        warn(fmt::format("{}: {}", stop.dataset, gap));
+      }
+    }
   } catch (const std::invalid_argument& error) {
     datasets::refuse("{}: {}", stop.dataset, error.what());
   }
