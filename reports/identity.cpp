@@ -103,11 +103,15 @@ std::string TaskLabels::with_own_settings(const std::string& name, const Task& t
   return own.empty() ? name : fmt::format("{} ({})", name, fmt::join(own, ", "));
 }
 
-bool same_hardware(const Machine& one, const Machine& other) {
-  if (one.cpu != other.cpu || !agree(one.cpu_threads, other.cpu_threads)) return false;
+bool same_processors(const Machine& one, const Machine& other) {
+  if (one.cpu != other.cpu) return false;
   return !one.gpu || !other.gpu ||
          (one.gpu->name == other.gpu->name &&
           agree(one.gpu->multiprocessors, other.gpu->multiprocessors));
+}
+
+bool same_hardware(const Machine& one, const Machine& other) {
+  return same_processors(one, other) && agree(one.cpu_threads, other.cpu_threads);
 }
 
 std::string hardware_text(const Machine& machine) {

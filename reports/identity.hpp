@@ -45,7 +45,10 @@ class TaskLabels {
   std::map<std::pair<std::string, bool>, std::string> only_input_;
 };
 
-// A run that used no GPU names none, so it matches a machine with any.
+// The same model of CPU and of GPU. A run that used no GPU names none, so it matches any.
+bool same_processors(const Machine& one, const Machine& other);
+
+// The same number of CPU threads as well.
 bool same_hardware(const Machine& one, const Machine& other);
 
 std::string hardware_text(const Machine& machine);

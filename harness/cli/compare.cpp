@@ -20,16 +20,22 @@ struct CompareOptions {
 };
 
 // "5" could mean 5% or 500%, so a number from 1 up needs its sign.
-double fraction_of(const std::string& text) {
+double fraction_of(const char* option, const std::string& text) {
   const bool is_percent = text.ends_with('%');
   double value = 0;
   if (!CLI::detail::lexical_cast(CLI::detail::trim_copy(text.substr(0, text.size() - is_percent)),
                                  value) ||
       !(value >= 0 && value < (is_percent ? 1e6 : 1))) {
     throw std::invalid_argument(fmt::format(
-        "--tolerance: '{}' is neither a percentage such as 5% nor a fraction such as 0.05", text));
+        "{}: '{}' is neither a percentage such as 5% nor a fraction such as 0.05", option, text));
   }
   return is_percent ? value / 100 : value;
+}
+
+double risk_of(const std::string& text) {
+  const double risk = fraction_of("--risk", text);
+  if (risk >= 1e-9 && risk <= 0.5) return risk;
+  throw std::invalid_argument(fmt::format("--risk: '{}' is not from 1e-9 to 50%", text));
 }
 
 Exit compare(const CompareOptions& options) {
@@ -40,6 +46,11 @@ Exit compare(const CompareOptions& options) {
 
   if (options.markdown) reports::write_atomically(*options.markdown, to_markdown(comparison));
   if (options.junit) reports::write_atomically(*options.junit, to_junit(comparison));
+  if (comparison.failure() == reports::Failure::undecided) {
+    fmt::print("{}", to_table(comparison));
+    std::fflush(stdout);  // The message then comes last, even where both streams go to one log.
+    throw std::invalid_argument(comparison.remedy());
+  }
   for (const std::string& warning : comparison.warnings) warn(warning);
   fmt::print("{}", to_table(comparison));
   if (comparison.failure() == reports::Failure::answer) return Exit::wrong_answer;
@@ -55,9 +66,15 @@ Action define_compare(CLI::App& command) {
   command.add_option("NEW", options->changed, "The report to judge")->required();
   command
       .add_option_function<std::string>(
-          "--tolerance", [&gate](const std::string& text) { gate.tolerance = fraction_of(text); },
+          "--tolerance",
+          [&gate](const std::string& text) { gate.tolerance = fraction_of("--tolerance", text); },
           "The smallest change of time that counts, as 5% or 0.05")
       ->default_str("5%");
+  command
+      .add_option_function<std::string>(
+          "--risk", [&gate](const std::string& text) { gate.risk = risk_of(text); },
+          "The chance that any interval misses its true ratio")
+      ->default_str("1%");
   CLI::Option* const relative =
       command
           .add_option("--relative-to", gate.relative_to,

@@ -33,6 +33,10 @@ struct Pair {
     finding.verdict = verdict;
     finding.detail = std::move(detail);
   }
+  void leave_undecided(std::string detail, std::string remedy) {
+    judge(Verdict::inconclusive, std::move(detail));
+    finding.remedy = std::move(remedy);
+  }
 };
 
 bool is_timed(const Result* result) { return result != nullptr && result->measurement; }
@@ -57,9 +61,24 @@ void judge_absence(Pair& pair, const Side& changed) {
   pair.judge(Verdict::vanished, changed.index.has_on_other_input(*pair.before)
                                     ? "the data set of this name now holds other " + input
                                     : "the new report lacks it");
+  if (changed.report.partial) {
+    pair.finding.remedy =
+        "the new report is partial, so --allow-missing cannot tell what was removed from what was "
+        "never reached; finish that run, or join all its shards";
+  }
 }
 
-void judge_answer(Pair& pair) {
+// --allow-skipped is for a method that cannot run here, not for one that has become too slow to.
+void judge_skip(Pair& pair, const GateOptions& options) {
+  const std::string& reason = pair.after->reason;
+  pair.judge(Verdict::skipped, reason);
+  if (options.answers_only || reason.find("--max-call-seconds") == std::string::npos) return;
+  pair.finding.remedy =
+      "a method that the base times was skipped as too slow; run again with a larger "
+      "--max-call-seconds, or give --answers-only";
+}
+
+void judge_answer(Pair& pair, const GateOptions& options) {
   const Result& after = *pair.after;
   const Status before = pair.before != nullptr ? pair.before->status : Status::skipped;
   if (after.status == Status::wrong) return pair.judge(Verdict::wrong, after.reason);
@@ -69,7 +88,7 @@ void judge_answer(Pair& pair) {
     return pair.judge(Verdict::failed, after.reason);
   }
   if (!after.measurement) {
-    if (before == Status::ok) return pair.judge(Verdict::skipped, after.reason);
+    if (before == Status::ok) return judge_skip(pair, options);
     return pair.judge(Verdict::untested,
                       fmt::format("{}: {}", name_of(after.status), after.reason));
   }
@@ -79,7 +98,12 @@ void judge_answer(Pair& pair) {
   }
   const Answer& old = pair.before->measurement->answer;
   const Answer& now = after.measurement->answer;
-  if (old.sha256 == now.sha256 && old.kept == now.kept) return pair.judge(Verdict::same_answer);
+  if (old.sha256 == now.sha256 && old.kept == now.kept) {
+    // A peer's hash covers neither its order nor its scores.
+    const bool is_spoilt = pair.before->is_exact() && after.peer.differs;
+    return is_spoilt ? pair.judge(Verdict::changed, after.peer.differs->detail)
+                     : pair.judge(Verdict::same_answer);
+  }
   pair.judge(Verdict::changed, fmt::format("{} kept, hash {:.8}; the base has {}, hash {:.8}",
                                            now.kept, now.sha256, old.kept, old.sha256));
 }
@@ -90,7 +114,7 @@ void require_common_ground(const std::vector<Pair>& pairs) {
     return pair.finding.verdict == Verdict::wrong ||
            (pair.before != nullptr && pair.after != nullptr &&
             (pair.finding.verdict == Verdict::same_answer ||
-             pair.finding.failure != Failure::none));
+             pair.finding.failure == Failure::answer));
   };
   if (std::none_of(pairs.begin(), pairs.end(), counts)) {
     throw std::invalid_argument(
@@ -98,6 +122,31 @@ void require_common_ground(const std::vector<Pair>& pairs) {
         "input, "
         "threshold and options");
   }
+}
+
+// What the base lacks passes as new, so a base that lacks part of its own run would hide a fault.
+void require_whole_base(const Report& base, const Report& changed, const std::vector<Pair>& pairs) {
+  if (base.partial) {
+    throw std::invalid_argument(
+        "the base report is partial, so it is no baseline; finish that run, or join all its shards "
+        "with report --json");
+  }
+  const bool is_one_part = base.shard && base.shard->count > 1 &&
+                           !(changed.shard && changed.shard->number == base.shard->number &&
+                             changed.shard->count == base.shard->count);
+  const auto is_new = [](const Pair& pair) { return pair.before == nullptr; };
+  if (is_one_part && std::any_of(pairs.begin(), pairs.end(), is_new)) {
+    throw std::invalid_argument(fmt::format(
+        "the base report is only shard {0} of {1}; join all its shards with report --json, or "
+        "compare it with a run of --shard {0}/{1}",
+        base.shard->number, base.shard->count));
+  }
+}
+
+// A method that runs on one thread takes no notice of how many the machine has.
+bool ran_on_same_hardware(const Task& task, const Machine& base, const Machine& changed) {
+  return task.options.contains("threads") ? same_hardware(base, changed)
+                                          : same_processors(base, changed);
 }
 
 // The processes' medians; with a yardstick, each over the yardstick's in the same process.
@@ -141,10 +190,22 @@ int gather_values(std::vector<Pair>& pairs, const Side& base, const Side& change
       pair.finding.detail = "the yardstick";
       continue;
     }
+    if (!yardstick &&
+        !ran_on_same_hardware(pair.after->task, base.report.machine, changed.report.machine)) {
+      pair.leave_undecided(
+          "other hardware",
+          "the reports are from different hardware; give --answers-only to "
+          "compare no times, or --relative-to ALGORITHM to compare them as ratios");
+      continue;
+    }
     pair.base_values = values_of(pair.before, base, yardstick);
     pair.new_values = values_of(pair.after, changed, yardstick);
     if (pair.base_values.empty() || pair.new_values.empty()) {
-      pair.judge(Verdict::inconclusive, "the yardstick has no time here");
+      pair.leave_undecided(
+          "the yardstick has no time here",
+          fmt::format("{} is not timed on every data set of both reports; give --relative-to an "
+                      "algorithm that is, or --answers-only",
+                      yardstick.value_or("")));
     } else {
       ++testable;
     }
@@ -152,24 +213,39 @@ int gather_values(std::vector<Pair>& pairs, const Side& base, const Side& change
   return testable;
 }
 
-void judge_times(std::vector<Pair>& pairs, int testable, double tolerance,
+std::string gross_slowdown_text(const Pair& pair, double ratio, int fewest_processes) {
+  const auto processes =
+      static_cast<int>(std::min(pair.base_values.size(), pair.new_values.size()));
+  return fmt::format(
+      "{} takes {} as long on {}, which {} and {} processes cannot prove; run both sides again "
+      "with --processes {}, or give --answers-only to compare no times",
+      pair.finding.algorithm, factor_text(ratio), pair.after->task.dataset, pair.base_values.size(),
+      pair.new_values.size(), std::clamp(2 * processes, fewest_processes, kMostProcesses));
+}
+
+void judge_times(std::vector<Pair>& pairs, int testable, const GateOptions& options,
                  std::vector<std::string>& warnings) {
-  RankTest test(kComparisonRisk / std::max(testable, 1));  // Bonferroni's correction.
+  RankTest test(options.risk / std::max(testable, 1));  // Bonferroni's correction.
   int too_few = 0;
   for (Pair& pair : pairs) {
     if (pair.base_values.empty() || pair.new_values.empty()) continue;
     const RatioEstimate estimate = test.estimate(pair.base_values, pair.new_values);
     pair.finding.estimate = estimate;
-    if (estimate.interval) {
-      const Verdict verdict = verdict_for(estimate.ratio, *estimate.interval, tolerance);
-      // scripts/regress gathers more processes when it reads these words.
-      const bool is_suspect = verdict == Verdict::inconclusive && estimate.ratio > 1 + tolerance;
-      pair.judge(verdict, is_suspect ? "may be slower" : "");
-      continue;
+    const Verdict verdict = estimate.interval
+                                ? verdict_for(estimate.ratio, *estimate.interval, options.tolerance)
+                                : Verdict::inconclusive;
+    const bool is_suspect =
+        verdict == Verdict::inconclusive && estimate.ratio > 1 + options.tolerance;
+    // scripts/regress gathers more processes when it reads either of these details.
+    pair.judge(verdict, is_suspect ? "may be slower" : "");
+    if (!estimate.interval) {
+      ++too_few;
+      pair.finding.detail = fmt::format("too few processes: {} and {}", pair.base_values.size(),
+                                        pair.new_values.size());
     }
-    ++too_few;
-    pair.judge(Verdict::inconclusive, fmt::format("too few processes: {} and {}",
-                                                  pair.base_values.size(), pair.new_values.size()));
+    if (is_suspect && estimate.ratio >= kGrossRatio) {
+      pair.finding.remedy = gross_slowdown_text(pair, estimate.ratio, test.fewest_values());
+    }
   }
   if (too_few == 0) return;
   warnings.push_back(fmt::format(
@@ -178,31 +254,31 @@ void judge_times(std::vector<Pair>& pairs, int testable, double tolerance,
       with_commas(too_few), count_text(testable, "pair", "pairs"), test.fewest_values()));
 }
 
-Failure failure_of(Verdict verdict, const GateOptions& options) {
-  if (verdict == Verdict::vanished && options.allow_missing) return Failure::none;
-  if (verdict == Verdict::skipped && (options.allow_missing || options.allow_skipped)) {
-    return Failure::none;
+Failure failure_of(const Finding& finding, const GateOptions& options) {
+  const Verdict verdict = finding.verdict;
+  const bool is_allowed =
+      (verdict == Verdict::vanished && options.allow_missing) ||
+      (verdict == Verdict::skipped && (options.allow_missing || options.allow_skipped));
+  if (verdict <= Verdict::skipped && !is_allowed) return Failure::answer;
+  if (verdict == Verdict::slower || (verdict == Verdict::inconclusive && options.strict)) {
+    return Failure::time;
   }
-  if (verdict <= Verdict::skipped) return Failure::answer;
-  const bool is_slow =
-      verdict == Verdict::slower || (verdict == Verdict::inconclusive && options.strict);
-  return is_slow ? Failure::time : Failure::none;
+  return finding.remedy.empty() ? Failure::none : Failure::undecided;
 }
 
 std::string basis_of(const Machine& base, const Machine& changed, const GateOptions& options) {
-  const bool same = same_hardware(base, changed);
   const std::string hardware =
-      same ? fmt::format("The same hardware ({})", hardware_text(changed.gpu ? changed : base))
-           : fmt::format("Different hardware ({}; now {})", hardware_text(base),
-                         hardware_text(changed));
+      same_hardware(base, changed)
+          ? fmt::format("The same hardware ({})", hardware_text(changed.gpu ? changed : base))
+          : fmt::format("Different hardware ({}; now {})", hardware_text(base),
+                        hardware_text(changed));
   if (options.answers_only) return hardware + ": compared answers only, as asked.";
   if (options.relative_to) {
     return fmt::format("{}: compared answers, and times as ratios to {}.", hardware,
                        *options.relative_to);
   }
-  return hardware + (same ? ": compared answers and times."
-                          : ": compared answers only. --relative-to ALGORITHM also compares times, "
-                            "as ratios to that algorithm.");
+  return hardware + (same_processors(base, changed) ? ": compared answers and times."
+                                                    : ": could compare only answers.");
 }
 
 void warn_of_builds(const Machine& base, const Machine& changed,
@@ -211,6 +287,10 @@ void warn_of_builds(const Machine& base, const Machine& changed,
     if (before == after || before.empty() || after.empty()) return;
     warnings.push_back(fmt::format("The {} changed from {} to {}.", what, before, after));
   };
+  if (base.cpu_threads > 0 && changed.cpu_threads > 0) {
+    check("CPU's thread count", std::to_string(base.cpu_threads),
+          std::to_string(changed.cpu_threads));
+  }
   check("compiler", base.compiler, changed.compiler);
   check("build type", base.build_type, changed.build_type);
   check("CUDA toolkit", base.cuda.value_or(""), changed.cuda.value_or(""));
@@ -224,11 +304,12 @@ Comparison compare(const Report& base_report, const Report& changed_report,
   const Side base{base_report};
   const Side changed{changed_report};
   std::vector<Pair> pairs = pair_up(base, changed);
+  require_whole_base(base_report, changed_report, pairs);
   std::vector<const Task*> tasks;
   for (Pair& pair : pairs) {
-    pair.after != nullptr ? judge_answer(pair) : judge_absence(pair, changed);
+    pair.after != nullptr ? judge_answer(pair, options) : judge_absence(pair, changed);
     pair.finding.algorithm = pair.either().algorithm;
-    pair.finding.failure = failure_of(pair.finding.verdict, options);
+    pair.finding.failure = failure_of(pair.finding, options);
     tasks.push_back(&pair.either().task);
   }
   require_common_ground(pairs);
@@ -239,28 +320,21 @@ Comparison compare(const Report& base_report, const Report& changed_report,
   const TaskLabels labels(tasks);
   Comparison comparison{basis_of(base_report.machine, changed_report.machine, options),
                         labels.shared()};
-  if (base_report.partial) comparison.warnings.emplace_back("The base report is partial.");
   if (changed_report.partial) comparison.warnings.emplace_back("The new report is partial.");
-  if (!options.answers_only &&
-      (options.relative_to || same_hardware(base_report.machine, changed_report.machine))) {
+  if (!options.answers_only) {
     const int testable = gather_values(pairs, base, changed, options.relative_to);
     if (testable == 0 && options.relative_to && !fails_on_answers) {
       throw std::invalid_argument(
           fmt::format("--relative-to: {} is not timed beside another algorithm in both reports",
                       *options.relative_to));
     }
-    judge_times(pairs, testable, options.tolerance, comparison.warnings);
+    judge_times(pairs, testable, options, comparison.warnings);
     warn_of_builds(base_report.machine, changed_report.machine, comparison.warnings);
-  } else if (options.strict && !options.answers_only) {
-    for (Pair& pair : pairs) {
-      if (pair.finding.verdict == Verdict::same_answer)
-        pair.judge(Verdict::inconclusive, "other hardware");
-    }
   }
 
   for (Pair& pair : pairs) {
     pair.finding.task = labels.of(pair.either().task);
-    pair.finding.failure = failure_of(pair.finding.verdict, options);
+    pair.finding.failure = failure_of(pair.finding, options);
     comparison.findings.push_back(std::move(pair.finding));
   }
   std::stable_sort(comparison.findings.begin(), comparison.findings.end(),

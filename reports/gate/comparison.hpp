@@ -11,11 +11,12 @@
 
 namespace nms::reports {
 
-// The chance that any interval of a comparison misses its true ratio.
-inline constexpr double kComparisonRisk = 0.01;
+// A time that has grown by this factor does not pass merely because too little is known of it.
+inline constexpr double kGrossRatio = 1.5;
 
 struct GateOptions {
   double tolerance = 0.05;
+  double risk = 0.01;  // The chance that any interval of the comparison misses its true ratio.
   std::optional<std::string> relative_to{};
   bool answers_only = false;
   bool strict = false;
@@ -46,7 +47,8 @@ inline const char* name_of(Verdict verdict) {
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
-enum class Failure { none, time, answer };
+// The gravest comes last. An undecided finding can neither pass nor fail on these two reports.
+enum class Failure { none, undecided, time, answer };
 
 struct Finding {
   std::string algorithm{};
@@ -54,6 +56,7 @@ struct Finding {
   Verdict verdict = Verdict::untested;
   std::string detail{};
   Failure failure = Failure::none;
+  std::string remedy{};             // If it is undecided: the cause, and what settles it.
   std::optional<double> base_us{};  // The median of the processes' medians.
   std::optional<double> new_us{};
   std::optional<RatioEstimate> estimate{};
@@ -66,9 +69,10 @@ struct Comparison {
   std::vector<Finding> findings{};  // The failures first, then by verdict.
 
   Failure failure() const { return findings.empty() ? Failure::none : findings[0].failure; }
+  std::string remedy() const { return failure() == Failure::undecided ? findings[0].remedy : ""; }
 };
 
-// Throws std::invalid_argument if the reports have nothing in common.
+// Throws std::invalid_argument if the reports have nothing in common, or the base is partial.
 Comparison compare(const Report& base_report, const Report& changed_report,
                    const GateOptions& options);
 

@@ -21,10 +21,10 @@ bool is_notable(const Finding& finding) {
   return fails(finding) || finding.verdict == Verdict::faster;
 }
 
-bool is_undecided(const Finding& finding) {
-  constexpr std::array kUndecided = {Verdict::vanished, Verdict::skipped, Verdict::inconclusive,
-                                     Verdict::untested};
-  return !fails(finding) && std::count(kUndecided.begin(), kUndecided.end(), finding.verdict) > 0;
+bool is_unproved(const Finding& finding) {
+  constexpr std::array kUnproved = {Verdict::vanished, Verdict::skipped, Verdict::inconclusive,
+                                    Verdict::untested};
+  return !fails(finding) && std::count(kUnproved.begin(), kUnproved.end(), finding.verdict) > 0;
 }
 
 std::string tally(const Comparison& comparison) {
@@ -39,7 +39,8 @@ std::string tally(const Comparison& comparison) {
     parts.push_back(fmt::format("{} {}{}", with_commas(count), name_of(verdict),
                                 allowed[verdict] ? " (allowed)" : ""));
   }
-  return fmt::format("{}: {}.", comparison.failure() == Failure::none ? "Passed" : "Failed",
+  constexpr std::array kOutcomes = {"Passed", "Undecided", "Failed", "Failed"};
+  return fmt::format("{}: {}.", kOutcomes.at(static_cast<std::size_t>(comparison.failure())),
                      fmt::join(parts, ", "));
 }
 
@@ -61,7 +62,7 @@ View row_of(const Finding& finding) {
           {"verdict", name_of(finding.verdict)},
           {"detail", finding.detail},
           {"fails", fails(finding)},
-          {"undecided", is_undecided(finding)}};
+          {"unproved", is_unproved(finding)}};
 }
 
 bool has_times(const Comparison& comparison) {
@@ -70,11 +71,9 @@ bool has_times(const Comparison& comparison) {
 }
 
 View heading_of(const Comparison& comparison) {
-  return {{"tally", tally(comparison)},
-          {"basis", comparison.basis},
-          {"settings", comparison.settings},
-          {"warnings", comparison.warnings},
-          {"timed", has_times(comparison)}};
+  return {{"tally", tally(comparison)},      {"basis", comparison.basis},
+          {"remedy", comparison.remedy()},   {"settings", comparison.settings},
+          {"warnings", comparison.warnings}, {"timed", has_times(comparison)}};
 }
 
 }  // namespace
@@ -118,7 +117,7 @@ std::string to_junit(const Comparison& comparison) {
   View view = heading_of(comparison);
   view["tests"] = findings.size();
   view["failures"] = std::count_if(findings.begin(), findings.end(), fails);
-  view["skipped"] = std::count_if(findings.begin(), findings.end(), is_undecided);
+  view["skipped"] = std::count_if(findings.begin(), findings.end(), is_unproved);
   for (const Finding& finding : findings) view["rows"].push_back(row_of(finding));
   return render("comparison.xml", view);
 }

@@ -6,12 +6,12 @@
 {{#fails}}
       <failure type="{{verdict}}" message="{{> finding.xml}}"/>
 {{/fails}}
-{{#undecided}}
+{{#unproved}}
       <skipped message="{{> finding.xml}}"/>
-{{/undecided}}
+{{/unproved}}
       <system-out>{{> finding.xml}}</system-out>
     </testcase>
 {{/rows}}
-    <system-out>{{basis}}{{#settings}} {{settings}}.{{/settings}}{{#warnings}} {{.}}{{/warnings}} {{tally}}</system-out>
+    <system-out>{{basis}}{{#settings}} {{settings}}.{{/settings}}{{#warnings}} {{.}}{{/warnings}} {{tally}}{{#remedy}} Why: {{remedy}}.{{/remedy}}</system-out>
   </testsuite>
 </testsuites>

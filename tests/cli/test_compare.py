@@ -55,17 +55,57 @@ def test_the_ratio_comes_with_its_interval(compare):
 
 def test_many_samples_of_one_process_prove_nothing(compare):
     base, new = (one(1, wall_us={"median": t, "samples": [around(t, 200)]}) for t in (100, 200))
-    done = compare(base, new)
+    done = compare(base, new, status=2)
     assert verdicts(done) == {("a", "x"): "inconclusive"}
     assert "--processes 5" in done.stderr
     compare(base, new, "--strict", status=3)
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "status", "processes"),
+    [
+        ([149], [], 0, 5),
+        ([150], [], 2, 5),
+        ([10_000], [], 2, 5),
+        ([10_000], ["--allow-missing"], 2, 5),
+        ([50] * 4 + [200] * 6, [], 2, 20),
+        ([180], ["--tolerance", "100%"], 0, 5),
+        ([210], ["--tolerance", "100%"], 2, 5),
+    ],
+)
+def test_a_gross_slowdown_never_passes_for_want_of_proof(compare, new, options, status, processes):
+    done = compare(one([100] * len(new)), one(new), *options, status=status)
+    assert verdicts(done) == {("a", "x"): "inconclusive"}
+    assert done.stderr.count("\n") == 1
+    assert f"--processes {processes}" in done.stderr
+    assert done.stdout.splitlines()[-1].startswith("Undecided" if status else "Passed")
+
+
+def test_a_proved_fault_outranks_an_undecided_time(compare):
+    base = [result("a", "x", [1]), result("b", "y", 1)]
+    compare(base, [result("a", "x", [100]), result("b", "y", 2)], status=3)
+    compare(base, [result("a", "x", [100]), result("b", "y", "wrong")], status=1)
+
+
+def test_an_undecided_comparison_says_so_in_its_summaries(compare, bench):
+    compare(one([1]), one([100]), "--markdown", "gate.md", "--junit", "gate.xml", status=2)
+    summary = (bench.folder / "gate.md").read_text()
+    assert summary.startswith("### nms-bench: Undecided")
+    assert "--processes 5" in summary
+    assert ElementTree.parse(bench.folder / "gate.xml").getroot().get("failures") == "1"
+
+
+def test_a_smaller_risk_needs_more_processes(compare):
+    base, new = one(around(100, 5)), one(around(120, 5))
+    compare(base, new, status=3)
+    assert "at least 6" in compare(base, new, "--risk", "0.4%").stderr
 
 
 def test_more_pairs_need_more_processes(compare):
     def side(time, processes):
         return [result("a", f"set{n}", around(time, processes)) for n in range(8)]
 
-    assert "8 of 8 pairs: each side needs at least 7" in compare(side(9, 6), side(20, 6)).stderr
+    assert "8 of 8 pairs: each side needs at least 7" in compare(side(9, 6), side(12, 6)).stderr
     assert compare(side(9, 7), side(20, 7), status=3).stderr == ""
 
 
@@ -97,6 +137,20 @@ def test_an_answer_gets_its_verdict(compare, base, new, options, verdict, status
     assert verdicts(done).get(("a", "x")) == verdict
 
 
+def test_a_method_that_has_become_too_slow_to_run_is_not_excused(compare):
+    steady = [result("b", "y", 10)]
+    slow = one("skipped", reason="one call would take about 90 s, above --max-call-seconds (10)")
+    done = compare(one(1) + steady, slow + steady, "--allow-skipped", status=2)
+    assert "a larger --max-call-seconds" in done.stderr
+    compare(one(1) + steady, slow + steady, "--allow-skipped", "--answers-only")
+
+
+def test_a_peer_whose_scores_have_gone_wrong_has_changed(compare):
+    spoilt = one(1, differs={"added": 0, "lost": 0, "detail": "row 3 has the score 0.5, not 1"})
+    assert "answer changed: row 3 has" in compare(one(1), spoilt, status=1).stdout
+    compare(spoilt, spoilt)
+
+
 def test_a_wrong_answer_outranks_a_slow_one(compare):
     done = compare([result("b", "y", 1), *one(1)], [result("b", "y", 9), *one("wrong")], status=1)
     assert list(verdicts(done).values()) == ["wrong", "slower"]
@@ -121,15 +175,26 @@ def test_a_changed_input_is_named_as_the_cause(compare):
     assert "now holds other boxes" in done.stdout
 
 
-@pytest.mark.parametrize("other", [{"cpu": "EPYC"}, {"cpu_threads": 8}, {"gpu": {"name": "T4"}}])
-def test_other_hardware_is_compared_on_answers(compare, other):
+@pytest.mark.parametrize("other", [{"cpu": "EPYC"}, {"gpu": {"name": "T4"}}])
+def test_times_on_other_hardware_go_uncompared_only_on_request(compare, other):
     base = report(one(100), {"gpu": H100})
-    done = compare(base, report(one(900), other))
-    assert done.stdout.startswith("Different hardware")
-    assert "compared answers only" in done.stdout
+    for time in [100, 900]:
+        done = compare(base, report(one(time), other), status=2)
+        assert done.stdout.startswith("Different hardware")
+        assert "--answers-only" in done.stderr
+        assert "--relative-to" in done.stderr
+    compare(base, report(one(900), other), "--answers-only")
     compare(base, report(one(100), other), "--strict", status=3)
     compare(base, report(one(100), other), "--strict", "--answers-only")
     compare(base, report(one(900, answer_sha256=sha("other")), other), status=1)
+
+
+def test_another_thread_count_matters_only_to_a_threaded_run(compare):
+    wider = {"cpu_threads": 8}
+    assert "thread count changed from 4 to 8" in compare(one(100), report(one(100), wider)).stderr
+    compare(one(100), report(one(10_000), wider), status=3)
+    threaded = one(100, options={"threads": 8})
+    assert "different hardware" in compare(threaded, report(threaded, wider), status=2).stderr
 
 
 def test_a_run_without_the_gpu_is_still_the_same_machine(compare):
@@ -150,10 +215,35 @@ def test_ratios_to_a_yardstick_cancel_the_machine(compare):
     assert "nobody is not timed" in compare(base, new, "--relative-to", "nobody", status=2).stderr
 
 
+def test_a_yardstick_must_be_timed_on_every_set(compare):
+    both = [result("unit", "x", 10), result("a", "x", 10)]
+    base, new = ([*both, result("a", "y", time)] for time in (10, 1000))
+    assert "not timed on every" in compare(base, new, "--relative-to", "unit", status=2).stderr
+
+
 def test_partial_reports_and_other_builds_are_pointed_out(compare):
     warnings = compare(one(1), report(one(1), {"compiler": "Clang 18"}, partial=True)).stderr
     assert "The new report is partial" in warnings
     assert "compiler changed from GNU 12 to Clang 18" in warnings
+
+
+def test_a_partial_report_is_no_baseline(compare):
+    for options in [[], ["--answers-only"]]:
+        done = compare(report(one(1), partial=True), one(1), *options, status=2)
+        assert "no baseline" in done.stderr
+
+
+def test_a_shard_is_a_baseline_only_for_its_own_part(compare):
+    shard = {"number": 1, "count": 2, "sweep_sha256": sha("sweep")}
+    more = [*one(1), result("a", "y", 1)]
+    assert "only shard 1 of 2" in compare(report(one(1), shard=shard), more, status=2).stderr
+    compare(report(one(1), shard=shard), report(more, shard=shard))
+
+
+def test_what_a_stopped_run_never_reached_is_not_excused(compare):
+    base, stopped = [*one(1), result("a", "y", 1)], report(one(1), partial=True)
+    compare(base, stopped, status=1)
+    assert "partial" in compare(base, stopped, "--allow-missing", status=2).stderr
 
 
 def test_junit_has_a_case_for_each_pair(compare, bench):
@@ -199,6 +289,7 @@ def test_a_long_summary_fits_a_comment_and_leads_with_the_failure(compare, bench
         ("--tolerance 5", "such as 5%"),
         ("--tolerance -1%", "--tolerance"),
         ("--tolerance nan", "--tolerance"),
+        ("--risk 0", "--risk"),
         ("--markdown 0.json", "overwritten"),
         ("--junit missing/gate.xml", "cannot write"),
         ("--answers-only --relative-to a", "excludes"),
