@@ -16,6 +16,7 @@ struct CompareOptions {
   std::string changed{};
   std::optional<std::string> markdown{};
   std::optional<std::string> junit{};
+  bool force = false;
   reports::GateOptions gate{};
 };
 
@@ -41,7 +42,9 @@ double risk_of(const std::string& text) {
 Exit compare(const CompareOptions& options) {
   const reports::Report base = reports::read_report(options.base);
   const reports::Report changed = reports::read_report(options.changed);
-  require_safe_outputs({options.markdown, options.junit}, {options.base, options.changed});
+  require_safe_outputs(
+      {{options.markdown, OutputKind::markdown}, {options.junit, OutputKind::junit}},
+      {options.base, options.changed}, options.force);
   const reports::Comparison comparison = reports::compare(base, changed, options.gate);
 
   if (options.markdown) reports::write_atomically(*options.markdown, to_markdown(comparison));
@@ -88,6 +91,7 @@ Action define_compare(CLI::App& command) {
   command.add_option("--markdown", options->markdown, "Write a summary for a pull request")
       ->type_name("FILE");
   command.add_option("--junit", options->junit, "Write JUnit XML")->type_name("FILE");
+  command.add_flag("--force", options->force, kForceHelp);
   return [options](const Invocation& /*invocation*/) { return compare(*options); };
 }
 

@@ -30,6 +30,7 @@ struct Options {
   Names data{};
   Names required{};
   Names left_out{};
+  bool force = false;
   SuiteOptions suite{};
   ConformOptions run{};
   SharedOptions shared{};
@@ -215,6 +216,7 @@ Action define_conform(CLI::App& command) {
       ->excludes(program, plugin);
   command.add_option("--export", options->export_to, "Write the cases and their answers here")
       ->type_name("DIR");
+  command.add_flag("--force", options->force, kForceHelp);
   command.add_option("--findings", options->findings, "Save the shrunk failures here")
       ->type_name("DIR")
       ->capture_default_str();

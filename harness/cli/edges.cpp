@@ -25,6 +25,7 @@ struct EdgesOptions {
   std::string image{};
   std::string algorithm = "edge-cpu-tuned";
   std::optional<std::string> overlay{};
+  bool force = false;
   EdgeRule rule{};
   SharedOptions shared{};
 };
@@ -72,7 +73,7 @@ Exit print_edges(const EdgesOptions& options, const Invocation& invocation) {
       CLI::detail::to_lower(std::filesystem::path(*options.overlay).extension()) != ".png") {
     throw std::invalid_argument(*options.overlay + ": the overlay's name must end in .png");
   }
-  require_safe_outputs({options.overlay}, {options.image});
+  require_safe_outputs({{options.overlay, OutputKind::overlay}}, {options.image}, options.force);
 
   warn_if_a_set_hides_file(options.image);
   const datasets::Picture picture = datasets::load_picture(options.image, options.shared.seed);
@@ -111,6 +112,7 @@ Action define_edges(CLI::App& command) {
   command.add_option("--algo", options->algorithm, "The algorithm")->capture_default_str();
   command.add_option("--overlay", options->overlay, "Draw the edges over the image, as a PNG")
       ->type_name("FILE");
+  command.add_flag("--force", options->force, kForceHelp);
   add_edge_rule_options(command, options->rule);
   add_precision_option(command, options->shared.precision, "f64");
   add_seed_option(command, options->shared);

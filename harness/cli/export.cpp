@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 struct ExportOptions {
   std::string data{};
   std::string output{};
+  bool force = false;
   SharedOptions shared{};
 };
 
@@ -35,7 +36,7 @@ Exit export_set(const ExportOptions& options) {
   }
   std::vector<std::string> inputs = extra_inputs(options.shared);
   inputs.push_back(options.data);
-  require_safe_outputs({options.output}, inputs);
+  require_safe_outputs({{options.output, OutputKind::box_set}}, inputs, options.force);
 
   const std::string bytes = std::visit([&](auto set) { return encode(std::move(set), format); },
                                        load_any_set(options.data, options.shared));
@@ -54,6 +55,7 @@ Action define_export(CLI::App& command) {
       ->required();
   command.add_option("OUTPUT", options->output, "The file to write, ending in .npz or .csv")
       ->required();
+  command.add_flag("--force", options->force, kForceHelp);
   add_precision_option(command, options->shared.precision);
   add_seed_option(command, options->shared);
   command.add_flag("--drop-invalid", options->shared.drop_invalid,

@@ -26,14 +26,14 @@ fs::path place_of(const std::string& name) {
 
 }  // namespace
 
-void require_safe_outputs(const std::vector<std::optional<std::string>>& outputs,
-                          const std::vector<std::string>& inputs) {
+void require_safe_outputs(const std::vector<OutputFile>& outputs,
+                          const std::vector<std::string>& inputs, bool force) {
   std::set<fs::path> taken;
   for (const std::string& input : inputs) {
     // Standard input may be redirected from a file.
     taken.insert(place_of(input == datasets::kStandardInput ? "/dev/stdin" : input));
   }
-  for (const std::optional<std::string>& output : outputs) {
+  for (const auto& [output, kind] : outputs) {
     if (!output) continue;
     reports::require_writable(*output);
     const fs::path place = place_of(*output);
@@ -44,6 +44,7 @@ void require_safe_outputs(const std::vector<std::optional<std::string>>& outputs
     if (!taken.insert(place).second) {
       throw std::invalid_argument(*output + " is named twice, and would be overwritten");
     }
+    if (!force) reports::require_replaceable(*output, kind);
   }
 }
 

@@ -24,6 +24,7 @@ struct ReportOptions {
   std::optional<std::string> markdown{};
   std::optional<std::string> csv{};
   std::optional<std::string> json{};
+  bool force = false;
 };
 
 std::vector<reports::Report> read_distinct(const std::vector<std::string>& paths) {
@@ -50,12 +51,17 @@ fs::path chart_folder_for(const fs::path& markdown) {
   return folder;
 }
 
-void write_markdown(const std::vector<reports::Report>& runs, const fs::path& path) {
+using Files = std::vector<std::pair<fs::path, std::string>>;
+
+void add_markdown(const std::vector<reports::Report>& runs, const fs::path& path, bool force,
+                  Files& files) {
   const fs::path folder = chart_folder_for(path);
   const reports::MarkdownPage page = reports::to_markdown(runs, folder.filename());
-  if (!page.charts.empty()) fs::create_directory(folder);
-  for (const auto& [name, svg] : page.charts) reports::write_atomically(folder / name, svg);
-  reports::write_atomically(path, page.text);
+  for (const auto& [name, svg] : page.charts) {
+    if (!force) reports::require_replaceable(folder / name, OutputKind::drawing);
+    files.emplace_back(folder / name, svg);
+  }
+  files.emplace_back(path, page.text);
 }
 
 Exit report(const ReportOptions& options) {
@@ -63,15 +69,27 @@ Exit report(const ReportOptions& options) {
     throw std::invalid_argument("report needs an output: --html, --markdown, --csv or --json");
   }
   const std::vector<reports::Report> runs = read_distinct(options.inputs);
-  require_safe_outputs({options.html, options.markdown, options.csv, options.json}, options.inputs);
-  if (options.markdown) chart_folder_for(*options.markdown);
-  for (const std::string& gap : reports::missing_shards(runs)) warn(gap);
+  require_safe_outputs({{options.html, OutputKind::html},
+                        {options.markdown, OutputKind::markdown},
+                        {options.csv, OutputKind::csv},
+                        {options.json, OutputKind::json}},
+                       options.inputs, options.force);
 
-  // Joining can be refused, so it comes before anything is written.
-  if (options.json) reports::write_atomically(*options.json, to_json_text(reports::join(runs)));
-  if (options.csv) reports::write_atomically(*options.csv, reports::to_csv(runs));
-  if (options.html) reports::write_atomically(*options.html, reports::to_html(runs));
-  if (options.markdown) write_markdown(runs, *options.markdown);
+  // Everything that can be refused is, before anything is written.
+  Files files;
+  if (options.json) {
+    const reports::Report whole = reports::join(runs);
+    if (!options.force) reports::require_no_loss(whole, *options.json);
+    files.emplace_back(*options.json, to_json_text(whole));
+  }
+  if (options.csv) files.emplace_back(*options.csv, reports::to_csv(runs));
+  if (options.html) files.emplace_back(*options.html, reports::to_html(runs));
+  if (options.markdown) add_markdown(runs, *options.markdown, options.force, files);
+  for (const std::string& gap : reports::missing_shards(runs)) warn(gap);
+  for (const auto& [path, contents] : files) {
+    if (path.has_parent_path()) fs::create_directory(path.parent_path());
+    reports::write_atomically(path, contents);
+  }
   return Exit::fine;
 }
 
@@ -90,6 +108,7 @@ Action define_report(CLI::App& command) {
              "Write Markdown, and its charts in a folder beside it");
   add_output("--csv", options->csv, "Write a row for each result");
   add_output("--json", options->json, "Join the reports of one machine and commit into one");
+  command.add_flag("--force", options->force, kForceHelp);
   return [options](const Invocation& /*invocation*/) { return report(*options); };
 }
 

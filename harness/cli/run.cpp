@@ -43,6 +43,17 @@ std::vector<std::string> inputs_of(const RunOptions& options, const Sweep& sweep
   return inputs;
 }
 
+std::vector<OutputFile> outputs_of(const RunOptions& options, const Record& record) {
+  const Record::Outputs& whole = options.outputs;
+  const Record::Outputs& partial = record.partial_outputs();
+  std::vector<OutputFile> outputs = {{whole.json, OutputKind::json},
+                                     {whole.csv, OutputKind::csv},
+                                     {options.benchmark_json, OutputKind::benchmark_json}};
+  if (partial.json != whole.json) outputs.push_back({partial.json, OutputKind::json});
+  if (partial.csv != whole.csv) outputs.push_back({partial.csv, OutputKind::csv});
+  return outputs;
+}
+
 reports::Machine machine_for(const Sweep& sweep) {
   const auto uses_gpu = [&](const auto& algorithms, bool takes_pictures) {
     const auto is_taken = [&](const Sweep::Stop& stop) {
@@ -142,7 +153,7 @@ Exit run_repeatedly(const RunOptions& options, const Sweep& sweep, const Invocat
 }
 
 // --threshold is easily taken for the IoU's.
-void warn_of_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
+void refuse_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
   const EdgeRule usual;
   const bool is_usual = edges.rule.threshold == usual.threshold &&
                         edges.rule.border == usual.border && edges.rule.step == usual.step;
@@ -153,7 +164,8 @@ void warn_of_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
       std::any_of(sweep.datasets.begin(), sweep.datasets.end(), is_picture)) {
     return;
   }
-  warn("--threshold, --border, --step and --compact are for images only; boxes take --iou");
+  throw std::invalid_argument(
+      "--threshold, --border, --step and --compact are for images only; boxes take --iou");
 }
 
 // Each rule takes its own parameters, and some rule must take each.
@@ -193,11 +205,10 @@ Exit run(const RunOptions& options, const Invocation& invocation) {
     Record record({.json = path, .table = false});
     return run_here(options, sweep, invocation, record);
   }
-  require_safe_outputs({options.outputs.json, options.outputs.csv, options.benchmark_json},
-                       inputs_of(options, sweep));
-  for (const std::string& warning : sweep.warnings) warn(warning);
-  warn_of_idle_edge_options(options.edges, sweep);
   Record record(options.outputs);
+  require_safe_outputs(outputs_of(options, record), inputs_of(options, sweep), options.force);
+  refuse_idle_edge_options(options.edges, sweep);
+  for (const std::string& warning : sweep.warnings) warn(warning);
   return (options.processes > 1 ? run_repeatedly : run_here)(options, sweep, invocation, record);
 }
 

@@ -7,7 +7,9 @@
 #include <numeric>
 
 #include "harness/checking/hashes.hpp"
+#include "harness/running/interrupt.hpp"
 #include "reports/atomic_file.hpp"
+#include "reports/outputs.hpp"
 
 namespace nms::harness {
 namespace {
@@ -68,13 +70,18 @@ Rows shuffled_rows(std::int32_t count, datasets::Random& random) {
   return rows;
 }
 
-void export_suite(const std::vector<Case>& cases, const std::string& folder) {
-  const std::filesystem::path place = folder;
+void export_suite(const std::vector<Case>& cases, const std::string& folder, bool force) {
+  using reports::OutputKind;
+  std::vector<std::pair<std::filesystem::path, std::string>> files;
+  const auto add = [&](const std::string& name, OutputKind kind, std::string contents) {
+    files.emplace_back(std::filesystem::path(folder) / name, std::move(contents));
+    if (!force) reports::require_replaceable(files.back().first, kind);
+  };
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (const Case& one : cases) {
     const Question& question = one.question;
-    reports::write_atomically(place / (one.name + ".csv"), csv_of(question));
-    reports::write_atomically(place / (one.name + ".keep"), answer_text(right_answer(question)));
+    add(one.name + ".csv", OutputKind::box_set, csv_of(question));
+    add(one.name + ".keep", OutputKind::kept_rows, answer_text(right_answer(question)));
     list.push_back({{"name", one.name},
                     {"why", one.why},
                     {"input", one.name + ".csv"},
@@ -84,7 +91,13 @@ void export_suite(const std::vector<Case>& cases, const std::string& folder) {
                     {"has_classes", !question.set.classes.empty()},
                     {"has_images", !question.set.images.empty()}});
   }
-  reports::write_atomically(place / "suite.json", list.dump(2) + "\n");
+  add("suite.json", OutputKind::suite, list.dump(2) + "\n");
+
+  // A signal waits for the last file, since old answers beside new cases would fail a right
+  // program.
+  const InterruptWatch watch([] {});
+  std::filesystem::create_directories(folder);
+  for (const auto& [path, contents] : files) reports::write_atomically(path, contents);
 }
 
 }  // namespace nms::harness

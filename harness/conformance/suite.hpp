@@ -53,7 +53,8 @@ std::vector<Case> build_suite(const SuiteOptions& options);
 
 Rows shuffled_rows(std::int32_t count, datasets::Random& random);
 
-// NAME.csv and NAME.keep for each case, and suite.json, which lists them.
-void export_suite(const std::vector<Case>& cases, const std::string& folder);
+// NAME.csv and NAME.keep for each case, and suite.json, which lists them. Unless `force` is set,
+// throws std::invalid_argument before writing if one would replace a file of another kind.
+void export_suite(const std::vector<Case>& cases, const std::string& folder, bool force);
 
 }  // namespace nms::harness

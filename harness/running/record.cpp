@@ -3,16 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 #include <utility>
 
 #include "reports/atomic_file.hpp"
 #include "reports/csv.hpp"
 #include "reports/join.hpp"
 #include "reports/json.hpp"
+#include "reports/outputs.hpp"
 #include "reports/table.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
+namespace {
+
+constexpr std::array kFiles = {&Record::Outputs::json, &Record::Outputs::csv};
+
+}  // namespace
+
+Record::Record(Outputs outputs) : outputs_(std::move(outputs)) {
+  for (const auto file : kFiles) {
+    if (const auto& path = outputs_.*file)
+      partial_outputs_.*file = reports::place_for_partial(*path);
+  }
+}
 
 void Record::add(const reports::Report& part) {
   const std::scoped_lock lock(mutex_);
@@ -23,7 +38,7 @@ void Record::add(const reports::Report& part) {
     report_ = part;
     report_->partial = true;
   }
-  if (!part.results.empty()) write_files();
+  if (!part.results.empty()) write_files(partial_outputs_);
 }
 
 void Record::finish() { close(true); }
@@ -42,10 +57,10 @@ bool Record::has(reports::Status status) const {
                                 [&](const auto& result) { return result.status == status; });
 }
 
-void Record::write_files() const {
+void Record::write_files(const Outputs& outputs) const {
   if (!report_) return;
-  if (outputs_.json) reports::write_atomically(*outputs_.json, reports::to_json_text(*report_));
-  if (outputs_.csv) reports::write_atomically(*outputs_.csv, reports::to_csv({&*report_, 1}));
+  if (outputs.json) reports::write_atomically(*outputs.json, reports::to_json_text(*report_));
+  if (outputs.csv) reports::write_atomically(*outputs.csv, reports::to_csv({&*report_, 1}));
 }
 
 void Record::close(bool is_complete) {
@@ -53,7 +68,17 @@ void Record::close(bool is_complete) {
   if (std::exchange(is_closed_, true) || !report_) return;
   if (!is_complete && report_->results.empty()) return;
   report_->partial = !is_complete;
-  if (is_complete) write_files();  // First, so that a closed pipe cannot cost the results.
+  if (is_complete) write_files(outputs_);  // First, so that a closed pipe cannot cost the results.
+  for (const auto file : kFiles) {
+    const std::optional<std::string>& beside = partial_outputs_.*file;
+    if (!beside || beside == outputs_.*file) continue;
+    if (std::error_code ignored; is_complete) {
+      std::filesystem::remove(*beside, ignored);
+    } else {
+      fmt::print(stderr, "The results so far are in {}; {} is as it was.\n",
+                 reports::printable(*beside), reports::printable((outputs_.*file).value_or("")));
+    }
+  }
   if (outputs_.table) fmt::print("{}", reports::to_table(*report_));
 }
 

@@ -207,8 +207,19 @@ void define_timing(nb::module_& module) {
   module.def("empty_report",
              [](bool with_gpu) { return to_json_text(empty_report(describe_machine(with_gpu))); });
   module.def("read_report", [](const Path& path) { return to_json_text(read_report(path)); });
-  module.def("write_report", [](const Path& path, std::string_view text) {
-    write_atomically(path, to_json_text(from_json_text(text)));
+  module.def("require_safe_output",
+             [](const Path& path, const std::vector<Path>& inputs, bool force) {
+               require_safe_outputs({{path.string(), OutputKind::json}},
+                                    {inputs.begin(), inputs.end()}, force);
+             });
+  module.def("place_for_partial", place_for_partial);
+  module.def("write_report", [](const Path& path, std::string_view text, bool force) {
+    const Report report = from_json_text(text);
+    if (!force) {
+      require_replaceable(path, OutputKind::json);
+      require_no_loss(report, path);
+    }
+    write_atomically(path, to_json_text(report));
   });
   module.def("table", [](std::string_view text) { return to_table(from_json_text(text)); });
   module.def("speedups", [](std::string_view ours, const std::vector<std::string>& names,

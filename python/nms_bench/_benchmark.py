@@ -13,7 +13,7 @@ from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, Path, require_range, valid_sets
 from nms_bench._contest import Job, contest
 from nms_bench._library import Library, Peer, library_of
-from nms_bench._report import Json, Report
+from nms_bench._report import Json, Report, ReportFile
 from nms_bench._runner import Local, NoTime, Runner, Worker
 from nms_bench._search import choose_way
 from nms_bench._subject import Function, Subject
@@ -97,14 +97,16 @@ def benchmark(
     max_call_seconds: float = 60,
     seed: int = 0,
     json: Path | None = None,
+    force: bool = False,
     progress: Callable[[str], object] | None = None,
 ) -> Report:
-    """Times functions like nms() or batched_nms(), and counts how their answers differ.
+    """Times functions like nms() or batched_nms(), and judges their rows, order and scores.
 
     `data` is what --data takes, or BoxSets by name. `rule` is the one that the functions follow,
     with its default parameters. `arrays` is as for check(), for all functions
     or by name. `algorithms` adds built-in methods, called from C++. With `json`, the report is on
-    disk after each set. `max_call_seconds` holds only for a Peer.
+    disk after each set; `force` lets it replace a file that is no report. `max_call_seconds` holds
+    only for a Peer.
     """
     algorithms = list(dict.fromkeys([algorithms] if isinstance(algorithms, str) else algorithms))
     _core.validate(iou_threshold, rule, algorithms)
@@ -123,8 +125,8 @@ def benchmark(
     sets = valid_sets("aerial" if rotated and data == "all" else data, seed, rotated)
     if not sets or not (functions or algorithms):
         raise ValueError("there is nothing to time")
-    if json is not None:
-        _core.require_safe_output(json, [] if isinstance(data, Mapping | BoxSet) else list(sets))
+    inputs = [] if isinstance(data, Mapping | BoxSet) else list(sets)
+    file = None if json is None else ReportFile(json, inputs, force)
 
     runners = [
         _runner_of(name, timed, by_name.get(name), rotated) for name, timed in functions.items()
@@ -150,6 +152,6 @@ def benchmark(
                 name, boxes, float(iou_threshold), rule, int(samples), seconds, max_call_seconds
             )
             fields["results"] += field.results(job, algorithms)
-            if json is not None:
-                Report(fields | {"partial": number < len(sets)}).write(json)
+            if file:
+                file.save(Report(fields | {"partial": number < len(sets)}))
     return Report(fields)

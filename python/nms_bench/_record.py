@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -67,7 +66,8 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     """Saves every call of torchvision's nms and batched_nms in the block, each as an image.
 
     With `iou_threshold`, only the calls that use it, which tells a detector's stages apart. The
-    name ends in .npz or .csv. The file is written even if the block raises.
+    name ends in .npz or .csv. If the block raises, the calls so far are still written: beside an
+    earlier file, as NAME.partial.npz, and not over it.
     """
     import torch
     import torchvision
@@ -93,19 +93,25 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     state = threading.local()
     with ExitStack() as at_exit:
         at_exit.callback(_one_at_a_time.release)
-        at_exit.callback(_write, path, recording)
         for owner, name in targets:
             function = getattr(owner, name)
             setattr(owner, name, _Tap(function, listen, state))
             at_exit.callback(setattr, owner, name, function)
-        yield recording
+        try:
+            yield recording
+        except BaseException:
+            if recording.calls:
+                beside = path.with_suffix(f".partial{path.suffix}")
+                _write(beside if path.exists() else path, recording)
+            raise
+    if not recording.calls:  # An earlier file of this name would be taken for the recording.
+        at = "" if iou_threshold is None else f" at iou_threshold={iou_threshold}"
+        raise RuntimeError(f"no call of torchvision's NMS{at} was seen, so {path} is not written")
+    _write(path, recording)
 
 
 def _write(path: Path, recording: Recording) -> None:
-    warn = partial(warnings.warn, stacklevel=5)
-    if not recording.calls:
-        warn(f"no call of torchvision's NMS was seen, so {path} is not written")
-        return
     save(path, *recording.joined())
     if len(thresholds := sorted({threshold for _, threshold in recording.calls})) > 1:
-        warn(f"{path} mixes calls at the thresholds {thresholds}; iou_threshold picks one")
+        message = f"{path} mixes calls at the thresholds {thresholds}; iou_threshold picks one"
+        warnings.warn(message, stacklevel=4)

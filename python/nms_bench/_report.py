@@ -1,7 +1,10 @@
 """A report, as docs/reports.md describes it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path as FilePath
 from typing import Any
 
 from nms_bench import _core
@@ -13,6 +16,14 @@ Json = dict[str, Any]
 def _text(fields: Json) -> str:
     # A file name need not be UTF-8.
     return json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode()
+
+
+@contextmanager
+def _force_as_keyword() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(str(error).replace("give --force", "give force=True")) from None
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,9 +40,13 @@ class Report:
     def results(self) -> list[Json]:
         return list(self.fields["results"])
 
-    def write(self, path: Path) -> None:
-        """For nms-bench compare and nms-bench report."""
-        _core.write_report(path, _text(self.fields))
+    def write(self, path: Path, *, force: bool = False) -> None:
+        """For nms-bench compare and nms-bench report.
+
+        Without `force` it replaces only a report, and a complete one only with a complete one.
+        """
+        with _force_as_keyword():
+            _core.write_report(path, _text(self.fields), bool(force))
 
     def speedups(self, *names: str, over: "Report | None" = None) -> str:
         """A table for each name: its speed-up over the others here, or in another report.
@@ -42,3 +57,21 @@ class Report:
 
     def __repr__(self) -> str:
         return _core.table(_text(self.fields))
+
+
+class ReportFile:
+    """Keeps a run's results on disk. Until the run ends, they lie beside an earlier file."""
+
+    def __init__(self, path: Path, inputs: list[str], force: bool) -> None:
+        places = FilePath(path), _core.place_for_partial(path)
+        with _force_as_keyword():
+            for place in places:
+                _core.require_safe_output(place, inputs, bool(force))
+        # A timed function may change the working directory.
+        self._path, self._partial = (place.absolute() for place in places)
+
+    def save(self, report: Report) -> None:
+        is_partial = report.fields["partial"]
+        report.write(self._partial if is_partial else self._path, force=True)
+        if not is_partial and self._partial != self._path:
+            self._partial.unlink(missing_ok=True)

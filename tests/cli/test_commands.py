@@ -152,7 +152,7 @@ def test_a_report_never_replaces_an_input(bench):
 def test_a_report_is_replaced_whole(bench):
     (bench.folder / "report.json").write_text("old")
     with (bench.folder / "report.json").open() as reader:
-        bench.report("--data", "deploy")
+        bench.report("--data", "deploy", "--force")
         assert reader.read() == "old"
     assert [path.name for path in bench.folder.iterdir()] == ["report.json"]
 

@@ -144,7 +144,7 @@ def test_all_data_has_one_small_edge_set(bench):
     assert [(one["dataset"], one["width"]) for one in edges] == [("discs", 512)]
 
 
-def test_an_edge_option_without_an_image_draws_a_warning(bench):
+def test_an_edge_option_without_an_image_is_refused(bench):
     quick = ["--algo", "cpu-tuned,edge-cpu-tuned", "--samples", 1, "--threshold", 0.7, "--data"]
-    assert "boxes take --iou" in bench.run(*quick, "chain:5").stderr
+    assert "boxes take --iou" in bench.refusal(*quick, "chain:5")
     assert "warning" not in bench.run(*quick, "chain:5,discs:32").stderr

@@ -157,6 +157,6 @@ def test_a_failed_write_leaves_the_old_file(bench, output):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
     (bench.folder / output).write_text("old")
-    done = bench.run("export", "deploy", output, status=4, preexec_fn=limit_file_size)
+    done = bench.run("export", "deploy", output, "--force", status=4, preexec_fn=limit_file_size)
     assert f"cannot write {output}" in done.stderr
     assert [path.read_text() for path in bench.folder.iterdir()] == ["old"]

@@ -1,7 +1,6 @@
 """Sizes, thresholds, shards, processes and interruptions of `run`."""
 
 import csv
-import json
 import os
 import signal
 import subprocess
@@ -123,12 +122,33 @@ def test_a_process_that_dies_is_a_fault_and_loses_nothing(bench):
     assert tasks(read_report(bench.folder / "r.json")) == [("deploy", 0.5)]
 
 
+def complete_run(bench):
+    """Returns the files' contents."""
+    bench.run(*SWEEP, "--json", "r.json", "--csv", "r.csv")
+    return {path.name: path.read_text() for path in bench.folder.glob("r.*")}
+
+
 def test_a_run_stopped_before_any_result_leaves_the_old_report(bench):
-    (bench.folder / "r.json").write_text('"old"')
+    old = complete_run(bench)
     run = start_endless(bench, "disjoint:900000", 1)
     run.terminate()
     run.communicate(timeout=60)
-    assert json.loads((bench.folder / "r.json").read_text()) == "old"
+    assert {path.name: path.read_text() for path in bench.folder.iterdir()} == old
+
+
+@pytest.mark.parametrize(
+    ("number", "processes"), [(signal.SIGINT, 1), (signal.SIGKILL, 1), (signal.SIGTERM, 2)]
+)
+def test_partial_results_go_beside_a_complete_report(bench, number, processes):
+    old = complete_run(bench)
+    run = start_endless(bench, "deploy,disjoint:900000", processes)
+    run.send_signal(number)
+    _, errors = run.communicate(timeout=60)
+    assert {name: (bench.folder / name).read_text() for name in old} == old
+    assert tasks(read_report(bench.folder / "r.json.partial")) == [("deploy", 0.5)]
+    assert (bench.folder / "r.csv.partial").read_text().count("\n") == 2
+    assert ("are in r.json.partial" in errors) == (number != signal.SIGKILL)
+    assert sorted(complete_run(bench)) == ["r.csv", "r.json"]
 
 
 @pytest.mark.parametrize(

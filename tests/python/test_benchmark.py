@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support import ROOT, greedy, scene
 
@@ -68,6 +69,63 @@ def test_a_different_answer_is_timed_but_not_ranked():
     assert row.split("|")[-2].strip() == "port"
 
 
+RULES = ["greedy", "fast", "diou", "rotated", "soft-linear", "soft-gaussian", "matrix"]
+
+
+def right_answer(rule, boxes, scores, iou):
+    if rule in ("soft-linear", "soft-gaussian", "matrix"):
+        return nms_bench.soft_nms(boxes, scores, iou_threshold=iou, rule=rule)
+    kept = nms_bench.nms(boxes, scores, iou, rule=rule)
+    return kept, scores[kept]
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("classes", [1, 3])
+def test_order_and_scores_are_judged_under_every_rule(rule, classes):
+    def spoilt(spoil):
+        return lambda boxes, scores, iou: spoil(*right_answer(rule, boxes, scores, iou))
+
+    spoils = {
+        "right": lambda rows, scores: (rows, scores),
+        "rows only": lambda rows, scores: rows,
+        "reversed": lambda rows, scores: (rows[::-1], scores[::-1]),
+        "reversed rows only": lambda rows, scores: rows[::-1],
+        "ones": lambda rows, scores: (rows, np.ones(len(rows))),
+        "both": lambda rows, scores: (rows[::-1], [1] * len(rows)),
+        "a little off": lambda rows, scores: (rows, scores * 0.999),
+        "NaN": lambda rows, scores: (rows, scores * np.nan),
+    }
+    data = f"{'aerial' if rule == 'rotated' else 'clustered'}:200:{classes}"
+    report = benchmark(
+        {name: spoilt(it) for name, it in spoils.items()}, data, rule=rule, samples=1
+    )
+    differing = {it["algorithm"]: it["differs"] for it in report.results if "differs" in it}
+    assert list(differing) == list(spoils)[2:]
+    assert {(it["added"], it["lost"]) for it in differing.values()} == {(0, 0)}
+    assert "must come before" in differing["reversed"]["detail"]
+    assert "has the score" in differing["ones"]["detail"]
+    assert f"ones differs on {data}: " in str(report)
+    assert "2 right, 6 different" in str(report)
+
+
+@pytest.mark.parametrize("rule", ["greedy", "soft-gaussian"])
+def test_equal_scores_may_come_in_any_order(rule):
+    apart = np.float32([[20 * i, 0, 20 * i + 9, 9] for i in range(3)])
+    data = nms_bench.BoxSet(apart, np.float32([0.5, 0.5, 0.9]))
+    functions = {"tied": lambda *_: [2, 1, 0], "late": lambda *_: [1, 2, 0]}
+    tied, late = benchmark(functions, data, rule=rule, samples=1).results
+    assert ("differs" in tied, "differs" in late) == (False, True)
+
+
+def test_a_batched_function_must_merge_its_classes():
+    def class_by_class(boxes, scores, idxs, iou):
+        kept = nms_bench.batched_nms(boxes, scores, idxs, iou)
+        return kept[np.argsort(idxs[kept], kind="stable")]
+
+    (result,) = benchmark({"port": class_by_class}, "clustered:200:3", samples=1).results
+    assert "must come before" in result["differs"]["detail"]
+
+
 def test_a_failure_is_a_result():
     def fragile(boxes, scores, iou):
         assert len(scores) < 9, "too\nmany"
@@ -97,6 +155,27 @@ def test_an_interruption_leaves_the_finished_sets(tmp_path):
         benchmark({"port": interrupted}, "chain:5,chain:9", json=tmp_path / "run.json", **QUICK)
     left = Report.read(tmp_path / "run.json")
     assert (len(left.results), left.fields["partial"]) == (1, True)
+
+    path = tmp_path / "base.json"
+    whole = benchmark({"port": plain}, "chain:5,chain:9", json=path, **QUICK)
+    with pytest.raises(KeyboardInterrupt):
+        benchmark({"port": interrupted}, "chain:5,chain:9", json=path, **QUICK)
+    with pytest.raises(ValueError, match=r"complete report.*force=True"):
+        Report.read(tmp_path / "base.json.partial").write(path)
+    assert Report.read(path).results == whole.results
+    benchmark({"port": plain}, "chain:5,chain:9", json=path, **QUICK)
+    assert sorted(it.name for it in tmp_path.iterdir()) == ["base.json", "run.json"]
+
+
+def test_a_report_replaces_only_a_report_unless_forced(tmp_path):
+    (path := tmp_path / "results.json").write_text("[]")
+    with pytest.raises(ValueError, match="force=True"):
+        benchmark({"port": plain}, "chain:5", json=path, **QUICK)
+    with pytest.raises(ValueError, match="force=True"):
+        benchmark({"port": plain}, "chain:5", **QUICK).write(path)
+    assert path.read_text() == "[]"
+    report = benchmark({"port": plain}, "chain:5", json=path, force=True, **QUICK)
+    assert Report.read(path).results == report.results
 
 
 @pytest.mark.parametrize(

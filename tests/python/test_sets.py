@@ -69,8 +69,12 @@ def test_a_recording_survives_an_error_and_can_pick_a_stage(tmp_path):
     with pytest.raises(KeyError):
         run_model()
     assert len(load(tmp_path / "stage.csv").scores) == 9
-    with pytest.warns(UserWarning, match="no call"), record(tmp_path / "stage.csv"):
+    nms_bench.save(tmp_path / "stage.csv", *scene(5)[:2])
+    with pytest.raises(KeyError):
+        run_model()
+    assert len(load(tmp_path / "stage.partial.csv").scores) == 9
+    with pytest.raises(RuntimeError, match="no call"), record(tmp_path / "stage.csv"):
         nms_bench.nms(*given, 0.5)
-    assert len(load(tmp_path / "stage.csv").scores) == 9
+    assert len(load(tmp_path / "stage.csv").scores) == 5
     with pytest.raises(ValueError, match="cannot write"), record(tmp_path / "absent/set.npz"):
         pass
