@@ -29,6 +29,7 @@ def parse() -> argparse.Namespace:
     add("--seconds", type=float, default=0.4, help="about how long to take them (0.4)")
     add("--max-call-seconds", type=float, default=60, help="end a call that takes longer (60)")
     add("--json", type=Path, metavar="FILE", help="write the report here")
+    add("--force", action="store_true", help="let --json replace a file that is no report")
     add("--against", type=Path, metavar="RUN.json", help="also print its tuned methods' speed-up")
     add("--load", type=Path, metavar="PEERS.json", help="print an earlier run, and time nothing")
     add("--program", help=argparse.SUPPRESS)  # Accepted, though the package needs none.
@@ -64,7 +65,7 @@ def measure(options: argparse.Namespace) -> Report:
             raise ValueError(f"{options.json} is an input, and would be overwritten")
         survey = benchmark({}, data, options.iou, algorithms=TUNED[1], samples=1, seed=options.seed)
         speedups(options, survey)
-    names = ["samples", "seconds", "max_call_seconds", "seed", "json"]
+    names = ["samples", "seconds", "max_call_seconds", "seed", "json", "force"]
     settings = {name: getattr(options, name) for name in names}
     return benchmark(peers, data, options.iou, progress=tell, **settings)
 
@@ -83,7 +84,7 @@ def main() -> int:
         has_times = any(result["status"] != "skipped" for result in report.results)
         print(report, speedups(options, report) if options.against and has_times else "", sep="\n")
     except (ValueError, OSError) as error:
-        tell(f"peers.py: {error}")
+        tell(f"peers.py: {error}".replace("give force=True", "give --force"))
         return 2 if isinstance(error, ValueError) else 4
     except KeyboardInterrupt:
         return 130

@@ -26,6 +26,7 @@ struct VerifyOptions {
   std::optional<std::string> svg{};
   bool lenient = false;
   bool any_order = false;
+  bool force = false;
   SharedOptions shared{};
 };
 
@@ -109,7 +110,7 @@ Exit verify(const VerifyOptions& options) {
   if (options.shared.rule.variant.kind != RuleKind::greedy) return verify_variant(options);
   std::vector<std::string> inputs = extra_inputs(options.shared);
   inputs.insert(inputs.end(), {options.data, options.keep});
-  require_safe_outputs({options.svg}, inputs);
+  require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
   Rows answer = read_answer(options.keep, false).rows;
   const auto [question, names] = load_question(options.data, options.shared);
   if (options.any_order) sort_by_rank(ranked_rows(question), answer);
@@ -154,6 +155,7 @@ Action define_verify(CLI::App& command) {
                    "Pass an answer that differs only in tie order or rounding at the threshold");
   command.add_flag("--any-order", options->any_order, "Judge which rows are kept, not their order");
   command.add_option("--svg", options->svg, "Draw the first difference")->type_name("FILE");
+  command.add_flag("--force", options->force, kForceHelp);
   add_shared_options(command, options->shared);
   add_rule_option(command, options->shared.rule.variant);
   return [options](const Invocation& /*invocation*/) { return verify(*options); };

@@ -10,7 +10,6 @@
 #include "datasets/catalog.hpp"
 #include "datasets/formats/writer.hpp"
 #include "datasets/images/catalog.hpp"
-#include "harness/cli/files.hpp"
 #include "harness/cli/sweep.hpp"
 #include "python/core/module.hpp"
 #include "python/core/owned.hpp"
@@ -104,9 +103,6 @@ void define_sets(nb::module_& module) {
   module.def("require_set_output", [](const Path& path) {
     datasets::output_format_of(path);
     reports::require_writable(path);
-  });
-  module.def("require_safe_output", [](const Path& path, const std::vector<Path>& inputs) {
-    harness::require_safe_outputs({path.string()}, {inputs.begin(), inputs.end()});
   });
 }
 
