@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from conftest import BUILD, ROOT, read_report
+from made_reports import result, save
 
 CMAKE = """cmake_minimum_required(VERSION 3.25)
 project(stand_in NONE)
@@ -85,6 +86,7 @@ def test_the_working_tree_alternates_with_the_revision(repository):
         ([101], [], 0, 5),
         ([115], ["--tolerance=20%"], 0, 5),
         ([90] + [120] * 19, [], 3, 10),
+        ([200, 50, 200, 50, 200], [], 2, 20),
         ([120, 90, 120, 90, 120], [], 0, 20),
         ([100, 100, "wrong"], [], 1, 5),
     ],
@@ -106,10 +108,24 @@ def test_too_few_processes_are_doubled(repository):
 
 
 def test_a_crash_does_not_pass_or_leave_an_old_summary(repository):
-    (repository / "summary.md").write_text("Passed")
+    (repository / "summary.md").write_text("### nms-bench: Passed")
+    save(repository, [result("a", "x", 1)])
+    (repository / "0.json").rename(repository / "base.json")
     done = regress(repository, ["crash"], "HEAD", "--out", ".", status=4)
     assert "the new program ended" in done.stderr
     assert not (repository / "summary.md").exists()
+    assert len(read_report(repository / "base.json")["results"]) == 1
+
+
+@pytest.mark.parametrize("name", ["base.json", "new.json", "summary.md", "junit.xml"])
+def test_it_replaces_only_reports_unless_forced(repository, name):
+    (repository / name).write_text("mine")
+    arguments = ["HEAD", "--processes=5", "--out", "."]
+    assert "--force" in regress(repository, [100], *arguments, status=2).stderr
+    assert (repository / name).read_text() == "mine"
+    regress(repository, [100], *arguments, "--force")
+    assert (repository / name).read_text() != "mine"
+    regress(repository, [100], *arguments)
 
 
 @pytest.mark.parametrize(
