@@ -28,7 +28,7 @@ endforeach()
 install(FILES algorithms/include/nms_bench/nms.hpp harness/plugins/nms_plugin.h
         DESTINATION ${headers})
 
-install(FILES LICENSE DESTINATION ${data})
+install(FILES CHANGELOG.md LICENSE DESTINATION ${data})
 
 set(config ${CMAKE_INSTALL_LIBDIR}/cmake/nms_bench)
 install(EXPORT nms_bench-targets NAMESPACE nms_bench:: DESTINATION ${config})

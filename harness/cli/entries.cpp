@@ -21,8 +21,8 @@ struct Sets {
   std::optional<datasets::LoadedAs<T>> unshifted{};  // `upright` before a class shift.
 };
 
-// Among several rules, the rotated one is passed over on a set without angles.
-// Without the class shift.
+// Among several rules, the rotated one is passed over on a set without angles. The classes are
+// not shifted yet.
 AnyLoaded load_for(const std::string& name, const std::vector<RuleKind>& rules,
                    SharedOptions options) {
   options.class_shift.reset();
@@ -62,7 +62,12 @@ Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, Shar
   const std::optional<ClassShift>& shift = options.class_shift;
   Sets<T> sets = sets_of(std::move(loaded), options.rule);
   try {
-    if (truth != nullptr) truth->require_match(sets.rotated ? *sets.rotated : sets.upright);
+    if (truth != nullptr) {
+      for (const std::string& gap :
+           truth->require_match(sets.rotated ? *sets.rotated : sets.upright)) {
+        warn(fmt::format("{}: {}", name, gap));
+      }
+    }
   } catch (const std::invalid_argument& error) {
     datasets::refuse("{}: {}", name, error.what());
   }

@@ -43,6 +43,17 @@ std::vector<std::string> inputs_of(const RunOptions& options, const Sweep& sweep
   return inputs;
 }
 
+std::vector<OutputFile> outputs_of(const RunOptions& options, const Record& record) {
+  const Record::Outputs& whole = options.outputs;
+  const Record::Outputs& partial = record.partial_outputs();
+  std::vector<OutputFile> outputs = {{whole.json, OutputKind::json},
+                                     {whole.csv, OutputKind::csv},
+                                     {options.benchmark_json, OutputKind::benchmark_json}};
+  if (partial.json != whole.json) outputs.push_back({partial.json, OutputKind::json});
+  if (partial.csv != whole.csv) outputs.push_back({partial.csv, OutputKind::csv});
+  return outputs;
+}
+
 reports::Machine machine_for(const Sweep& sweep) {
   const auto uses_gpu = [&](const auto& algorithms, bool takes_pictures) {
     const auto is_taken = [&](const Sweep::Stop& stop) {
@@ -97,7 +108,7 @@ Exit run_here(const RunOptions& options, const Sweep& sweep, const Invocation& i
               Record& record) {
   sweep.algorithms.require_named_runnable();
   std::optional<Truth> truth;
-  if (options.truth) truth.emplace(*options.truth);
+  if (options.truth) truth.emplace(*options.truth, options.allow_unmatched);
   std::vector<Entry> entries;
   for (const Sweep::Stop& stop : sweep.stops) add_entries(stop, sweep, options, truth, entries);
   if (!sweep.shard) warn_of_idle_rules(sweep, entries);
@@ -142,7 +153,7 @@ Exit run_repeatedly(const RunOptions& options, const Sweep& sweep, const Invocat
 }
 
 // --threshold is easily taken for the IoU's.
-void warn_of_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
+void refuse_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
   const EdgeRule usual;
   const bool is_usual = edges.rule.threshold == usual.threshold &&
                         edges.rule.border == usual.border && edges.rule.step == usual.step;
@@ -153,7 +164,8 @@ void warn_of_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
       std::any_of(sweep.datasets.begin(), sweep.datasets.end(), is_picture)) {
     return;
   }
-  warn("--threshold, --border, --step and --compact are for images only; boxes take --iou");
+  throw std::invalid_argument(
+      "--threshold, --border, --step and --compact are for images only; boxes take --iou");
 }
 
 // Each rule takes its own parameters, and some rule must take each.
@@ -190,11 +202,10 @@ Exit run(const RunOptions& options, const Invocation& invocation) {
     Record record({.json = path, .table = false});
     return run_here(options, sweep, invocation, record);
   }
-  require_safe_outputs({options.outputs.json, options.outputs.csv, options.benchmark_json},
-                       inputs_of(options, sweep));
-  for (const std::string& warning : sweep.warnings) warn(warning);
-  warn_of_idle_edge_options(options.edges, sweep);
   Record record(options.outputs);
+  require_safe_outputs(outputs_of(options, record), inputs_of(options, sweep), options.force);
+  refuse_idle_edge_options(options.edges, sweep);
+  for (const std::string& warning : sweep.warnings) warn(warning);
   return (options.processes > 1 ? run_repeatedly : run_here)(options, sweep, invocation, record);
 }
 
@@ -211,11 +222,17 @@ Action define_run(CLI::App& command) {
       .add_option("--benchmark-json", options->benchmark_json,
                   "Write Google Benchmark's own JSON here")
       ->type_name("FILE");
+  command.add_flag("--force", options->force, kForceHelp);
   add_options_but_iou(command, options->shared);
   add_variant_options(command, options->shared.rule.variant);
+  CLI::Option* const truth = command
+                                 .add_option("--truth", options->truth,
+                                             "COCO annotations, for each answer's AP and recall")
+                                 ->type_name("FILE");
   command
-      .add_option("--truth", options->truth, "COCO annotations, for each answer's AP and recall")
-      ->type_name("FILE");
+      .add_flag("--allow-unmatched", options->allow_unmatched,
+                "Score in spite of classes and images that only the data or the annotations have")
+      ->needs(truth);
   add_threads_option(command, options->shared);
   add_edge_rule_options(command, options->edges.rule);
   command.add_flag("--compact", options->edges.compact,

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, is_float64, require_range, valid_sets
 from nms_bench._kinds import NUMPY
-from nms_bench._subject import Function, Subject, are_changed, describe, rows_in
+from nms_bench._subject import Function, Subject, are_changed, describe, read_answer
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,12 +46,42 @@ def _answer(subject: Subject, boxes: BoxSet, iou: float) -> list[int] | str:
     columns = subject.columns(boxes)
     given = subject.resident(columns)
     try:
-        rows: list[int] = rows_in(subject.function(*given, iou)).tolist()
+        kept, scores = read_answer(subject.function(*given, iou))
         if are_changed(columns, given):
             return "changes its input"
     except Exception as error:
         return f"failed: {describe(error)}"
+    own = boxes.scores
+    is_in_range = ((kept >= 0) & (kept < len(own))).all()  # Otherwise the rows show the fault.
+    if scores is not None and is_in_range and (scores.astype(own.dtype) != own[kept]).any():
+        return "returns other scores than those of its rows"
+    rows: list[int] = kept.tolist()
     return rows
+
+
+def _cases_of(sets: dict[str, BoxSet], with_classes: bool) -> dict[str, tuple[Any, ...]]:
+    """A function takes one image at a time, so each image is a case."""
+    cases = {}
+    for name, boxes in sets.items():
+        images = boxes.split(classes=False)
+        for rows in images:
+            part = boxes.take(rows)
+            label = (
+                name
+                if part.images is None or len(images) == 1
+                else f"{name}, image {part.images[0]}"
+            )
+            cases[label] = (part.boxes, part.scores, part.classes if with_classes else None, None)
+    return cases
+
+
+def _require_no_classes(sets: dict[str, BoxSet]) -> None:
+    for name, boxes in sets.items():
+        if len(boxes.split(images=False)) > 1:
+            raise ValueError(
+                f"{name} has classes, which the function does not take;"
+                " give classes=False to test it on those boxes as one group"
+            )
 
 
 def _as_keyword(flag: re.Match[str]) -> str:
@@ -105,15 +135,17 @@ def check(
         "repeats": repeats,
         "shrink_seconds": shrink_seconds,
     }
-    own_sets = {name: tuple(boxes) for name, boxes in valid_sets(data, seed).items()}
+    sets = valid_sets(data, seed)
     subject = Subject.of(function, arrays, classes)
+    if classes is None and not subject.has_classes:
+        _require_no_classes(sets)
     passed, summary, found = _core.check(
         lambda columns, iou: _answer(subject, BoxSet(*columns), iou),
         subject.has_classes,
         limits | {"like": like},
         settings,
         NUMPY,
-        own_sets,
+        _cases_of(sets, subject.has_classes),
     )
     flags = r"--(iou|like|score-min|top-k|max-per-class|max-out) ([\w+-]+(?:\.\d[\de+-]*)?)"
     summary = re.sub(flags, _as_keyword, summary).replace("--lenient", "lenient=True")
