@@ -17,7 +17,8 @@ std::array<Field, 4> fields_of(BoxForm form);
 
 class Claims {
  public:
-  // The index of a name counts the calls. A name without a meaning claims nothing.
+  // Names are indexed in the order in which they are added. A name without a meaning claims
+  // nothing.
   void add(std::string name, std::optional<Meaning> meaning);
 
   // The indices of the names that claim the field most surely. Several are twins.

@@ -126,6 +126,7 @@ std::optional<Meaning> meaning_of(std::string_view name) {
   if (name.empty() || name == "#" || letters.starts_with("unnamed")) {
     return Meaning{Field::row_id, Certainty::loose};
   }
+  if ((name[0] & 0x80) != 0) return std::nullopt;  // As in 类别id, which is no `id`.
   const auto found = meanings.find(letters);
   return found == meanings.end() ? std::nullopt : std::optional(found->second);
 }
@@ -139,16 +140,20 @@ std::optional<Field> field_named(std::string_view name) {
 std::string_view name_of(Field field) { return kSpellings.at(static_cast<int>(field)).name; }
 
 bool has_image_word(std::string_view name) {
-  return has_word_of(name,
-                     " image img frame page file video clip cam camera scene seq sequence shot "
-                     "slice slide tile batch sample doc document date timestamp ");
+  return has_word_of(
+      name,
+      " image img frame page file video clip cam camera scene seq sequence shot "
+      "slice slide tile patch crop chip window batch sample doc document date timestamp ");
 }
+
+bool has_time_word(std::string_view name) { return has_word_of(name, " time ts pts msec pos "); }
 
 bool has_measurement_word(std::string_view name) {
   return has_word_of(name,
                      " area width height length size perimeter diameter radius aspect ratio x y w "
-                     "h px pixels distance depth speed velocity latency elapsed duration inference "
-                     "ms count keypoints score conf confidence iou ");
+                     "h px pixels distance depth speed velocity count keypoints score conf "
+                     "confidence iou latency elapsed duration runtime total inference infer "
+                     "process processing preprocess postprocess nms ");
 }
 
 }  // namespace nms::datasets

@@ -49,6 +49,7 @@ std::string_view name_of(Field field);
 
 // For names that have no meaning as a whole, such as `camera_no` and `area_px`.
 bool has_image_word(std::string_view name);
+bool has_time_word(std::string_view name);
 bool has_measurement_word(std::string_view name);
 
 }  // namespace nms::datasets

@@ -78,7 +78,7 @@ std::vector<Role> candidates_in(const Table& table, const Roles& roles) {
     if (is_told && role.word == kIgnored) return;
     role.meaning = meaning_of(role.word);
     if (is_told) role.meaning->certainty = role.position ? Certainty::plain : Certainty::stated;
-    // Beside a list of a box's numbers, a `width` is something else's.
+    // When a list holds the box, a separate `width` is not the box's.
     if (is_told || roles.listed_words.empty() || !role.meaning ||
         !is_coordinate(role.meaning->field)) {
       all.push_back(std::move(role));
@@ -206,14 +206,17 @@ void require_no_other_shape(const Roles& roles) {
 // Roboflow calls the centre x and y.
 void follow_roboflow(const Table& table, Roles& roles) {
   const auto has = [&](std::string_view name) {
-    const auto is_called = [&](const Column& column) { return column.name == name; };
+    const auto is_called = [&](const Column& column) { return folded(column.name) == name; };
     return std::ranges::any_of(table.listed, is_called) ||
            std::ranges::any_of(table.named, is_called);
   };
-  constexpr std::array kFields = {"x", "y", "width", "height", "confidence", "class"};
-  if (!std::ranges::all_of(kFields, has) || roles.box[0].name() != "x") return;
-  if (!has("class_id") && !has("detection_id")) ask_centre_or_corner(roles, "as in Roboflow");
-  roles.form = BoxForm::centre_and_size;
+  constexpr std::array kFields = {"x", "y", "width", "height", "confidence"};
+  if (!std::ranges::all_of(kFields, has) || folded(roles.box[0].name()) != "x") return;
+  if (has("detectionid") || (has("class") && has("classid"))) {
+    roles.form = BoxForm::centre_and_size;
+  } else if (has("class") || has("classname")) {
+    ask_centre_or_corner(roles, "as in Roboflow");
+  }
 }
 
 // Tools turn such a box about its centre or about a corner, and many call the centre x and y.

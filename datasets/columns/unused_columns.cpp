@@ -34,12 +34,14 @@ Values values_in(const Column& column, std::size_t rows) {
 }
 
 bool may_name_images(const Role& role) {
-  return role.meaning ? tells_image(role.meaning->field) : has_image_word(role.name());
+  return role.meaning ? tells_image(role.meaning->field)
+                      : has_image_word(role.name()) || has_time_word(role.name());
 }
 
 bool is_named_as_measurement(const Role& role, Values values) {
   if (role.meaning) {
-    return role.meaning->field <= Field::score || role.is(Field::attribute);
+    return role.is(Field::attribute) ||
+           (role.meaning->field <= Field::score && values <= Values::fractions);
   }
   return values <= Values::fractions && has_measurement_word(role.name()) &&
          !has_image_word(role.name());

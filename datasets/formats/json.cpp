@@ -24,6 +24,23 @@ constexpr std::string_view kBlanks = " \t\r\n";
 constexpr const char* kEntry = "entry";
 constexpr const char* kKey = "key";
 
+constexpr const char* kWhatABoxNeeds =
+    R"(a box needs keys such as x1, y1, x2 and y2, or a list called "bbox" or "boxes")";
+
+// As [] or {"file": "a.jpg", "faces": []} is. An entry with other lists may hide boxes in them.
+bool may_be_empty_image(const JsonValue& entry) {
+  const auto is_empty = [](const JsonValue& value) {
+    return value.members.empty() && value.text.empty();
+  };
+  return std::ranges::any_of(entry.members, is_empty) ||
+         std::ranges::all_of(entry.members, &JsonValue::is_scalar);
+}
+
+bool is_row_number(const std::string& key) {
+  return key.find_first_not_of("0123456789") == std::string::npos &&
+         (key.size() == 1 || key[0] != '0');
+}
+
 // They are large, and say nothing about which boxes suppress each other.
 bool is_passed_over(std::string_view key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
@@ -108,14 +125,12 @@ class Events final : public Json::json_sax_t {
 
   Table finish() && {
     if (!end_list(open_[0]) && !has_empty_list_) {
-      refuse(
-          "this JSON has no boxes; they need keys such as x1, y1, x2 and y2, or a list called "
-          "\"bbox\" or \"boxes\"");
+      refuse("this JSON has no boxes; {}", kWhatABoxNeeds);
     }
     Table table = std::move(rows_).finish();
     // Entries that are nothing but boxes can only be a detector's answers for a batch of images.
     const auto entry = std::ranges::find(table.named, kEntry, &Column::name);
-    if (entries_ > 1 && are_entries_bare_ && entry != table.named.end() &&
+    if (are_entries_bare_ && entry != table.named.end() &&
         std::ranges::none_of(table.named, [](const Column& column) {
           const std::optional<Field> field = field_named(column.name);
           return field && tells_image(*field);
@@ -161,6 +176,8 @@ class Events final : public Json::json_sax_t {
     open_.pop_back();
     const auto found = ended.value.kind == Kind::list ? end_list(ended) : end_object(ended);
     if (!found) {
+      // An image without boxes still takes its number.
+      if (open_.size() <= 2 && open_.back().value.kind == Kind::list) ++entries_;
       hold(std::move(ended.value));
       return true;
     }
@@ -181,12 +198,15 @@ class Events final : public Json::json_sax_t {
 
   std::optional<Found> end_list(const Open& list) {
     constexpr std::array kListsOfBoxes = {"annotations", "predictions", "results", "objects"};
-    if (list.records > 0 && !list.value.members.empty()) {
-      refuse("{} of the {} entries in a list of boxes hold no box", list.value.members.size(),
-             list.value.members.size() + list.records + list.groups);
+    const std::vector<JsonValue>& others = list.value.members;
+    const bool is_of_boxes = std::ranges::count(kListsOfBoxes, list.value.key) > 0;
+    if (list.records > 0 ? !others.empty()
+                         : (list.groups > 0 || is_of_boxes) &&
+                               !std::ranges::all_of(others, may_be_empty_image)) {
+      refuse("{} of the {} entries in a list of boxes hold no box; {}", others.size(),
+             others.size() + list.records + list.groups, kWhatABoxNeeds);
     }
-    has_empty_list_ |=
-        list.value.members.empty() && std::ranges::count(kListsOfBoxes, list.value.key) > 0;
+    has_empty_list_ |= is_of_boxes && others.empty();
     return list.records + list.groups > 0 ? std::optional(Found::group) : std::nullopt;
   }
 
@@ -204,9 +224,12 @@ class Events final : public Json::json_sax_t {
     // As in {"score": 0.9, "box": {"x1": ...}}.
     const bool is_one_record = object.records == 1 && object.groups == 0;
     if (is_one_record || !is_whole_file()) rows_.inherit(object.value, object.first_row);
+    rows_.add_lists_beside(object.value, object.first_row);
     if (object.parts.size() > 1 || !(is_whole_file() || is_one_record)) {
       // pandas' orient="index" has a record under each row's number. Other keys go by depth.
-      const std::string name = object.groups == 0 ? "" : fmt::format("{}{}", kKey, open_.size());
+      const bool is_index =
+          object.groups == 0 && std::ranges::all_of(object.parts, is_row_number, &Open::Part::key);
+      const std::string name = is_index ? "" : fmt::format("{}{}", kKey, open_.size());
       for (const auto& [key, first, end] : object.parts)
         rows_.fill(name, {.text = key}, first, end);
     }

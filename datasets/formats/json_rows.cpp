@@ -12,6 +12,8 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
+constexpr std::size_t kMostKeys = 1000;  // Each is a column, however few records have it.
+
 // Scores, classes and images, which must not be dropped.
 bool describes_each_box(const std::string& key) {
   const std::optional<Field> field = field_named(key);
@@ -26,10 +28,13 @@ Cells keys_of(const JsonValue& object, bool of_scalars) {
   return keys;
 }
 
-// COCO's bbox is x,y,w,h. In other files a bbox holds corners as often.
+// COCO's bbox is x,y,w,h. Where scores, classes or images have other keys, it holds corners as
+// often.
 bool has_cocos_keys(const std::vector<Column>& columns) {
   const auto is_foreign = [](const Column& column) {
-    return describes_each_box(column.name) && column.name != "score" && column.name != "image_id";
+    const bool is_name = folded(column.name) == "name";
+    return (is_name || describes_each_box(column.name)) && column.name != "score" &&
+           column.name != "image_id";
   };
   return std::ranges::count(columns, "category_id", &Column::name) > 0 ||
          std::ranges::none_of(columns, is_foreign);
@@ -43,8 +48,9 @@ const JsonValue* JsonRows::list_of_box(const JsonValue& object, bool of_many) co
   int best_rank = -1;
   for (const JsonValue& member : object.members) {
     if (member.is_scalar()) continue;
-    const bool holds_many =
-        member.members.empty() ? member.kind == Kind::list : member.members[0].kind == Kind::list;
+    const bool holds_many = member.members.empty()
+                                ? member.kind == Kind::list && !member.key.ends_with("box")
+                                : member.members[0].kind == Kind::list;
     const auto meaning = meaning_of(member.key);
     if (holds_many != of_many || (!of_many && member.kind != Kind::list) || !meaning ||
         meaning->field != Field::boxes) {
@@ -132,11 +138,31 @@ bool JsonRows::add_split_frame(const JsonValue& object) {
 }
 
 void JsonRows::inherit(const JsonValue& object, std::size_t first, const std::string& prefix) {
+  if (first == size()) return;
   constexpr std::size_t kLongestName = 4096;  // A longer text is an embedded image or the like.
   for (const JsonValue& member : object.members) {
     if (member.kind == Kind::object) inherit(member, first, prefix + member.key + '.');
     if (member.is_scalar() && member.text.size() <= kLongestName) {
-      fill(prefix + member.key, member, first, size());
+      std::string name = prefix + member.key;
+      while (column(name).texts.size() > first) name.insert(0, "outer.");
+      fill(name, member, first, size());
+    }
+  }
+}
+
+void JsonRows::add_lists_beside(const JsonValue& object, std::size_t first) {
+  for (const JsonValue& list : object.members) {
+    if (list.kind != Kind::list || !describes_each_box(list.key) ||
+        !std::ranges::all_of(list.members, &JsonValue::is_scalar)) {
+      continue;
+    }
+    // Of another length, "classes" lists the names of all the classes.
+    if (list.members.size() == size() - first) {
+      for (std::size_t row = first; row < size(); ++row)
+        fill(list.key, list.members[row - first], row, row + 1);
+    } else if (field_named(list.key) == Field::score) {
+      refuse("{} has {} values, but there are {} boxes", excerpt(list.key), list.members.size(),
+             size() - first);
     }
   }
 }
@@ -179,8 +205,8 @@ void JsonRows::add_box(const std::string& name, const JsonValue& list) {
 
 Column& JsonRows::column(const std::string& name) {
   const auto [entry, is_new] = places_.try_emplace(name, table_.named.size());
-  if (is_new && places_.size() > kMostColumns) {
-    refuse("it has more than the limit of {} different keys", kMostColumns);
+  if (is_new && places_.size() > kMostKeys) {
+    refuse("its records have more than the limit of {} different keys", kMostKeys);
   }
   if (is_new) table_.named.push_back({name});
   return table_.named[entry->second];

@@ -35,7 +35,11 @@ class JsonRows {
   bool add_columns(const JsonValue& object);
 
   // Gives an object's plain values to the rows from `first` on, which lay inside it.
+  // Where the rows have that key themselves, the column is called outer.KEY.
   void inherit(const JsonValue& object, std::size_t first, const std::string& prefix = "");
+
+  // Gives those rows the scores and classes that the object lists beside them.
+  void add_lists_beside(const JsonValue& object, std::size_t first);
 
   // Gives these rows a cell, unless they have one of that name.
   void fill(const std::string& name, const JsonValue& value, std::size_t first, std::size_t end);

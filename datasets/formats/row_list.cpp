@@ -46,7 +46,7 @@ void require_no_table(const std::vector<Words>& lines, std::size_t widest, bool 
   }
 }
 
-bool are_in_threes(const std::vector<Words>& lines) {
+bool are_in_triples(const std::vector<Words>& lines) {
   return std::all_of(lines.begin(), lines.end(),
                      [](const Words& line) { return line.size() == 3; });
 }
@@ -120,9 +120,9 @@ RowList read_npy(std::string_view bytes, bool may_have_scores, bool may_be_onnx)
   array.require_known_type();
   if (array.holds_text()) refuse("it holds strings, not row numbers");
   if (may_have_scores && shape.size() == 2 && shape[1] == 2) return read_scored_npy(array);
-  RowList list{.is_in_threes = may_be_onnx && shape.size() == 2 && shape[1] == 3};
+  RowList list{.is_in_triples = may_be_onnx && shape.size() == 2 && shape[1] == 3};
   if (shape.size() > 2 ||
-      (shape.size() == 2 && shape[0] != 1 && shape[1] != 1 && !list.is_in_threes)) {
+      (shape.size() == 2 && shape[0] != 1 && shape[1] != 1 && !list.is_in_triples)) {
     refuse("its shape is {}, not [N]", array.shape_text());
   }
   for (const std::uint64_t side : shape) require_within_row_limit(side);
@@ -146,8 +146,8 @@ RowList read_bracketed(std::string_view text, bool may_be_onnx) {
   }
   const auto is_long = [](const Words& words) { return words.size() > 1; };
   const bool is_nested = std::count(text.begin(), text.end(), '[') > std::ssize(lists);
-  RowList list{.is_in_threes = may_be_onnx && is_nested && are_in_threes(lists)};
-  if (lists.size() > 1 && !list.is_in_threes && std::any_of(lists.begin(), lists.end(), is_long)) {
+  RowList list{.is_in_triples = may_be_onnx && is_nested && are_in_triples(lists)};
+  if (lists.size() > 1 && !list.is_in_triples && std::any_of(lists.begin(), lists.end(), is_long)) {
     refuse("this holds {} lists; give one list of row numbers", lists.size());
   }
   for (const Words& words : lists) add_rows(words, list);
@@ -190,8 +190,8 @@ RowList read_plain(const Words& text_lines, bool may_have_scores, bool may_be_on
     list.scores = scores_in(lines);
     for (Words& line : lines) line.pop_back();
   }
-  list.is_in_threes = may_be_onnx && lines.size() > 1 && are_in_threes(lines);
-  if (!list.is_in_threes) require_no_table(lines, kWidestTable, may_have_scores);
+  list.is_in_triples = may_be_onnx && lines.size() > 1 && are_in_triples(lines);
+  if (!list.is_in_triples) require_no_table(lines, kWidestTable, may_have_scores);
   for (const Words& words : lines) add_rows(words, list);
   return list;
 }

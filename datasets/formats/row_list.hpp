@@ -17,7 +17,7 @@ struct RowList {
   std::vector<std::int32_t> rows{};  // Not checked against any set.
   std::vector<std::string> warnings{};
   std::vector<PrintedScore> scores{};  // Where allowed, from pairs of a row and its score.
-  bool is_in_threes = false;           // Where allowed, `rows` is ONNX's [K,3] answer, flattened.
+  bool is_in_triples = false;          // Where allowed, `rows` is ONNX's [K,3] answer, flattened.
 };
 
 // An .npy array, or text: numbers on one line or on a line each, or a printed list, array or

@@ -149,9 +149,12 @@ bool is_decoration(const Cells& cells) {
   const auto is_rule = [](const std::string& cell) {
     return cell.find_first_not_of("-=+:") == std::string::npos && cell.size() != 1;
   };
-  return std::all_of(cells.begin(), cells.end(), is_rule) || cells.back().ends_with("columns]") ||
-         (cells.size() == 1 && cells[0].starts_with("```")) ||
-         (cells[0].starts_with('#') && count_numbers(cells) < kNumbersInABox - 1);
+  if (cells[0].starts_with('#'))
+    return most_numbers_within(cells, kNumbersInABox) < kNumbersInABox - 1;
+  const bool is_footer = cells[0].starts_with('[') && cells.back().ends_with("columns]") &&
+                         count_numbers(cells) < kNumbersInABox;
+  return is_footer || (cells.size() == 1 && cells[0].starts_with("```")) ||
+         std::all_of(cells.begin(), cells.end(), is_rule);
 }
 
 }  // namespace

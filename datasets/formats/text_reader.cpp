@@ -102,8 +102,9 @@ class TextReader {
     given_ = given_.fitted_to(width);
     if (!given_.words.empty()) {
       warn_if_overruled(header);
-      header.clear();
-      width = given_.words.size();
+      // The names serve only NAME=WORD.
+      if (given_.renamings.empty() || header.size() < given_.words.size()) header.clear();
+      width = std::max(given_.words.size(), given_.ignores_the_rest ? header.size() : 0);
       authority_ = "--columns";
     } else if (!header.empty()) {
       width = header.size();
@@ -129,8 +130,9 @@ class TextReader {
   bool mean_the_same(const std::string& name, std::size_t place) const {
     const std::string& known = table_.listed[place].name;
     const std::optional<Field> field = field_named(name);
-    return name == known || (field && field <= Field::label && field == field_named(known) &&
-                             meaning_of(name)->certainty == meaning_of(known)->certainty);
+    return !given_.words.empty() || name == known ||
+           (field && field <= Field::label && field == field_named(known) &&
+            meaning_of(name)->certainty == meaning_of(known)->certainty);
   }
 
   void warn_if_overruled(const Cells& header) {

@@ -63,6 +63,7 @@ Exit apply(ApplyOptions options, const Invocation& invocation) {
 Action define_apply(CLI::App& command) {
   const auto options = std::make_shared<ApplyOptions>();
   command.add_option("FILE", options->data, "A file of boxes, or the name of a data set")
+      ->transform(typed_set_name)
       ->required();
   command.add_option("--algo", options->algorithm, "The algorithm")
       ->default_str("cpu-tuned, or for another rule cpu-reference");

@@ -220,7 +220,8 @@ Action define_conform(CLI::App& command) {
   command.add_option("--findings", options->findings, "Save the shrunk failures here")
       ->type_name("DIR")
       ->capture_default_str();
-  command.add_option("--data", options->data, "Also try this file or data set; may be repeated");
+  command.add_option("--data", options->data, "Also try this file or data set; may be repeated")
+      ->transform(typed_set_name);
   command.add_flag("--lenient", options->run.lenient,
                    "Pass answers that differ only in tie order or rounding at the threshold");
   const auto abilities = CLI::IsMember({"classes", "batches"});

@@ -75,7 +75,6 @@ Exit print_edges(const EdgesOptions& options, const Invocation& invocation) {
   }
   require_safe_outputs({{options.overlay, OutputKind::overlay}}, {options.image}, options.force);
 
-  warn_if_a_set_hides_file(options.image);
   const datasets::Picture picture = datasets::load_picture(options.image, options.shared.seed);
   const Edges edges = options.shared.precision == Precision::f32
                           ? edges_in_pixels<float>(algorithm, picture, options.rule)
@@ -108,6 +107,7 @@ Action define_edges(CLI::App& command) {
   const auto options = std::make_shared<EdgesOptions>();
   command
       .add_option("IMAGE", options->image, "A PNG, JPEG or PGM file, or an edge set as NAME[:SIDE]")
+      ->transform(typed_set_name)
       ->required();
   command.add_option("--algo", options->algorithm, "The algorithm")->capture_default_str();
   command.add_option("--overlay", options->overlay, "Draw the edges over the image, as a PNG")

@@ -128,7 +128,6 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
 
 template <class T>
 Entry edge_entry(const std::string& name, const Sweep& sweep, const RunOptions& options) {
-  warn_if_a_set_hides_file(name);
   const datasets::Picture picture = datasets::load_picture(name, options.shared.seed);
   return {[&, set = datasets::gradient_of<T>(picture.image, picture.grid)]() -> Contest {
     const EdgeOptions edges = edge_options(options);

@@ -52,6 +52,7 @@ Action define_export(CLI::App& command) {
       .add_option("DATA", options->data,
                   "A recorded set, a generator as NAME[:N[:CLASSES]], a file, a folder, or - for "
                   "standard input")
+      ->transform(typed_set_name)
       ->required();
   command.add_option("OUTPUT", options->output, "The file to write, ending in .npz or .csv")
       ->required();

@@ -52,12 +52,19 @@ void warn(const std::string& message) {
   fmt::print(stderr, "nms-bench: warning: {}\n", reports::printable(message));
 }
 
-void warn_if_a_set_hides_file(const std::string& name) {
-  if (std::error_code absent; !fs::exists(name, absent)) return;
-  for (const auto& names : {datasets::built_in_names(), datasets::scene_names()}) {
-    if (std::count(names.begin(), names.end(), name.substr(0, name.find(':'))) == 0) continue;
-    warn(fmt::format("{0} is a built-in set; write ./{0} for the file of that name", name));
+std::string typed_set_name(const std::string& name) {
+  constexpr std::string_view kPrefix = "builtin:";
+  const bool has_prefix = name.starts_with(kPrefix);
+  std::string bare = name.substr(has_prefix ? kPrefix.size() : 0);
+  const std::string stem = bare.substr(0, bare.find(':'));
+  if (!datasets::is_built_in(bare) && std::ranges::count(datasets::scene_names(), stem) == 0)
+    return name;
+  if (std::error_code absent; !has_prefix && fs::exists(name, absent)) {
+    throw std::invalid_argument(
+        fmt::format("{0} is both a built-in set and a file or folder here; write ./{0} or {1}{0}",
+                    name, kPrefix));
   }
+  return bare;
 }
 
 }  // namespace nms::harness

@@ -25,7 +25,8 @@ inline constexpr const char* kForceHelp = "Let an output replace a file of anoth
 
 void warn(const std::string& message);
 
-// The name of a built-in set wins over that of a file.
-void warn_if_a_set_hides_file(const std::string& name);
+// The catalog's name for a set that the user named. `builtin:NAME` is the built-in set, and a bare
+// name that a file has too is refused.
+std::string typed_set_name(const std::string& name);
 
 }  // namespace nms::harness

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/files.hpp"
 #include "harness/cli/load_question.hpp"
 #include "harness/diagnosis/inspection.hpp"
 
@@ -17,6 +18,7 @@ struct InspectOptions {
 Action define_inspect(CLI::App& command) {
   const auto options = std::make_shared<InspectOptions>();
   command.add_option("FILE", options->data, "A file of boxes, or the name of a data set")
+      ->transform(typed_set_name)
       ->required();
   add_shared_options(command, options->shared);
   return [options](const Invocation& /*invocation*/) {

@@ -21,15 +21,16 @@ class OnnxIndex {
     if (is_multi_label && !classes.empty()) rows_per_box_ = std::ranges::max(classes) + 1;
   }
 
-  // Where each box has one row, it has one class, so the three's class adds nothing.
-  std::optional<std::int32_t> row_of(const std::int32_t* three) const {
-    const std::int64_t image = three[0];
-    const std::int64_t label = three[1];
-    if (image < 0 || image >= std::ssize(images_) || label < 0 || three[2] < 0) return std::nullopt;
+  // Where each box has one row, it has one class, so the triple's class adds nothing.
+  std::optional<std::int32_t> row_of(const std::int32_t* triple) const {
+    const std::int64_t image = triple[0];
+    const std::int64_t label = triple[1];
+    if (image < 0 || image >= std::ssize(images_) || label < 0 || triple[2] < 0)
+      return std::nullopt;
     if (rows_per_box_ > 1 ? label >= rows_per_box_ : label > 0 && input_.classes == nullptr) {
       return std::nullopt;
     }
-    const std::int64_t place = three[2] * rows_per_box_ + (rows_per_box_ > 1 ? label : 0);
+    const std::int64_t place = triple[2] * rows_per_box_ + (rows_per_box_ > 1 ? label : 0);
     return place < std::ssize(images_[image]) ? std::optional(images_[image][place]) : std::nullopt;
   }
 
@@ -40,43 +41,62 @@ class OnnxIndex {
 };
 
 // [[0, 1, 2]] may be three rows or one kept box. A list of rows has no repeats.
-bool is_one_three(const Rows& three, const Question& question, const OnnxIndex& index) {
-  if (std::set(three.begin(), three.end()).size() < three.size()) return true;
-  const std::optional<std::int32_t> row = index.row_of(three.data());
-  if (row && !question.set.classes.empty() && question.set.classes[*row] == three[1]) {
+bool is_one_triple(const Rows& triple, const Question& question, const OnnxIndex& index) {
+  if (std::set(triple.begin(), triple.end()).size() < triple.size()) return true;
+  const std::optional<std::int32_t> row = index.row_of(triple.data());
+  if (row && !question.set.classes.empty() && question.set.classes[*row] == triple[1]) {
     datasets::refuse(
         "--keep: [[{0}]] may be three rows or ONNX's answer for one box; give --keep {0} or --keep "
         "{1}",
-        fmt::join(three, ","), *row);
+        fmt::join(triple, ","), *row);
   }
   return false;
+}
+
+// The answer may number the classes in its own way, or give them all 0, but it must not mix them.
+void require_classes_of(const Rows& rows, const Rows& labels, const Question& question) {
+  if (question.set.classes.empty() || std::ranges::max(labels) == 0) return;
+  std::map<std::int32_t, std::int32_t> class_of_label;
+  std::map<std::int32_t, std::int32_t> label_of_class;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::int32_t own = question.set.classes[rows[i]];
+    if (class_of_label.try_emplace(labels[i], own).first->second != own ||
+        label_of_class.try_emplace(own, labels[i]).first->second != labels[i]) {
+      datasets::refuse(
+          "--keep: entry {} puts row {} in the class {}, which does not match the set's classes", i,
+          rows[i], labels[i]);
+    }
+  }
 }
 
 }  // namespace
 
 Rows rows_meant_by(const datasets::RowList& list, const Question& question, bool is_multi_label) {
-  if (!list.is_in_threes) return list.rows;
+  if (!list.is_in_triples || list.rows.empty()) return list.rows;
   const OnnxIndex index(question, is_multi_label);
-  if (list.rows.size() == 3 && !is_one_three(list.rows, question, index)) return list.rows;
+  if (list.rows.size() == 3 && !is_one_triple(list.rows, question, index)) return list.rows;
 
   const Rows ranked = ranked_rows(question);
   const Rows ranks = ranks_by_row(question, ranked);
   Rows rows;
+  Rows labels;
   bool is_each_class_in_order = true;
   for (std::size_t first = 0; first < list.rows.size(); first += 3) {
-    const std::int32_t* three = &list.rows[first];
-    const std::optional<std::int32_t> row = index.row_of(three);
+    const std::int32_t* triple = &list.rows[first];
+    const std::optional<std::int32_t> row = index.row_of(triple);
     if (!row) {
       datasets::refuse(
           "--keep has three columns, as ONNX's (image, class, box) does, but the set has no box "
           "({}); for another table give only its row numbers",
-          fmt::join(three, three + 3, ", "));
+          fmt::join(triple, triple + 3, ", "));
     }
-    if (first > 0 && std::equal(three, three + 2, three - 3)) {
+    if (first > 0 && std::equal(triple, triple + 2, triple - 3)) {
       is_each_class_in_order &= ranks[rows.back()] < ranks[*row];
     }
     rows.push_back(*row);
+    labels.push_back(triple[1]);
   }
+  require_classes_of(rows, labels, question);
   // ONNX lists class by class, where the contract ranks all the classes of an image together.
   if (is_each_class_in_order) sort_by_rank(ranked, rows);
   return rows;

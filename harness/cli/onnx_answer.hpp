@@ -6,8 +6,8 @@
 
 namespace nms::harness {
 
-// The list's rows as they are or, if it is in threes, the rows that those stand for.
-// Throws std::invalid_argument for a three that names no row.
+// The list's rows as they are or, if it is in triples, the rows that those stand for.
+// Throws std::invalid_argument for a triple that names no row.
 Rows rows_meant_by(const datasets::RowList& list, const Question& question, bool is_multi_label);
 
 }  // namespace nms::harness

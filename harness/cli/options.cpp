@@ -130,7 +130,6 @@ void add_threads_option(CLI::App& command, SharedOptions& options) {
 }
 
 AnyLoaded load_with_names(const std::string& name, const SharedOptions& options) {
-  warn_if_a_set_hides_file(name);
   datasets::ReadOptions reading = options.reading;
   reading.rotated |= options.rule.variant.kind == RuleKind::rotated;
   AnyLoaded loaded = datasets::load_any(name, options.seed, reading, options.precision);

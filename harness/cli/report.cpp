@@ -75,7 +75,7 @@ Exit report(const ReportOptions& options) {
                         {options.json, OutputKind::json}},
                        options.inputs, options.force);
 
-  // Everything that can be refused is, before anything is written.
+  // Check every output before writing any.
   Files files;
   if (options.json) {
     const reports::Report whole = reports::join(runs);

@@ -11,6 +11,7 @@
 #include "datasets/catalog.hpp"
 #include "datasets/images/catalog.hpp"
 #include "harness/checking/hashes.hpp"
+#include "harness/cli/files.hpp"
 #include "harness/cli/options.hpp"
 
 namespace nms::harness {
@@ -154,7 +155,13 @@ void plan_stops(Sweep& sweep, const SweepOptions& options, const std::string& se
 }  // namespace
 
 Names expand_datasets(const Names& lists, const Names& all) {
-  return expand("--data", "name", lists, all);
+  Names names = expand("--data", "name", lists, all);
+  // Those that `all` stands for are built in, whatever files lie here.
+  const Names typed = expand("--data", "name", lists, {"all"});
+  for (std::string& name : names) {
+    if (std::ranges::count(typed, name) > 0) name = typed_set_name(name);
+  }
+  return names;
 }
 
 void add_sweep_options(CLI::App& command, SweepOptions& options) {

@@ -147,6 +147,7 @@ Exit verify(const VerifyOptions& options) {
 Action define_verify(CLI::App& command) {
   const auto options = std::make_shared<VerifyOptions>();
   command.add_option("FILE", options->data, "A file of boxes, or the name of a data set")
+      ->transform(typed_set_name)
       ->required();
   command
       .add_option("--keep", options->keep,

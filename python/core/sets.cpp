@@ -10,6 +10,7 @@
 #include "datasets/catalog.hpp"
 #include "datasets/formats/writer.hpp"
 #include "datasets/images/catalog.hpp"
+#include "harness/cli/files.hpp"
 #include "harness/cli/sweep.hpp"
 #include "python/core/module.hpp"
 #include "python/core/owned.hpp"
@@ -100,6 +101,10 @@ void define_sets(nb::module_& module) {
     nb::list raw;  // As bytes, since a Path would lose the "./" that tells a file from a set.
     for (const std::string& name : names) raw.append(nb::bytes(name.data(), name.size()));
     return raw;
+  });
+  module.def("typed_set_name", [](const Path& typed) {
+    const std::string name = harness::typed_set_name(typed);
+    return nb::bytes(name.data(), name.size());
   });
   module.def("require_set_output", [](const Path& path) {
     datasets::output_format_of(path);

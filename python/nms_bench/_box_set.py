@@ -75,6 +75,7 @@ def load(
     """
     require_range("seed", seed, 0, 2**64 - 1)
     is_wide = None if dtype is None else is_float64(dtype)
+    name = os.fsdecode(_core.typed_set_name(name))
     return BoxSet(*_core.load(name, seed, columns, head, is_wide, bool(rotated)))
 
 
@@ -90,9 +91,10 @@ def valid_sets(data: Data, seed: int, rotated: bool = False) -> dict[str, BoxSet
     if isinstance(data, Mapping):
         sets = {name: on_host(*columns) for name, columns in data.items()}
     else:
+        require_range("seed", seed, 0, 2**64 - 1)
         lists = [data] if isinstance(data, str | os.PathLike) else list(data)
         names = map(os.fsdecode, _core.dataset_names(lists) if lists else [])
-        sets = {name: load(name, seed=seed, rotated=rotated) for name in names}
+        sets = {name: BoxSet(*_core.load(name, seed, None, None, None, rotated)) for name in names}
     for name, boxes in sets.items():
         if len(boxes.boxes) > 0 and rotated != (boxes.boxes.shape[1] == 5):
             raise ValueError(f"{name}: boxes [N, 5] and the rotated rule go only with each other")

@@ -81,6 +81,11 @@ def test_a_name_beside_an_id_leaves_the_numbers_as_they_are(bench, save):
         {"shot": [1.0, 2.0, 2.0]},
         {"timestamp": [0.04, 0.08, 0.08]},
         {"video_time": [0.04, 0.08, 0.08]},
+        {"time_offset": [0.04, 0.08, 0.08]},
+        {"pos_ms": [0, 40, 40]},
+        {"patch_x": [0, 512, 512]},
+        {"y": ["cat", "dog", "dog"]},
+        {"类别id": [1, 2, 2]},
         {"index": ["a.jpg", "b.jpg", "b.jpg"]},
         {"id": [1, 2, 2]},
         {"name": ["cat", "dog", "dog"]},
@@ -101,6 +106,11 @@ def test_an_unknown_column_that_varies_is_refused_with_flags_that_work(bench, sa
 
 def test_a_time_for_each_row_is_no_row_id(bench):
     assert "'t'" in bench.refusal("apply", as_csv(bench, same_box(t=list(range(12)))))
+
+
+def test_words_in_order_and_names_go_together(bench):
+    file = write(bench, "in.csv", "a,b,c,d,e,cam\n0,0,9,9,2,1\n0,0,9,9,1,2\n")
+    assert bench.kept(file, "--columns", "x1,y1,x2,y2,score,...,cam=image") == [0, 1]
 
 
 def test_the_flags_keep_what_was_given(bench):
@@ -172,7 +182,7 @@ def test_these_headers_give_the_same_box(bench, header, row):
 
 def test_among_roboflows_fields_x_and_y_are_the_centre(bench):
     header, row = "x,y,width,height,confidence,class", "6,6,8,4,1,cat"
-    file = write(bench, "in.csv", f"{header},class_id\n{row},3\n")
+    file = write(bench, "in.csv", f"{header},Class_ID\n{row},3\n")
     assert rows_read(bench, file) == [[2, 4, 10, 8, 1, 3]]
     file = write(bench, "in.csv", f"{header}\n{row}\n")
     centre, corner = offered(bench.refusal("apply", file))

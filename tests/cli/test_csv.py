@@ -20,6 +20,8 @@ SAME_TABLE = {
     "spaces": CLEAN.replace(",", "   ").replace("\n", " \n "),
     "padding": CLEAN.replace(",", " , "),
     "code fence": f"```csv\n{CLEAN}```\n",
+    "a comment with numbers": CLEAN.replace(",", " ") + "# run 2 of 3 at iou 0.5\n",
+    "a name like pandas' footer": CLEAN.replace(",2\n", ",[two columns]\n"),
     "upper case": CLEAN.upper(),
     "title": 'Detections, "run 7\n\n' + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n"),

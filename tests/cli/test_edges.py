@@ -249,4 +249,6 @@ def test_a_comment_may_touch_the_magic_number_of_a_pgm(bench):
 def test_a_set_that_hides_a_file_says_so(bench):
     for command, name in [("edges", "noise"), ("apply", "chain:5")]:
         (bench.folder / name).touch()
-        assert f"write ./{name} for the file" in bench.run(command, name).stderr
+        assert f"write ./{name} or builtin:{name}" in bench.refusal(command, name)
+        assert f"write ./{name} or builtin:{name}" in bench.refusal("run", "--data", name)
+        assert bench.run(command, f"builtin:{name}").stdout

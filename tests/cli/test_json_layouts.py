@@ -24,6 +24,8 @@ ONE_IMAGE = {
         for record, name in zip(RECORDS, ["cat", " cat ", "dog"], strict=True)
     ],
     "lists": COLUMNS,
+    "lists beside box objects": TORCHVISION
+    | {"boxes": [dict(zip(NAMES, box, strict=False)) for box in BOXES]},
     "pandas' columns": {name: dict(enumerate(values)) for name, values in COLUMNS.items()},
     "pandas' index": dict(enumerate(RECORDS)),
     "pandas' split": {"columns": NAMES, "index": [0, 1, 2], "data": ROWS},
@@ -61,7 +63,7 @@ ONE_IMAGE = {
 TWO_IMAGES = {
     "torchvision's list": [TORCHVISION, TORCHVISION],
     "a line each": lines([TORCHVISION, TORCHVISION]),
-    "lists of records": [[], RECORDS, RECORDS],
+    "lists of records": [RECORDS, RECORDS, []],
     "the name first": [{"file": name, "detections": RECORDS} for name in "ab"],
     "the name last": lines({"annotations": RECORDS, "file_name": name} for name in "ab"),
 }
@@ -69,6 +71,13 @@ TWO_IMAGES = {
 REFUSED = [
     ({"info": {"year": 2024}}, "this JSON has no boxes"),
     ([*RECORDS, {"score": 1}], "1 of the 4 entries in a list of boxes hold no box"),
+    ([{"objects": []}, {"objects": [{"coords": BOXES[0]}]}], "hold no box"),
+    ([TORCHVISION, {"boxs": BOXES}], "hold no box"),
+    ([{"bbox": [], "score": 1}, {"bbox": BOXES[0], "score": 1}], "must be a list of"),
+    ([{"name": name, "det": RECORDS[0] | {"name": "cat"}} for name in "ab"], "'outer.name'"),
+    ({"000001": RECORDS[0], "000002": RECORDS[0]}, "key1=image"),
+    ([RECORDS[0] | {"by": {row: 1}} for row in range(1001)], "limit of 1000 different keys"),
+    ([{"bbox": [0, 0, 9, 9], "score": 1, "name": "cat"}], "--columns x1,y1,x2,y2 or"),
     (TORCHVISION | {"scores": [1]}, "'scores' has 1 values, but there are 3 boxes"),
     ([RECORDS[0] | {"eyes": RECORDS}], "of another box"),
     ([RECORDS[0] | {"score": [1]}], "'score' must be one value"),
@@ -93,6 +102,11 @@ def test_json_reads_the_same_in_every_layout(bench, layout):
 def test_the_images_of_a_nested_layout_stay_apart(bench, layout):
     rows = rows_read(bench, save(bench, TWO_IMAGES[layout]))
     assert rows == [[*row, image] for image in [0, 1] for row in ROWS]
+
+
+def test_an_image_without_boxes_keeps_its_number(bench):
+    rows = rows_read(bench, save(bench, [RECORDS[:1], [], RECORDS[:1]]))
+    assert [row[-1] for row in rows] == [0, 2]
 
 
 def test_keys_that_group_the_records_must_be_named(bench):
