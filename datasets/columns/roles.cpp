@@ -79,10 +79,11 @@ std::vector<Role> candidates_in(const Table& table, const Roles& roles) {
     role.meaning = meaning_of(role.word);
     if (is_told) role.meaning->certainty = role.position ? Certainty::plain : Certainty::stated;
     // When a list holds the box, a separate `width` is not the box's.
-    if (is_told || roles.listed_words.empty() || !role.meaning ||
-        !is_coordinate(role.meaning->field)) {
-      all.push_back(std::move(role));
+    if (!is_told && !roles.listed_words.empty() && role.meaning &&
+        is_coordinate(role.meaning->field)) {
+      role.meaning->certainty = Certainty::hint;
     }
+    all.push_back(std::move(role));
   };
   for (std::size_t i = 0; i < table.listed.size(); ++i) {
     add(table.listed[i], roles.listed_words.empty() ? std::nullopt : std::optional(i),

@@ -49,12 +49,13 @@ Exit compare(const CompareOptions& options) {
 
   if (options.markdown) reports::write_atomically(*options.markdown, to_markdown(comparison));
   if (options.junit) reports::write_atomically(*options.junit, to_junit(comparison));
-  for (const std::string& warning : comparison.warnings) warn(warning);
-  fmt::print("{}", to_table(comparison));
   if (comparison.failure() == reports::Failure::undecided) {
+    fmt::print("{}", to_table(comparison));
     std::fflush(stdout);  // The message then comes last, even where both streams go to one log.
     throw std::invalid_argument(comparison.remedy());
   }
+  for (const std::string& warning : comparison.warnings) warn(warning);
+  fmt::print("{}", to_table(comparison));
   if (comparison.failure() == reports::Failure::answer) return Exit::wrong_answer;
   return comparison.failure() == reports::Failure::time ? Exit::slower : Exit::fine;
 }

@@ -143,7 +143,7 @@ TEST_CASE("a damaged array is read whole or refused", "[readers]") {
   fuzz(npy(">i2", "False", "2, 2, 5", 40), as_file({.columns = "x,y,w,h,..."}));
   fuzz(npy("|u1", "True", "2, 6, 3", 36),
        as_file({.head = datasets::Head::yolov8, .multi_label = true}));
-  fuzz(npy("<U3", "False", "2,", 24), as_column("image"));
+  fuzz(npy("|S3", "False", "2,", 0) + "catdog", as_column("image"));
   fuzz(npy("<i8", "False", "3, 1", 24), as_row_list);
   fuzz(datasets::to_npz(as_file()(kTable).set), as_file());
 }
