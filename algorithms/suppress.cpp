@@ -63,18 +63,17 @@ std::vector<std::int32_t> suppress_columns(std::span<const Box<T>> boxes, std::s
 
 }  // namespace
 
-const Algorithm& tuned_algorithm(Device device, RuleKind kind) {
-  static const Algorithm& reference = find_algorithm("cpu-reference");
+const Algorithm& tuned_algorithm(Device device) {
   static const Algorithm& on_cpu = find_algorithm("cpu-tuned");
   static const Algorithm& on_gpu = find_algorithm("cuda-tuned");
-  return device == Device::cuda ? on_gpu : on_cpu.follows(kind) ? on_cpu : reference;
+  return device == Device::cuda ? on_gpu : on_cpu;
 }
 
 template <class T>
 const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, const Rule& rule,
                                  Device device, Stream stream) {
   static const Algorithm& reference = find_algorithm("cpu-reference");
-  const Algorithm& wanted = named ? *named : tuned_algorithm(device, rule.variant.kind);
+  const Algorithm& wanted = named ? *named : tuned_algorithm(device);
   const bool may_be_negative = rule.variant.changes_scores() && !(rule.score_min >= 0);
   if (!has_quirks(rule) && !may_be_negative) return wanted;
   wanted.workspace_size<T>(input.shape(), rule);  // It refuses a bad call before a row is read.

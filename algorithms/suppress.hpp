@@ -34,8 +34,7 @@ template <class T>
 Scored<T> suppress_and_score(BoxInput<T> input, const Rule& rule, Device device = Device::cpu,
                              Stream stream = nullptr);
 
-// On the CPU, only the reference follows the rules beside greedy.
-const Algorithm& tuned_algorithm(Device device, RuleKind kind = RuleKind::greedy);
+const Algorithm& tuned_algorithm(Device device);
 
 // The method for a call: `named` unless that is null, and else the device's tuned one. Rows that
 // meet OpenCV's quirk get cpu-reference, or std::invalid_argument where it was not or cannot be

@@ -46,6 +46,8 @@ struct Variant {
 // A variant with its defaults filled in, as plain values that a kernel can take.
 template <class T>
 struct TypedVariant {
+  bool changes_scores() const { return Variant{kind}.changes_scores(); }
+
   RuleKind kind;
   bool linear_kernel;
   bool nested_boxes_overlap_fully;  // OpenCV's rotated rule.

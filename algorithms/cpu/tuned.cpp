@@ -1,9 +1,11 @@
 // cpu-tuned: rank each image, split it by class, and decide each group by blocks of ranks or, if
-// it keeps too many boxes for that, by a tree. docs/algorithms.md describes both.
+// it keeps too many boxes for that, by a tree. The other rules always use the tree.
+// docs/algorithms.md describes each.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/arena.hpp"
@@ -14,10 +16,15 @@ namespace nms {
 namespace cpu {
 namespace {
 
+template <class T>
+std::size_t scratch_per_row(const TypedRule<T>& rule) {
+  return rule.variant.kind == RuleKind::greedy ? kScratchPerRow<T> : kScratchPerRowOfOtherRules<T>;
+}
+
 // Each row has a place. An image's places are consecutive, and end up in rank order.
 template <class T>
 struct Buffers {
-  Buffers(Arena& arena, const Shape& shape)
+  Buffers(Arena& arena, const Shape& shape, const TypedRule<T>& rule)
       : image_ends(arena.take<std::int32_t>(shape.has_images ? shape.count : 1)),
         answer_ends(arena.take<std::int32_t>(shape.has_images ? shape.count : 1)),
         tasks(arena.take<Range>(shape.count / kRowsPerTask + 1)),
@@ -25,7 +32,10 @@ struct Buffers {
         by_image(arena.take<Keyed32>(shape.has_images ? shape.count : 0)),
         by_class(arena.take<Keyed32>(shape.has_classes ? shape.count : 0)),
         kept(arena.take<bool>(shape.count)),
-        scratch(arena.take<std::byte>(shape.count * kScratchPerRow<T>)) {}
+        new_scores(arena.take<T>(rule.variant.changes_scores() ? shape.count : 0)),
+        bounding_boxes(
+            arena.take<Box<T>>(rule.variant.kind == RuleKind::rotated ? shape.count : 0)),
+        scratch(arena.take<std::byte>(shape.count * scratch_per_row(rule))) {}
 
   std::int32_t* image_ends;
   std::int32_t* answer_ends;
@@ -34,6 +44,8 @@ struct Buffers {
   Keyed32* by_image;  // Rows.
   Keyed32* by_class;  // Each image's places.
   bool* kept;
+  T* new_scores;  // By row, as are the next.
+  Box<T>* bounding_boxes;
   std::byte* scratch;
 };
 
@@ -59,8 +71,8 @@ void suppress_at_any_distance(const RankedGroup<T>& group, Scratch scratch) {
 template <class T>
 class Tuned {
  public:
-  static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& /*rule*/) {
-    return {.host = Arena::bytes_for<Buffers<T>>(shape)};
+  static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
+    return {.host = Arena::bytes_for<Buffers<T>>(shape, rule)};
   }
 
   static void run(const Call<T>& call) {
@@ -78,14 +90,14 @@ class Tuned {
       : input_(call.input),
         rule_(call.rule),
         team_(input_.count >= kSmallestSharedCall ? call.workspace.threads : 1),
-        buffers_(arena, input_.shape()) {}
+        buffers_(arena, input_.shape(), rule_) {}
 
   // No group can place more than max_out rows in the answer either.
   std::int32_t group_cap() const { return std::min(rule_.max_per_class, rule_.max_out); }
 
   // A lone thread reuses the memory that is in its cache.
   Scratch scratch_at(std::int32_t place) const {
-    return Scratch(buffers_.scratch + (team_.size() > 1 ? place : 0) * kScratchPerRow<T>);
+    return Scratch(buffers_.scratch + (team_.size() > 1 ? place : 0) * scratch_per_row(rule_));
   }
 
   Range places_of(std::int32_t image) const { return range_ending(buffers_.image_ends, image); }
@@ -141,23 +153,52 @@ class Tuned {
     for (double enough = rule_.top_k;;) {
       const bool is_early = worth_trying(wanted);
       const T least = score_reached_by(is_early ? wanted : enough, image, scratch);
-      const std::int32_t admitted =
-          admit(team.for_rows(places.size()), image, rule_, least, ranked);
+      const std::int32_t admitted = with_valid_angles(
+          ranked, admit(team.for_rows(places.size()), image, rule_, least, ranked));
       const std::int32_t ranks = std::min(admitted, rule_.top_k);
       if (rule_.ties.higher_row_first) std::reverse(ranked, ranked + admitted);
       sort(team, std::span(ranked, admitted), scratch);
-      if (ranks > 0) decide_ranks(team, {places.begin, places.begin + ranks});
+      const bool is_whole = ranks == rule_.top_k || least <= rule_.score_min;
+      if (ranks > 0) {
+        decide_ranks(team, {places.begin, places.begin + ranks}, is_whole ? kAnyScore<T> : least);
+      }
       const std::int32_t count = count_kept(team.for_rows(ranks), kept, ranks);
-      if (count >= rule_.max_out) return rule_.max_out;
-      if (ranks == rule_.top_k || least <= rule_.score_min) return count;
+      if (count >= rule_.max_out || is_whole) {
+        if (rule_.variant.changes_scores()) order_by_new_score(ranked, kept, ranks);
+        return std::min(count, rule_.max_out);
+      }
       wanted *= std::max(kRanksTriedGrowth, 2.0 * rule_.max_out / (count + 1));
       if (!is_early) enough *= kRanksTriedGrowth;
     }
   }
 
-  void decide_ranks(Team team, Range places) const {
+  std::int32_t with_valid_angles(RankedRow<T>* rows, std::int32_t count) const {
+    if (input_.angles == nullptr) return count;
+    const auto is_invalid = [&](const RankedRow<T>& row) {
+      return !is_finite(input_.angles[row.value]);
+    };
+    return std::remove_if(rows, rows + count, is_invalid) - rows;
+  }
+
+  // Moves the kept rows to the front.
+  void order_by_new_score(RankedRow<T>* ranked, bool* kept, std::int32_t ranks) const {
+    std::int32_t count = 0;
+    for (std::int32_t rank = 0; rank < ranks; ++rank) {
+      if (!std::exchange(kept[rank], false)) continue;
+      ranked[count] = {score_key(buffers_.new_scores[ranked[rank].value]), ranked[rank].value};
+      kept[count++] = true;
+    }
+    std::sort(ranked, ranked + count, [&](const RankedRow<T>& a, const RankedRow<T>& b) {
+      return ranks_before_in_image(a.key, rule_.ties.row_at(a.value, input_.count), b.key,
+                                   rule_.ties.row_at(b.value, input_.count));
+    });
+  }
+
+  // `least` is RuleContext's least_score, here and below.
+  void decide_ranks(Team team, Range places, T least) const {
     if (input_.classes == nullptr) {
-      return decide_group(team, places.size(), places.begin, nullptr, scratch_at(places.begin));
+      return decide_group(team, places.size(), places.begin, nullptr, least,
+                          scratch_at(places.begin));
     }
     team.for_rows(places.size()).for_each_part(places.size(), [&](int /*index*/, Range part) {
       const std::int32_t* classes = input_.classes;
@@ -169,10 +210,11 @@ class Tuned {
     });
     sort(team, std::span(buffers_.by_class + places.begin, places.size()),
          scratch_at(places.begin));
-    if (team_.size() == 1 || places.size() < 2 * kRowsPerTask) return decide_groups({}, places);
+    if (team_.size() == 1 || places.size() < 2 * kRowsPerTask)
+      return decide_groups({}, places, least);
     if (team.size() == 1) {
       const bool holds_up_others = places.size() > input_.count / team_.size();
-      return holds_up_others ? offer_groups(places) : decide_groups({}, places);
+      return holds_up_others ? offer_groups(places, least) : decide_groups({}, places, least);
     }
 
     Range* tasks = buffers_.tasks;
@@ -182,7 +224,7 @@ class Tuned {
     }
     team.for_each_job(
         count, places.size(), [&](std::int32_t i) { return tasks[i].size(); },
-        [&](std::int32_t i, Team own) { decide_groups(own, tasks[i]); });
+        [&](std::int32_t i, Team own) { decide_groups(own, tasks[i], least); });
   }
 
   // Where the group ends that holds the last of a task's rows from `first` in by_class.
@@ -190,26 +232,26 @@ class Tuned {
     return end_of_run(buffers_.by_class, std::min(first + kRowsPerTask, end) - 1, end);
   }
 
-  void offer_groups(Range members) const {
+  void offer_groups(Range members, T least) const {
     Team::offer((members.size() - 1) / kRowsPerTask + 1, [&](std::int32_t task) {
       const std::int32_t first = members.begin + task * kRowsPerTask;
       const std::int32_t begin = task == 0 ? first : end_of_task(first - kRowsPerTask, members.end);
-      decide_groups({}, {begin, end_of_task(first, members.end)});
+      decide_groups({}, {begin, end_of_task(first, members.end)}, least);
     });
   }
 
   // `members` is a range of by_class.
-  void decide_groups(Team team, Range members) const {
+  void decide_groups(Team team, Range members, T least) const {
     const Scratch scratch = scratch_at(members.begin);
     for (std::int32_t begin = members.begin, end = 0; begin < members.end; begin = end) {
       end = end_of_run(buffers_.by_class, begin, members.end);
-      decide_group(team, end - begin, 0, buffers_.by_class + begin, scratch);
+      decide_group(team, end - begin, 0, buffers_.by_class + begin, least, scratch);
     }
   }
 
   // The group's places count from `origin`.
   void decide_group(Team whole_team, std::int32_t size, std::int32_t origin, const Keyed32* places,
-                    Scratch scratch) const {
+                    T least, Scratch scratch) const {
     const RankedGroup<T> group{.pair = rule_.pair,
                                .boxes = input_.boxes,
                                .ranked = buffers_.ranked + origin,
@@ -219,7 +261,11 @@ class Tuned {
                                .cap = group_cap(),
                                .repairs_corners = rule_.repairs_corners};
     const Team team = whole_team.for_rows(size);
-    if (size == 1 || !rule_.pair.can_be_met()) {
+    if (rule_.variant.kind != RuleKind::greedy) {
+      follow_other_rule<T>(team, group,
+                           {input_, rule_, buffers_.new_scores, buffers_.bounding_boxes, least},
+                           scratch);
+    } else if (size == 1 || !rule_.pair.can_be_met()) {
       for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
     } else if (!rule_.pair.needs_intersection()) {
       suppress_at_any_distance(group, scratch);
@@ -237,6 +283,9 @@ class Tuned {
                  output.rows + answer.begin);
     });
     *output.count = buffers_.answer_ends[images_ - 1];
+    for (std::int32_t i = 0; output.scores != nullptr && i < *output.count; ++i) {
+      static_cast<T*>(output.scores)[i] = buffers_.new_scores[output.rows[i]];
+    }
   }
 
   BoxInput<T> input_;

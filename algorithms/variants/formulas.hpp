@@ -25,13 +25,18 @@ NMS_HOST_DEVICE inline double soft_fading(const TypedVariant<T>& variant, double
   return variant.kind == RuleKind::soft_linear ? -log1p(-iou) : iou * iou / variant.sigma;
 }
 
-// Matrix NMS's f(iou) / f(c), where c is the higher-ranked box's own largest IoU. A term that would
-// raise the score is 1, since the best box's term never does.
+// Matrix NMS's term is f(iou) / f(c), where c is the higher-ranked box's own largest IoU. A term
+// that would raise the score is 1, since the best box's term never does.
+// The key rises with the term and needs no exponential. matrix_factor() turns it into the term.
 template <class T>
-NMS_HOST_DEVICE inline double matrix_term(const TypedVariant<T>& variant, double iou, double c) {
-  if (iou <= c) return 1;
-  return variant.linear_kernel ? (1 - iou) / (1 - c)
-                               : exp(-variant.sigma * ((iou - c) * (iou + c)));
+NMS_HOST_DEVICE inline double matrix_key(const TypedVariant<T>& variant, double iou, double c) {
+  if (variant.linear_kernel) return iou <= c ? 1 : (1 - iou) / (1 - c);
+  return lesser((c - iou) * (iou + c), 0.0);
+}
+
+template <class T>
+NMS_HOST_DEVICE inline double matrix_factor(const TypedVariant<T>& variant, double key) {
+  return variant.linear_kernel ? key : exp(variant.sigma * key);
 }
 
 // The new score, or NaN if that is not above the floor.

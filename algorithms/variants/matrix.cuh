@@ -37,12 +37,11 @@ class Matrix : public Rescoring<T> {
     });
     grid_barrier();
     for_each_box([&](const Entry<T>& box, int row) {
-      double factor = 1;
+      double least = matrix_key(rule.variant, 0, 0);
       this->for_each_neighbour(box, rule, [&](int other, T iou) {
-        if (other < box.rank)
-          factor = lesser(factor, matrix_term(rule.variant, iou, largest_[other]));
+        if (other < box.rank) least = lesser(least, matrix_key(rule.variant, iou, largest_[other]));
       });
-      factor = warp_reduce(factor, cg::less<double>());
+      const double factor = matrix_factor(rule.variant, warp_reduce(least, cg::less<double>()));
       if (lane() == 0) new_scores_[row] = decayed(rule.variant, input.scores[row], factor);
     });
   }

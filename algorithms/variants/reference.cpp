@@ -148,13 +148,13 @@ class VariantReference {
 
   void decay_at_once(Rows rows) const {
     for (auto lower = rows.begin(); lower != rows.end(); ++lower) {
-      double factor = 1;
+      double least = matrix_key(rule_.variant, 0, 0);
       for (const Candidate<T>& higher : Rows(rows.begin(), lower)) {
         const double iou = counted_iou(rule_.pair, higher.box, lower->box);
         lower->note = std::max(lower->note, iou);
-        factor = std::min(factor, matrix_term(rule_.variant, iou, higher.note));
+        least = std::min(least, matrix_key(rule_.variant, iou, higher.note));
       }
-      lower->score = decayed(rule_.variant, lower->score, factor);
+      lower->score = decayed(rule_.variant, lower->score, matrix_factor(rule_.variant, least));
     }
   }
 

@@ -51,7 +51,7 @@ Exit apply(ApplyOptions options, const Invocation& invocation) {
   const std::vector<Algorithm> all = with_plugins(invocation.algorithms, options.plugins);
   if (!options.algorithm && !options.plugins.empty()) options.algorithm = all.back().name;
   // Starting a GPU takes longer than most files do.
-  const std::string usual = tuned_algorithm(Device::cpu, shared.rule.variant.kind).name;
+  const std::string usual = tuned_algorithm(Device::cpu).name;
   const Algorithm& algorithm = find_runnable(options.algorithm.value_or(usual), all);
   const auto solve = [&](const auto& set) { return text_of(kept_rows(algorithm, set, options)); };
   fmt::print("{}", std::visit(solve, load_any_set(options.data, shared)));
@@ -64,8 +64,7 @@ Action define_apply(CLI::App& command) {
   const auto options = std::make_shared<ApplyOptions>();
   command.add_option("FILE", options->data, "A file of boxes, or the name of a data set")
       ->required();
-  command.add_option("--algo", options->algorithm, "The algorithm")
-      ->default_str("cpu-tuned, or for another rule cpu-reference");
+  command.add_option("--algo", options->algorithm, "The algorithm")->default_str("cpu-tuned");
   add_plugin_option(command, options->plugins);
   add_shared_options(command, options->shared);
   add_rule_option(command, options->shared.rule.variant);

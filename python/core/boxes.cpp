@@ -129,7 +129,7 @@ class BoxCall {
     const Rule& rule = options.rule;
     const BoxInput<T> input = rows.input<T>(session);
     // The reference, which a quirk may call for, needs less workspace than any other method.
-    const Algorithm& usual = named ? *named : tuned_algorithm(session.device(), rule.variant.kind);
+    const Algorithm& usual = named ? *named : tuned_algorithm(session.device());
     Workspace workspace = session.workspace(usual.workspace_size<T>(input.shape(), rule));
     workspace.threads = options.threads;
     kept_.count = session.scratch_for<std::int32_t>(input.count + 1);

@@ -9,7 +9,7 @@ namespace nms::test {
 inline constexpr auto kVariantKinds = std::span(kRuleKinds).subspan<1>();
 
 inline const Algorithm& variant_method() {
-  return find_algorithm(device_under_test() == Device::cpu ? "cpu-reference" : "cuda-tuned");
+  return find_algorithm(device_under_test() == Device::cpu ? "cpu-tuned" : "cuda-tuned");
 }
 
 // The same rows as cx, cy, w and h, each turned by up to `most` degrees.
@@ -50,8 +50,8 @@ inline Rule random_rule_of(RuleKind kind, std::int32_t count, Random& random) {
   return rule;
 }
 
-// The replay shares no search and no loop with either method. In float32 a GPU also gives the
-// reference's bits, since all that differs between them is rounded away from float64.
+// The replay shares no search and no loop with any method. cpu-tuned also gives the reference's
+// bits. So does a GPU in float32, since all that differs between them is rounded away from float64.
 template <class T>
 void expect_right(const Set<T>& set, const Rule& given) {
   INFO(name_of(given.variant.kind) << " on " << describe(set.view().shape(), given));
@@ -64,11 +64,11 @@ void expect_right(const Set<T>& set, const Rule& given) {
   scores.reserve(answer.scores.size());
   for (const T listed : answer.scores) scores.push_back({listed});
   CHECK(harness::fault_in_replay(set.view(), rule, answer.rows, scores).value_or("none") == "none");
-  if (device_under_test() == Device::cpu || set.size() > 10'000) return;
-  if (sizeof(T) == sizeof(double) && rule.variant.changes_scores()) return;
-  if (rule.variant.kind == RuleKind::rotated && rule.iou_threshold == 0)
-    return;  // A last bit decides.
-  const Scored<T> expected = suppress_and_score(set.view(), rule);
+  const bool a_last_bit_decides =
+      (sizeof(T) == sizeof(double) && rule.variant.changes_scores()) ||
+      (rule.variant.kind == RuleKind::rotated && rule.iou_threshold == 0);
+  if (set.size() > 10'000 || (device_under_test() == Device::cuda && a_last_bit_decides)) return;
+  const Scored<T> expected = score(find_algorithm("cpu-reference"), set, rule);
   expect_same(expected.rows, answer.rows);
   CHECK((expected.scores == answer.scores));
 }

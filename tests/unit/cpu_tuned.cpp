@@ -8,6 +8,7 @@
 #include "harness/checking/certificate.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/simd_targets.hpp"
+#include "tests/support/variants.hpp"
 
 namespace nms::test {
 namespace {
@@ -216,6 +217,40 @@ TEMPLATE_TEST_CASE("ragged batches give one answer on any threads and target", "
       expect_on_any_threads(set, each, expected);
       on_each_simd_target([&] { expect_same(expected, tuned(set, each, 1)); });
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("the other rules give the reference's bits on any threads and target", "", float,
+                   double) {
+  Random random(61);
+  for (const RuleKind kind : kVariantKinds) {
+    Set<TestType> set = generated<TestType>("clustered", 9000);
+    add_groups(set, 40, 3, random);
+    set = suited_to(kind, set, random);
+    // Under a small cap only the best rows are read at first.
+    for (const Rule& rule : {rule_of(kind), Rule{.max_out = 20, .variant = {kind}},
+                             Rule{.max_per_class = 2, .max_out = 60, .variant = {kind}}}) {
+      INFO(name_of(kind) << " on " << describe(set.view().shape(), rule));
+      const Scored<TestType> expected = score(find_algorithm("cpu-reference"), set, rule);
+      on_each_simd_target([&] {
+        for (const int threads : {1, 3}) {
+          const auto answer = harness::score_once(find_algorithm("cpu-tuned"), set, rule, threads);
+          expect_same(expected.rows, answer.rows);
+          CHECK((expected.scores == answer.scores));
+        }
+      });
+    }
+  }
+}
+
+TEST_CASE("a decaying rule under a cap reads more rows when the best ones have all decayed") {
+  Set<float> set = generated("pile", 3000);
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    const auto left = static_cast<float>(5000 + 30 * row);
+    if (set.scores[row] < 0.2F) set.boxes[row] = {left, 0, left + 20, 20};
+  }
+  for (const RuleKind kind : {RuleKind::soft_linear, RuleKind::soft_gaussian, RuleKind::matrix}) {
+    expect_right(set, {.max_out = 30, .variant = {kind}});
   }
 }
 

@@ -1,11 +1,10 @@
-// One image's rows of one class, and the two ways to decide which of them are kept.
+// One image's rows of one class, and the strategies that decide which of them are kept.
 #pragma once
 
 #include <cstdint>
 
 #include "algorithms/cpu/tuned/sort.hpp"
-#include "algorithms/pair_test.hpp"
-#include "algorithms/ranking.hpp"
+#include "algorithms/rule.hpp"
 
 namespace nms::cpu {
 
@@ -28,7 +27,8 @@ struct RankedGroup {
   std::int32_t place(std::int32_t rank) const {
     return places != nullptr ? places[rank].value : rank;
   }
-  const Box<T>& box(std::int32_t rank) const { return boxes[ranked[place(rank)].value]; }
+  std::int32_t row(std::int32_t rank) const { return ranked[place(rank)].value; }
+  const Box<T>& box(std::int32_t rank) const { return boxes[row(rank)]; }
   bool& is_kept(std::int32_t rank) const { return kept[place(rank)]; }
 };
 
@@ -40,5 +40,22 @@ bool suppress_by_blocks(const RankedGroup<T>& group, int tree_threads, Scratch s
 // Costs kept boxes x their neighbours. Its scratch fits the share of kBlocksBeforeForecast blocks.
 template <class T>
 void suppress_by_tree(Team team, const RankedGroup<T>& group, Scratch scratch);
+
+// What the other rules need beside the group.
+template <class T>
+struct RuleContext {
+  const BoxInput<T>& input;
+  const TypedRule<T>& rule;
+  T* new_scores;           // By row, where the rule changes scores.
+  Box<T>* bounding_boxes;  // By row, for rotated boxes.
+  // Rows with a lower score may be missing from the group, so a lower new score is not yet final,
+  // and its box is not marked as kept.
+  T least_score;
+};
+
+// Any rule but plain greedy NMS. Costs boxes x their neighbours, on one thread.
+template <class T>
+void follow_other_rule(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
+                       Scratch scratch);
 
 }  // namespace nms::cpu

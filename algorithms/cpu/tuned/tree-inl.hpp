@@ -65,7 +65,16 @@ class Tree {
   // Calls visit(leaf) for each leaf that may hold a box in conflict with `box`.
   template <class Visit>
   HWY_INLINE void for_each_leaf_near(const Box<T>& box, const Visit& visit) const {
-    if (pair_.is_inert(box)) return;
+    any_leaf_near(box, [&](std::int32_t leaf) HWY_ATTR {
+      visit(leaf);
+      return false;
+    });
+  }
+
+  // The same until test(leaf) holds. Returns whether it did.
+  template <class Test>
+  HWY_INLINE bool any_leaf_near(const Box<T>& box, const Test& test) const {
+    if (pair_.is_inert(box)) return false;
     const Bounds own{grid_.core_of(box), pair_.area(box) * least_area_ratio_, pair_.area(box)};
     std::array<std::int32_t, kMostLevels * kPack> stack;
     stack[0] = 0;
@@ -78,10 +87,11 @@ class Tree {
         }
       } else {
         for (; children != 0; children &= children - 1) {
-          visit((node - first_twig_) * kPack + std::countr_zero(children));
+          if (test((node - first_twig_) * kPack + std::countr_zero(children))) return true;
         }
       }
     }
+    return false;
   }
 
  private:
