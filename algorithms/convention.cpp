@@ -130,7 +130,7 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   if (rule.agnostic) input.classes = nullptr;
   const auto box_of = [&](std::int32_t row) { return typed.repaired(input.boxes[row]); };
   const auto area_of = [&](std::int32_t row) {
-    return typed.pair.wide_areas(box_of(row), typed.pair.empty_box()).united;
+    return typed.pair.wide_areas(box_of(row), typed.pair.empty_box()).union_area;
   };
 
   // Most inputs have no box of a suspect size, and need no allocation.

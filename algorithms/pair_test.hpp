@@ -14,10 +14,10 @@ NMS_HOST_DEVICE inline T area(const Box<T>& box) {
 // A pair's intersection I and union U.
 template <class T>
 struct Areas {
-  T shared;
-  T united;
+  T intersection;
+  T union_area;
 
-  NMS_HOST_DEVICE T iou() const { return shared / united; }
+  NMS_HOST_DEVICE T iou() const { return intersection / union_area; }
 };
 
 // side(low, high) gives the length between two coordinates.
@@ -26,10 +26,10 @@ NMS_HOST_DEVICE inline auto areas_of(const Box<T>& a, const Box<T>& b, Side side
   using Length = decltype(side(a.x1, a.x2));
   const Length width = greater(side(greater(a.x1, b.x1), lesser(a.x2, b.x2)), Length{0});
   const Length height = greater(side(greater(a.y1, b.y1), lesser(a.y2, b.y2)), Length{0});
-  const Length shared = rounded_product(width, height);
+  const Length intersection = rounded_product(width, height);
   const Length both = rounded_product(side(a.x1, a.x2), side(a.y1, a.y2)) +
                       rounded_product(side(b.x1, b.x2), side(b.y1, b.y2));
-  return Areas<Length>{shared, both - shared};
+  return Areas<Length>{intersection, both - intersection};
 }
 
 template <class T>
@@ -90,9 +90,9 @@ struct PairTest {
       return wide_areas(a, b).iou() > wide_threshold;
     const Areas<T> areas = areas_of(a, b, [this](T low, T high) { return side(low, high); });
     if (kPlain || formula == Formula::quotient) return areas.iou() > threshold;
-    const T bar = rounded_product(threshold, areas.united);
-    return areas.shared > 0 &&
-           (formula == Formula::product ? areas.shared > bar : areas.shared >= bar);
+    const T bar = rounded_product(threshold, areas.union_area);
+    return areas.intersection > 0 &&
+           (formula == Formula::product ? areas.intersection > bar : areas.intersection >= bar);
   }
 
   // False only where the intersection is empty, and must not be.

@@ -80,7 +80,7 @@ struct TypedRule {
   bool conflict_as_empty(const Box<T>& a, const Box<T>& b) const {
     if (!empty_boxes_conflict) return false;
     const Areas<double> areas = pair.wide_areas(a, b);
-    return areas.united + areas.shared <= Scalar<double>::kEpsilon;
+    return areas.union_area + areas.intersection <= Scalar<double>::kEpsilon;
   }
 
   PairTest<T> pair;  // Under a variant, it passes at least the pairs that affect each other.

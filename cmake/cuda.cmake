@@ -26,7 +26,10 @@ elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   string(REGEX MATCHALL "[0-9]+" CMAKE_CUDA_ARCHITECTURES "${capabilities}")
   list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
   if(no_gpu OR NOT CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # The last also embeds PTX, for later GPUs.
+    set(CMAKE_CUDA_ARCHITECTURES 90) # This also embeds PTX, for later GPUs.
+    if(NMS_BENCH_ALL_GPUS)
+      list(PREPEND CMAKE_CUDA_ARCHITECTURES 80-real)
+    endif()
   endif()
 endif()
 

@@ -5,7 +5,8 @@ foreach(name IN LISTS recorded_sets)
   list(APPEND recorded_files ${CMAKE_CURRENT_SOURCE_DIR}/recorded/${name}.npz)
 endforeach()
 file(CONFIGURE OUTPUT recorded_sets.inc CONTENT "@recorded_list@")
-set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${recorded_files}")
+set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${recorded_files}"
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(nms_datasets
   box_set.cpp catalog.cpp
@@ -25,3 +26,4 @@ target_link_libraries(nms_datasets
   PUBLIC nms_box_types
   PRIVATE fmt::fmt JPEG::JPEG nlohmann_json::nlohmann_json PkgConfig::libexif PkgConfig::libutf8proc
           PkgConfig::libzip PNG::PNG ${NMS_NETPBM_LIBRARY})
+compile_by_folder(nms_datasets)

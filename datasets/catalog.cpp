@@ -37,7 +37,7 @@ std::vector<std::string> recorded_names_and(std::span<const Generator> chosen) {
   return names;
 }
 
-[[noreturn]] void refuse_upright_set() {
+[[noreturn]] void refuse_axis_aligned_set() {
   throw NoAngles("it has no angles; the generator aerial has rotated boxes");
 }
 
@@ -47,7 +47,7 @@ std::optional<Loaded> built_in(const std::string& name, std::uint64_t seed, bool
   for (const Recorded& recorded : recorded_sets()) {
     if (recorded.name != stem) continue;
     if (!rest.empty()) refuse("a recorded set has a fixed size; only generators take parameters");
-    if (rotated) refuse_upright_set();
+    if (rotated) refuse_axis_aligned_set();
     return std::get<Loaded>(boxes_in(read_npz(recorded.npz, {}), {}, Precision::f32));
   }
   for (const Generator& generator : generators()) {
@@ -56,7 +56,7 @@ std::optional<Loaded> built_in(const std::string& name, std::uint64_t seed, bool
     const std::int32_t classes = take_parameter(rest, "class count", 1, 1);
     if (!rest.empty()) refuse("a generator is written NAME[:N[:CLASSES]]");
     const auto generate = rotated ? generator.generate_rotated : generator.generate;
-    if (generate == nullptr) refuse_upright_set();
+    if (generate == nullptr) refuse_axis_aligned_set();
     return Loaded{generate(count, classes, seed)};
   }
   return std::nullopt;

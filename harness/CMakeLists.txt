@@ -11,7 +11,7 @@ add_library(nms_harness
   backends/backend.cpp backends/host.cpp
   boxes/class_shift.cpp boxes/contenders.cpp boxes/prepared_call.cpp
   checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/listing.cpp
-  checking/oracle.cpp checking/replay.cpp checking/standings.cpp checking/variant_oracle.cpp
+  checking/oracle.cpp checking/replay.cpp checking/score_bounds.cpp checking/variant_oracle.cpp
   cli/apply.cpp cli/cli.cpp cli/compare.cpp cli/export.cpp cli/files.cpp cli/list.cpp
   cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/sweep.cpp
   cli/entries.cpp cli/onnx_answer.cpp cli/read_options.cpp
@@ -21,9 +21,9 @@ add_library(nms_harness
   conformance/conformance.cpp conformance/examiner.cpp conformance/inference.cpp
   conformance/isolated.cpp conformance/shrink.cpp conformance/small_cases.cpp conformance/suite.cpp
   conformance/summary.cpp
-  diagnosis/departures.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
+  diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
-  diagnosis/pair_judge.cpp diagnosis/question.cpp
+  diagnosis/pair_judge.cpp diagnosis/test_case.cpp
   plugins/plugin.cpp
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp
@@ -42,6 +42,7 @@ target_compile_definitions(nms_harness PRIVATE
 if(NMS_HAS_CUDA)
   target_sources(nms_harness PRIVATE backends/cuda.cpp)
 endif()
+compile_by_folder(nms_harness)
 
 add_executable(nms-bench cli/main.cpp)
 target_link_libraries(nms-bench PRIVATE nms_harness)

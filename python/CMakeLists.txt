@@ -6,6 +6,7 @@ nanobind_add_module(nms_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 if(NMS_HAS_CUDA)
   target_sources(nms_python PRIVATE core/gpu.cu)
 endif()
+compile_by_folder(nms_python)
 target_link_libraries(nms_python PRIVATE nms_harness CLI11::CLI11 fmt::fmt)
 target_compile_definitions(nms_python PRIVATE NMS_VERSION="${PROJECT_VERSION}")
 # Another module in the process may have its own CUDA runtime or its own copy of this library.

@@ -24,8 +24,8 @@ void add_processes(Timing& into, const Timing& more, Repeats repeats) {
     const bool is_known = std::count(into.samples.begin(), into.samples.end(), process) > 0;
     if (!is_known || repeats == Repeats::count) samples.push_back(process);
   }
-  if (samples.size() > kMostProcesses) {
-    throw std::invalid_argument(fmt::format("a result holds at most {} processes", kMostProcesses));
+  if (samples.size() > kMaxProcesses) {
+    throw std::invalid_argument(fmt::format("a result holds at most {} processes", kMaxProcesses));
   }
   into = summarise(std::move(samples));
 }
@@ -122,7 +122,7 @@ Report join(std::span<const Report> parts) {
 }
 
 std::vector<std::string> missing_shards(std::span<const Report> reports) {
-  constexpr std::size_t kMostNamed = 20;
+  constexpr std::size_t kMaxNamed = 20;
   std::map<std::pair<std::string, int>, std::set<int>> sweeps;
   for (const Report& report : reports) {
     if (const auto& shard = report.shard) {
@@ -133,7 +133,7 @@ std::vector<std::string> missing_shards(std::span<const Report> reports) {
   for (const auto& [sweep, present] : sweeps) {
     const std::size_t absent = sweep.second - present.size();
     std::vector<std::string> named;
-    for (int number = 1; named.size() < std::min(absent, kMostNamed); ++number) {
+    for (int number = 1; named.size() < std::min(absent, kMaxNamed); ++number) {
       if (!present.contains(number)) named.push_back(std::to_string(number));
     }
     if (absent > named.size()) named.push_back(fmt::format("{} more", absent - named.size()));

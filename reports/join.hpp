@@ -14,7 +14,7 @@ enum class Repeats { count, drop };
 
 // Appends new results, and gathers the samples of those that `into` has as further processes. A
 // result that is wrong or failed in any process stays so. Throws std::invalid_argument if the
-// hardware, the commit or the build differs, or past kMostProcesses.
+// hardware, the commit or the build differs, or past kMaxProcesses.
 void join_into(Report& into, const Report& part, Repeats repeats);
 
 // The same for all of them, at least one, which may overlap. The whole is partial if a part is, or

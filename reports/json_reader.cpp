@@ -49,8 +49,8 @@ std::vector<double> samples_of_a_process(const Field& field) {
 Timing timing(const Field& field) {
   const Field samples = field["samples"];
   auto processes = samples.list(samples_of_a_process);
-  samples.require(!processes.empty() && processes.size() <= kMostProcesses,
-                  fmt::format("a list for each of 1 to {} processes", kMostProcesses));
+  samples.require(!processes.empty() && processes.size() <= kMaxProcesses,
+                  fmt::format("a list for each of 1 to {} processes", kMaxProcesses));
   Timing read = summarise(std::move(processes));
   read.median = microseconds(field["median"]);
   read.q1 = field.maybe("q1", microseconds).value_or(read.q1);

@@ -16,7 +16,7 @@ namespace nms::reports {
 inline constexpr int kSchemaVersion = 1;
 
 // A comparison holds a ratio for every two processes, one from each side.
-inline constexpr int kMostProcesses = 1000;
+inline constexpr int kMaxProcesses = 1000;
 
 enum class Status { ok, wrong, skipped, failed };
 

@@ -39,11 +39,11 @@ program_packages=(g++ cmake ninja-build pkgconf libbenchmark-dev libcli11-dev li
   libfmt-dev libhwy-dev libjpeg-dev libkainjow-mustache-dev libnetpbm-dev libpng-dev libssl-dev
   libutf8proc-dev libzip-dev nlohmann-json3-dev)
 
-# Sets up build/; the arguments go to CMake.
+# Sets up build/; the arguments go to CMake. One GPU architecture halves the CUDA compile time.
 configure() {
-  local generator=()
-  [[ -e $build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$root" -B "$build" "${generator[@]}" "$@" >&2
+  local first=()
+  [[ -e $build/CMakeCache.txt ]] || first=(-G Ninja -DNMS_BENCH_ALL_GPUS=OFF)
+  cmake -S "$root" -B "$build" "${first[@]}" "$@" >&2
 }
 
 configure_program() {

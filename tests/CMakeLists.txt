@@ -11,6 +11,7 @@ add_library(nms_method_tests OBJECT
   methods/conventions.cpp methods/differential.cpp methods/edges.cpp methods/extremes.cpp methods/known_answers.cpp
   methods/operators.cpp methods/simple_call.cpp methods/variants.cpp)
 target_link_libraries(nms_method_tests PUBLIC nms_test_support)
+compile_by_folder(nms_method_tests)
 
 add_executable(nms-cpu-tests
   unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
@@ -19,17 +20,29 @@ add_executable(nms-cpu-tests
   unit/replay.cpp unit/sampling.cpp unit/screened_test.cpp unit/spatial_grid.cpp
   unit/truth.cpp)
 target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests hwy::hwy OpenMP::OpenMP_CXX)
-add_test(NAME cpu COMMAND nms-cpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+compile_by_folder(nms-cpu-tests)
+add_test(NAME cpu COMMAND nms-cpu-tests ~[outside] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Catch2 2 cannot skip a test, so those that need files from outside the repository run apart.
+add_test(NAME outside COMMAND nms-cpu-tests [outside] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(outside PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
+
+# For scripts/test-sanitizers.
+add_executable(nms-sanitized-tests EXCLUDE_FROM_ALL
+  methods/extremes.cpp methods/variants.cpp unit/cpu_methods.cpp unit/cpu_tuned.cpp unit/edges.cpp unit/readers.cpp)
+target_link_libraries(nms-sanitized-tests PRIVATE nms_test_support hwy::hwy OpenMP::OpenMP_CXX)
+compile_by_folder(nms-sanitized-tests)
 
 add_executable(nms-checker-tests
   checker/conform.cpp checker/faulty_ports.cpp checker/ports.cpp checker/verify.cpp
   unit/cpu_methods.cpp)
 target_link_libraries(nms-checker-tests PRIVATE nms_test_support)
+compile_by_folder(nms-checker-tests)
 add_test(NAME checker COMMAND nms-checker-tests)
 
 if(NMS_HAS_CUDA)
   add_executable(nms-gpu-tests gpu/edges.cpp gpu/gpu_methods.cpp gpu/streams.cpp gpu/tuned_paths.cpp)
   target_link_libraries(nms-gpu-tests PRIVATE nms_method_tests)
+  compile_by_folder(nms-gpu-tests)
   add_test(NAME gpu COMMAND nms-gpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -148,7 +148,7 @@ class Cluster {
   }
 
   // A full list may lack some blockers.
-  bool is_struck(Rank rank) const {
+  bool is_suppressed(Rank rank) const {
     const auto survived = [&](Rank blocker) { return survives_[blocker]; };
     const std::span list(lists_ + list_starts_[rank], lists_ + list_starts_[rank + 1]);
     return std::any_of(list.begin(), list.end(), survived) ||
@@ -159,7 +159,7 @@ class Cluster {
   void iterate() {
     std::fill_n(survives_, count_, true);
     for (Rank first = 0; first < count_; ++first) {
-      for (Rank rank = first; rank < count_; ++rank) survives_next_[rank] = !is_struck(rank);
+      for (Rank rank = first; rank < count_; ++rank) survives_next_[rank] = !is_suppressed(rank);
       first = static_cast<Rank>(
           std::mismatch(survives_ + first, survives_ + count_, survives_next_ + first).first -
           survives_);

@@ -149,7 +149,7 @@ class Tuned {
     const auto worth_trying = [&](double ranks) {
       return ranks * kRanksTriedGrowth < std::min(places.size(), rule_.top_k);
     };
-    double wanted = kFewestRanksTried + kRanksTriedPerKept * rule_.max_out;
+    double wanted = kMinRanksTried + kRanksTriedPerKept * rule_.max_out;
     for (double enough = rule_.top_k;;) {
       const bool is_early = worth_trying(wanted);
       const T least = score_reached_by(is_early ? wanted : enough, image, scratch);

@@ -11,7 +11,7 @@ namespace nms::cuda {
 namespace {
 
 constexpr int kTile = BitmaskLayout::kTile;
-constexpr int kMostGridRows = 65535;
+constexpr int kMaxGridRows = 65535;
 
 // blockIdx.x is the row of tiles; blockIdx.y counts columns from the diagonal.
 template <class T, class Pair>
@@ -98,7 +98,7 @@ struct Bitmask {
     const Mask host_mask(host_arena, layout);
 
     with_simplest(rule.pair, [&]<class Pair>(const Pair& pair) {
-      launch(fill_mask<T, Pair>, dim3(layout.tiles, std::min(layout.band, kMostGridRows)), kTile,
+      launch(fill_mask<T, Pair>, dim3(layout.tiles, std::min(layout.band, kMaxGridRows)), kTile,
              call.stream, ranked, pair, layout, device_mask.words);
     });
     copy_async(host_mask.words, device_mask.words, layout.words(), stream);

@@ -1,27 +1,27 @@
-// cuda-tuned: one kernel ranks the rows, finds each box's higher-ranked conflicts, decides by
-// dataflow and writes the answer. It never waits for the host. The row count picks the way.
+// cuda-tuned: one kernel ranks the rows, finds each box's higher-ranked conflicts, resolves them
+// and writes the answer. It never waits for the host. tuned/README.md maps its files and phases.
 // Cost: linear in the boxes and their neighbours in a grid; memory linear, whatever the overlap.
 #include <algorithm>
 
 #include "algorithms/cuda/steps/choice.hpp"
-#include "algorithms/cuda/tuned/ways.cuh"
+#include "algorithms/cuda/tuned/paths.cuh"
 
 namespace nms::cuda::tuned {
 namespace {
 
 template <class T>
 struct Tuned {
-  // Enough for any way, since the choice depends on the device.
+  // Enough for any path, since the choice depends on the device.
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     return {.device = std::max(Arena::bytes_for<Tiled<T, true>>(shape, rule.pair),
                                Arena::bytes_for<Indexed<T, true>>(shape, rule.pair))};
   }
 
   static void run(Call<T> call) {
-    spare_class_cap(call);
+    drop_redundant_class_cap(call);
     const auto& [input, rule, output, workspace, stream] = call;
     if (input.count == 0) return write_empty_answer(output, stream);
-    is_plain(rule) ? launch_way<true>(call) : launch_way<false>(call);
+    is_plain(rule) ? launch_path<true>(call) : launch_path<false>(call);
   }
 };
 

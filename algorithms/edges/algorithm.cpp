@@ -14,7 +14,7 @@ const EdgeImplementation<T>& checked_implementation(const EdgeAlgorithm& algorit
   for (const std::int32_t side : {grid.width, grid.height}) {
     require(side >= 0 && side <= kLongestGridSide, "a side of the grid must lie in [0, 2^24]");
   }
-  require(grid.samples() <= kMostGridSamples, "the grid must have at most 2^36 samples");
+  require(grid.samples() <= kMaxGridSamples, "the grid must have at most 2^36 samples");
   const auto& implementation =
       std::get<const EdgeImplementation<T>&>(std::tie(algorithm.method.f32, algorithm.method.f64));
   if (implementation.fill_maps && implementation.fill_list) return implementation;

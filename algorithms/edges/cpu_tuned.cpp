@@ -17,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nms::edges::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t kMostLanes = 16;
+constexpr std::size_t kMaxLanes = 16;
 
 template <class T>
 struct MapWriter {
@@ -50,7 +50,7 @@ struct ListWriter {
   template <class D>
   HWY_INLINE void put(D d, const EdgeLanes<D>& edges, std::int64_t /*index*/, int repeated) {
     if (hn::AllFalse(d, edges.found)) return;
-    std::array<std::array<T, kMostLanes>, 3> fields;
+    std::array<std::array<T, kMaxLanes>, 3> fields;
     hn::StoreU(edges.x, d, fields[0].data());
     hn::StoreU(edges.y, d, fields[1].data());
     hn::StoreU(edges.strength, d, fields[2].data());
@@ -81,7 +81,7 @@ Writer scan_rows(D d, const Planes<T> planes, const EdgeTest<T> test, Writer wri
 
 template <class T, class Writer>
 Writer scan(const EdgeCall<T>& call, Writer writer) {
-  const hn::CappedTag<T, kMostLanes> wide;
+  const hn::CappedTag<T, kMaxLanes> wide;
   const std::int64_t inside = call.planes.grid.width - std::int64_t{2} * call.test.border;
   if (inside <= 0) return writer;
   return inside >= static_cast<std::int64_t>(hn::Lanes(wide))

@@ -50,8 +50,8 @@ HWY_INLINE EdgeLanes<D> decide_lanes(D d, const EdgeTest<T>& test, const Planes<
     const auto beside = [&](const T* at) HWY_ATTR {
       return hn::IfThenElse(leftward, hn::LoadU(d, at - across), hn::LoadU(d, at + across));
     };
-    const auto upright = hn::IfThenElse(upward, hn::LoadU(d, above), hn::LoadU(d, below));
-    const auto axis = hn::IfThenElse(horizontal, beside(centre), upright);
+    const auto axis_aligned = hn::IfThenElse(upward, hn::LoadU(d, above), hn::LoadU(d, below));
+    const auto axis = hn::IfThenElse(horizontal, beside(centre), axis_aligned);
     const auto diagonal = hn::IfThenElse(upward, beside(above), beside(below));
     return hn::Add(hn::Mul(hn::Sub(hn::Set(d, 1), slope), axis), hn::Mul(slope, diagonal));
   };

@@ -8,7 +8,7 @@
 namespace nms {
 
 inline constexpr std::int32_t kLongestGridSide = 1 << 24;  // float32 holds every row and column.
-inline constexpr std::int64_t kMostGridSamples = std::int64_t{1} << 36;  // One launch covers them.
+inline constexpr std::int64_t kMaxGridSamples = std::int64_t{1} << 36;  // One launch covers them.
 
 // Samples lie row after row, with no padding. x is the column and y the row.
 struct Grid {

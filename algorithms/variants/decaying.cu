@@ -2,7 +2,7 @@
 // exceeds then orders and caps the rows by them.
 #include <tuple>
 
-#include "algorithms/cuda/tuned/launch_way.cuh"
+#include "algorithms/cuda/tuned/cooperative_launch.cuh"
 #include "algorithms/variants/matrix.cuh"
 #include "algorithms/variants/soft.cuh"
 
@@ -35,9 +35,9 @@ class DecayThenOrder {
     T* const new_scores = NewScores(arena, count).by_row;
     call.workspace.device = arena.rest();
     if (call.rule.variant.kind == RuleKind::matrix) {
-      launch_together<Matrix<T>>(call, blocks_for(count), new_scores);
+      launch_cooperative<Matrix<T>>(call, blocks_for(count), new_scores);
     } else {
-      launch_together<Soft<T>>(call, blocks_for(count), new_scores);
+      launch_cooperative<Soft<T>>(call, blocks_for(count), new_scores);
     }
 
     call.input.scores = new_scores;

@@ -1,7 +1,7 @@
-// DIoU-NMS. A pair that it suppresses is one that greedy NMS would, so the greedy way finds and
+// DIoU-NMS. A pair that it suppresses is one that greedy NMS would, so the greedy path finds and
 // resolves the pairs, and each is confirmed by its centres' distance.
+#include "algorithms/cuda/tuned/cooperative_launch.cuh"
 #include "algorithms/cuda/tuned/indexed.cuh"
-#include "algorithms/cuda/tuned/launch_way.cuh"
 #include "algorithms/variants/formulas.hpp"
 
 namespace nms::cuda::tuned {
@@ -24,17 +24,17 @@ struct ByDistance {
 
 template <class T>
 struct Diou {
-  using Way = Indexed<T, false, ByDistance<T>>;
+  using Path = Indexed<T, false, ByDistance<T>>;
 
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.device = Arena::bytes_for<Way>(shape, rule.pair)};
+    return {.device = Arena::bytes_for<Path>(shape, rule.pair)};
   }
 
   static void run(Call<T> call) {
     if (call.input.count == 0) return write_empty_answer(call.output, call.stream);
-    spare_class_cap(call);
-    launch_together<Way>(call, blocks_for(call.input.count),
-                         ByDistance<T>{call.rule.variant, call.rule.pair});
+    drop_redundant_class_cap(call);
+    launch_cooperative<Path>(call, blocks_for(call.input.count),
+                             ByDistance<T>{call.rule.variant, call.rule.pair});
   }
 };
 

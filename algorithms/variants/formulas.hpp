@@ -19,9 +19,9 @@ NMS_HOST_DEVICE inline T counted_iou(const PairTest<T, kPlain>& pair, const Box<
   return iou > pair.threshold ? iou : 0;
 }
 
-// Soft-NMS multiplies a score by exp(-fading) for each box that is picked before it.
+// Soft-NMS multiplies a score by exp(-log decay) for each box that is picked before it.
 template <class T>
-NMS_HOST_DEVICE inline double soft_fading(const TypedVariant<T>& variant, double iou) {
+NMS_HOST_DEVICE inline double soft_log_decay(const TypedVariant<T>& variant, double iou) {
   return variant.kind == RuleKind::soft_linear ? -log1p(-iou) : iou * iou / variant.sigma;
 }
 
@@ -64,7 +64,8 @@ NMS_HOST_DEVICE inline double distance_penalty(const TypedVariant<T>& variant, c
   return variant.beta == 1 ? share : pow(share, variant.beta);
 }
 
-// The pair test bounds both of these: it has DIoU's threshold, and passes any hulls that meet.
+// The pair test bounds both of these: it has DIoU's threshold, and passes any bounding boxes that
+// meet.
 template <class T, bool kPlain>
 NMS_HOST_DEVICE inline bool conflict_by_distance(const TypedVariant<T>& variant,
                                                  const PairTest<T, kPlain>& pair, const Box<T>& a,
@@ -83,22 +84,23 @@ NMS_HOST_DEVICE inline double rotated_overlap(const TypedVariant<T>& variant, co
 }
 
 template <class T>
-NMS_HOST_DEVICE inline bool conflict_as_turned(const TypedVariant<T>& variant,
-                                               const Oriented& higher, const Oriented& lower) {
+NMS_HOST_DEVICE inline bool conflict_by_rotated_iou(const TypedVariant<T>& variant,
+                                                    const Oriented& higher, const Oriented& lower) {
   return static_cast<T>(rotated_overlap(variant, higher, lower)) > variant.threshold;
 }
 
-// A rotated row, as the exact test and the pair test take it. An invalid one gets an invalid hull.
+// A rotated row, as the exact test and the pair test take it. An invalid one gets an invalid
+// bounding box.
 template <class T>
-struct Turned {
-  NMS_HOST_DEVICE Turned(const TypedRule<T>& rule, const BoxInput<T>& input, std::int32_t row) {
+struct RotatedRow {
+  NMS_HOST_DEVICE RotatedRow(const TypedRule<T>& rule, const BoxInput<T>& input, std::int32_t row) {
     if (!rule.admits(input.boxes[row], input.scores[row]) || !is_finite(input.angles[row])) return;
     exact = Oriented::of(input.boxes[row], input.angles[row], rule.variant.half_turn);
-    hull = exact.hull<T>();
+    bounding_box = exact.bounding_box<T>();
   }
 
   Oriented exact{};
-  Box<T> hull{static_cast<T>(NAN), 0, 0, 0};
+  Box<T> bounding_box{static_cast<T>(NAN), 0, 0, 0};
 };
 
 }  // namespace nms

@@ -8,7 +8,7 @@ namespace nms::cuda::tuned {
 template <class T>
 class Matrix : public Rescoring<T> {
   using Base = Rescoring<T>;
-  using Base::board_, Base::index_, Base::new_scores_;
+  using Base::graph_, Base::index_, Base::new_scores_;
 
  public:
   using Rule = typename Base::Rule;
@@ -23,7 +23,7 @@ class Matrix : public Rescoring<T> {
     const auto for_each_box = [&](auto step) {
       for (int position = grid_warp(); position < index_.size(); position += grid_warps()) {
         const Entry<T> box = index_.entry_at(position);
-        const int row = board_.rows[box.rank];
+        const int row = graph_.rows[box.rank];
         if (!isnan(new_scores_[row])) step(box, row);
       }
     };

@@ -17,41 +17,43 @@ class Rescoring : public RankedIndex<T, false> {
       : RankedIndex<T, false>(arena, shape, pair), new_scores_(new_scores) {}
 
  protected:
-  using RankedIndex<T, false>::board_, RankedIndex<T, false>::index_;
+  using RankedIndex<T, false>::graph_, RankedIndex<T, false>::index_;
 
   // Calls begin(rank, score) for each rank, with 0 for one whose new score is already final.
   template <class Key, class Begin>
   __device__ void prepare(const BoxInput<T>& input, const Rule& rule, Begin begin) const {
     this->template rank_and_index<Key>(input, rule);
-    for_each_index(board_.count, [&](int rank) {
-      const int row = board_.rows[rank];
-      const State state = board_.within(rank, rule.top_k) ? board_.poll(rank) : kDropped;
+    for_each_index(graph_.count, [&](int rank) {
+      const int row = graph_.rows[rank];
+      const State state = graph_.within(rank, rule.top_k) ? graph_.load_state(rank) : kDropped;
       const T score =
           state == kDropped ? static_cast<T>(NAN) : decayed(rule.variant, input.scores[row], 1);
       new_scores_[row] = score;
-      begin(rank, state == kOpen && !isnan(score) ? score : 0);
+      begin(rank, state == kUndecided && !isnan(score) ? score : 0);
     });
     grid_barrier();
   }
 
   // The whole warp calls this. visit(rank, iou) comes on some lane, once for each box that counts.
   template <class Visit>
-  __device__ void for_each_neighbour(const Entry<T>& asker, const Rule& rule, Visit visit) const {
-    RunWalker<T, false> walker(index_, asker.box, asker.group, lane());
+  __device__ void for_each_neighbour(const Entry<T>& query, const Rule& rule, Visit visit) const {
+    RunWalker<T, false> walker(index_, query.box, query.group, lane());
     for (bool searches = true;;) {
       searches = searches && walker.finds_run();
       if (ballot(searches) == 0) return;
       const auto purpose = walker.purpose();
-      Dealer<T>::post(searches ? walker.take_run(kWarp) : Run{}, lane());
+      LoadBalancer<T>::submit(searches ? walker.take_run(kWarp) : Run{}, lane());
       __syncwarp();
-      Dealer<T>::deal(index_, true, [&](bool is_real, int owner, const Entry<T>& other) {
-        const decltype(purpose) its{from_lane(purpose.level, owner), from_lane(purpose.y, owner),
-                                    from_lane<int>(purpose.takes_all_below, owner) != 0};
-        if (!is_real || other.rank == asker.rank || !(other.group == asker.group)) return;
-        const T iou = counted_iou(rule.pair, other.box, asker.box);
-        if (iou > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
-          visit(other.rank, iou);
-      });
+      LoadBalancer<T>::for_each_item(
+          index_, true, [&](bool is_real, int owner, const Entry<T>& other) {
+            const decltype(purpose) its{from_lane(purpose.level, owner),
+                                        from_lane(purpose.y, owner),
+                                        from_lane<int>(purpose.takes_all_below, owner) != 0};
+            if (!is_real || other.rank == query.rank || !(other.group == query.group)) return;
+            const T iou = counted_iou(rule.pair, other.box, query.box);
+            if (iou > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
+              visit(other.rank, iou);
+          });
       __syncwarp();
     }
   }

@@ -14,12 +14,12 @@ namespace {
 
 template <class T>
 struct Candidate {
-  Box<T> box;  // A rotated one's hull.
-  Oriented turned;
+  Box<T> box;  // A rotated one's bounding box.
+  Oriented rotated;
   Group group;
   std::int32_t row;
   T score;
-  double note;  // Soft: its fading so far. Matrix: its largest IoU with a higher rank.
+  double note;  // Soft: its log decay so far. Matrix: its largest IoU with a higher rank.
 };
 
 template <class T>
@@ -75,9 +75,9 @@ class VariantReference {
     for (std::int32_t row = 0; row < input.count; ++row) {
       Candidate<T> one{input.boxes[row], {}, input.group_of(row), row, input.scores[row], 0};
       if (rule_.variant.kind == RuleKind::rotated) {
-        const Turned<T> turned(rule_, input, row);
-        one.box = turned.hull;
-        one.turned = turned.exact;
+        const RotatedRow<T> rotated(rule_, input, row);
+        one.box = rotated.bounding_box;
+        one.rotated = rotated.exact;
       }
       if (!rule_.admits(one.box, one.score)) continue;
       one.box = rule_.repaired(one.box);
@@ -116,18 +116,18 @@ class VariantReference {
     using One = const Candidate<T>&;
     switch (rule_.variant.kind) {
       case RuleKind::fast:
-        return strike(rows, [&](One higher, One lower) {
+        return suppress(rows, [&](One higher, One lower) {
           return rule_.pair.conflict(higher.box, lower.box);
         });
       case RuleKind::diou:
-        return strike(rows, [&](One higher, One lower) {
+        return suppress(rows, [&](One higher, One lower) {
           return !std::isnan(higher.score) &&
                  conflict_by_distance(rule_.variant, rule_.pair, higher.box, lower.box);
         });
       case RuleKind::rotated:
-        return strike(rows, [&](One higher, One lower) {
+        return suppress(rows, [&](One higher, One lower) {
           return !std::isnan(higher.score) && rule_.pair.conflict(higher.box, lower.box) &&
-                 conflict_as_turned(rule_.variant, higher.turned, lower.turned);
+                 conflict_by_rotated_iou(rule_.variant, higher.rotated, lower.rotated);
         });
       case RuleKind::matrix:
         return decay_at_once(rows);
@@ -137,7 +137,7 @@ class VariantReference {
   }
 
   template <class Suppresses>
-  static void strike(Rows rows, Suppresses suppresses) {
+  static void suppress(Rows rows, Suppresses suppresses) {
     for (auto lower = rows.begin(); lower != rows.end(); ++lower) {
       if (std::any_of(rows.begin(), lower,
                       [&](const auto& higher) { return suppresses(higher, *lower); })) {
@@ -171,7 +171,7 @@ class VariantReference {
       for (Candidate<T>& other : Rows(next, end)) {
         const T iou = counted_iou(rule_.pair, picked, other.box);
         if (iou == 0) continue;
-        other.note += soft_fading(rule_.variant, iou);
+        other.note += soft_log_decay(rule_.variant, iou);
         other.score = decayed(rule_.variant, call_.input.scores[other.row], std::exp(-other.note));
       }
     }

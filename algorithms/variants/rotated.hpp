@@ -12,7 +12,7 @@ struct Direction {
   double y;
 };
 
-// Exact at each quarter turn, so that such a box is exactly an upright one.
+// Exact at each quarter turn, so that such a box is exactly an axis-aligned one.
 NMS_HOST_DEVICE inline Direction direction_of(double half_turns) {
   constexpr double kPi = 3.14159265358979323846;
   const double within_turn = fmod(half_turns, 2.0);
@@ -41,22 +41,22 @@ struct alignas(16) Oriented {
 
   NMS_HOST_DEVICE bool is_empty() const { return !(half_width > 0 && half_height > 0); }
 
-  // Half the sides of the upright box around it.
+  // Half the sides of the axis-aligned box around it.
   NMS_HOST_DEVICE Direction extent() const {
     return {half_width * fabs(axis.x) + half_height * fabs(axis.y),
             half_width * fabs(axis.y) + half_height * fabs(axis.x)};
   }
 
   template <class T>
-  NMS_HOST_DEVICE Box<T> upright() const {
+  NMS_HOST_DEVICE Box<T> axis_aligned() const {
     const Direction reach = extent();
     return {static_cast<T>(x - reach.x), static_cast<T>(y - reach.y), static_cast<T>(x + reach.x),
             static_cast<T>(y + reach.y)};
   }
 
-  // An upright box that holds it despite rounding. One with no area gets one with none.
+  // An axis-aligned box that holds it despite rounding. One with no area gets one with none.
   template <class T>
-  NMS_HOST_DEVICE Box<T> hull() const {
+  NMS_HOST_DEVICE Box<T> bounding_box() const {
     if (is_empty()) return {};
     const Direction reach = extent();
     const auto edge = [](double centre, double offset) {
@@ -68,7 +68,7 @@ struct alignas(16) Oriented {
     return {edge(x, -reach.x), edge(y, -reach.y), edge(x, reach.x), edge(y, reach.y)};
   }
 
-  // This box in the frame in which that one is upright and centred.
+  // This box in the frame in which that one is axis-aligned and centred.
   NMS_HOST_DEVICE Oriented seen_from(const Oriented& frame) const {
     const auto turned = [&](double along_x, double along_y) -> Direction {
       return {rounded_product(along_x, frame.axis.x) + rounded_product(along_y, frame.axis.y),
@@ -78,13 +78,13 @@ struct alignas(16) Oriented {
     return {centre.x, centre.y, half_width, half_height, turned(axis.x, axis.y)};
   }
 
-  // Whether a side of the upright, centred `frame` separates the two.
+  // Whether a side of the axis-aligned, centred `frame` separates the two.
   NMS_HOST_DEVICE bool lies_beside(const Oriented& frame) const {
     const Direction reach = extent();
     return fabs(x) >= reach.x + frame.half_width || fabs(y) >= reach.y + frame.half_height;
   }
 
-  // Whether it lies in the upright, centred `frame` and touches none of its sides.
+  // Whether it lies in the axis-aligned, centred `frame` and touches none of its sides.
   NMS_HOST_DEVICE bool lies_inside(const Oriented& frame) const {
     const Direction reach = extent();
     return fabs(x) + reach.x < frame.half_width && fabs(y) + reach.y < frame.half_height;
@@ -103,7 +103,7 @@ NMS_HOST_DEVICE inline double clamped_mean(double from, double to, double limit)
          (high - low);
 }
 
-// The signed area under a side, counting only what lies within the upright, centred `frame`.
+// The signed area under a side, counting only what lies within the axis-aligned, centred `frame`.
 NMS_HOST_DEVICE inline double area_under(Direction from, Direction to, const Oriented& frame) {
   const double start = lesser(greater(from.x, -frame.half_width), frame.half_width);
   const double end = lesser(greater(to.x, -frame.half_width), frame.half_width);

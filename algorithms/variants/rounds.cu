@@ -3,7 +3,7 @@
 // changes nothing, which gives greedy's answer. An index of the survivors stands for the matrix.
 // Cost: a search and four barriers a round; a chain of N boxes takes about N rounds.
 #include "algorithms/cuda/steps/choice.hpp"
-#include "algorithms/cuda/tuned/launch_way.cuh"
+#include "algorithms/cuda/tuned/cooperative_launch.cuh"
 #include "algorithms/cuda/tuned/ranked_index.cuh"
 #include "algorithms/cuda/tuned/search.cuh"
 
@@ -13,7 +13,7 @@ namespace {
 template <class T>
 class Rounds : public RankedIndex<T, false> {
   using Base = RankedIndex<T, false>;
-  using Base::bits_, Base::board_, Base::index_;
+  using Base::bits_, Base::graph_, Base::index_;
 
  public:
   using Rule = typename Base::Rule;
@@ -27,16 +27,17 @@ class Rounds : public RankedIndex<T, false> {
     const bool repeats = rule.variant.kind == RuleKind::greedy;
     if (repeats) note_candidates();
     for (int round = 1;; ++round) {
-      strike(input, rule, round == 1);
+      suppress(input, rule, round == 1);
       if (!repeats || !has_changed(input, rule, round)) break;
-      for_each_index(board_.count, [&](int rank) {
-        if (has_bit(board_.open_bits[rank / kWarp], rank % kWarp)) board_.publish(rank, kOpen);
+      for_each_index(graph_.count, [&](int rank) {
+        if (has_bit(graph_.undecided_bits[rank / kWarp], rank % kWarp))
+          graph_.store_state(rank, kUndecided);
       });
       this->fill_index(input, rule);
     }
     for_each_word([&](int word, int rank, State state) {
-      const unsigned kept = ballot(state != kDropped && board_.within(rank, rule.top_k));
-      const unsigned starts = image_starts_in(board_, word);
+      const unsigned kept = ballot(state != kDropped && graph_.within(rank, rule.top_k));
+      const unsigned starts = image_starts_in(graph_, word);
       if (lane() != 0) return;
       bits_.kept[word] = kept;
       bits_.image_starts[word] = starts;
@@ -49,41 +50,41 @@ class Rounds : public RankedIndex<T, false> {
   // A warp a word, and a lane a rank.
   template <class Visit>
   __device__ void for_each_word(Visit visit) const {
-    for (int word = grid_warp(); word < board_.words(); word += grid_warps()) {
+    for (int word = grid_warp(); word < graph_.words(); word += grid_warps()) {
       const int rank = word * kWarp + lane();
-      visit(word, rank, rank < board_.count ? board_.poll(rank) : kDropped);
+      visit(word, rank, rank < graph_.count ? graph_.load_state(rank) : kDropped);
     }
   }
 
-  // An open rank is a survivor. At first, every candidate is.
+  // An undecided rank is a survivor. At first, every candidate is.
   __device__ void note_candidates() const {
     if (global_thread() == 0) *last_change_ = 0;
     for_each_word([&](int word, int /*rank*/, State state) {
-      const unsigned open = ballot(state == kOpen);
-      if (lane() == 0) bits_.kept[word] = board_.open_bits[word] = open;
+      const unsigned undecided = ballot(state == kUndecided);
+      if (lane() == 0) bits_.kept[word] = graph_.undecided_bits[word] = undecided;
     });
     grid_barrier();
   }
 
   // While the index holds every candidate, its order keeps neighbours together.
-  __device__ void strike(const BoxInput<T>& input, const Rule& rule, bool are_all_indexed) const {
-    search_each<Search::strike>(board_, index_, are_all_indexed ? index_.size() : board_.count,
-                                [&](int i) {
-                                  if (are_all_indexed) return index_.entry_at(i);
-                                  return board_.poll(i) == kOpen ? this->entry_of(input, rule, i)
-                                                                 : Entry<T>{.rank = kNoRank};
-                                });
+  __device__ void suppress(const BoxInput<T>& input, const Rule& rule, bool are_all_indexed) const {
+    search_each<Search::suppress>(
+        graph_, index_, are_all_indexed ? index_.size() : graph_.count, [&](int i) {
+          if (are_all_indexed) return index_.entry_at(i);
+          return graph_.load_state(i) == kUndecided ? this->entry_of(input, rule, i)
+                                                    : Entry<T>{.rank = kNoRank};
+        });
   }
 
   // Also plans the index of the new survivors, whose barriers spread the verdict.
   __device__ bool has_changed(const BoxInput<T>& input, const Rule& rule, int round) const {
     for_each_word([&](int word, int /*rank*/, State state) {
-      const unsigned open = ballot(state == kOpen);
-      if (lane() != 0 || open == bits_.kept[word]) return;
-      bits_.kept[word] = open;
+      const unsigned undecided = ballot(state == kUndecided);
+      if (lane() != 0 || undecided == bits_.kept[word]) return;
+      bits_.kept[word] = undecided;
       *last_change_ = round;
     });
-    this->plan_index(input, rule, kOpen, {0, kNoLimit});
+    this->plan_index(input, rule, kUndecided, {0, kNoLimit});
     return *static_cast<const volatile int*>(last_change_) == round;
   }
 
@@ -98,8 +99,8 @@ struct InRounds {
 
   static void run(Call<T> call) {
     if (call.input.count == 0) return write_empty_answer(call.output, call.stream);
-    spare_class_cap(call);
-    launch_together<Rounds<T>>(call, blocks_for(call.input.count));
+    drop_redundant_class_cap(call);
+    launch_cooperative<Rounds<T>>(call, blocks_for(call.input.count));
   }
 };
 

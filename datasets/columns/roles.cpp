@@ -230,7 +230,7 @@ void require_known_pivot(const Roles& roles) {
   }
 }
 
-void require_no_turned_box(const Table& table, const Roles& roles) {
+void require_no_rotated_box(const Table& table, const Roles& roles) {
   std::size_t row = 0;
   while (row < table.rows && number_at(*roles.angle->column, row) == 0) ++row;
   if (row == table.rows) return;
@@ -296,7 +296,7 @@ Roles roles_in(const Table& table, const ColumnList& given, bool rotated) {
   if (rotated && !roles.angle && table.rows > 0) refuse_for_lack_of_angles(table);
   if (rotated && roles.angle && !roles.box_is_given) require_known_pivot(roles);
   if (!rotated && roles.angle) {
-    require_no_turned_box(table, roles);
+    require_no_rotated_box(table, roles);
     roles.angle.reset();
   }
   return roles;

@@ -13,8 +13,8 @@
 namespace nms::datasets {
 namespace {
 
-constexpr std::size_t kMostSuggestions = 24;
-constexpr std::size_t kMostOddSuggestions = 12;  // Where every reading leaves columns unexplained.
+constexpr std::size_t kMaxSuggestions = 24;
+constexpr std::size_t kMaxOddSuggestions = 12;  // Where every reading leaves columns unexplained.
 
 // What a column's values allow it to be.
 struct Profile {
@@ -213,7 +213,7 @@ std::string suggest_columns(const Table& table, const ColumnList& given, bool ro
   list.ignores_the_rest = table.listed.size() > columns.size();
   for (Reading& reading : std::move(search).readings()) {
     list.words = std::move(reading.words);
-    const std::size_t most = reading.oddities > 0 ? kMostOddSuggestions : kMostSuggestions;
+    const std::size_t most = reading.oddities > 0 ? kMaxOddSuggestions : kMaxSuggestions;
     if (choices.size() < most) choices.push_back(list.flag());
   }
   const std::string advice =

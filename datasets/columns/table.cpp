@@ -24,8 +24,8 @@ std::string Column::cell(std::size_t row) const {
 
 void Table::end_row() {
   require_within_row_limit(++rows);
-  if (rows * (listed.size() + named.size()) > kMostCells) {
-    refuse("it has more than the limit of {} cells", kMostCells);
+  if (rows * (listed.size() + named.size()) > kMaxCells) {
+    refuse("it has more than the limit of {} cells", kMaxCells);
   }
 }
 

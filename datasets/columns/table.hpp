@@ -79,6 +79,6 @@ struct Table {
   std::string place_of(const Column& column, std::size_t row) const;
 };
 
-inline constexpr std::uint64_t kMostCells = 1'000'000'000;
+inline constexpr std::uint64_t kMaxCells = 1'000'000'000;
 
 }  // namespace nms::datasets

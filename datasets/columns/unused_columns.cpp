@@ -137,13 +137,13 @@ void require_harmless(const Table& table, const Roles& roles, const Ids& classes
 }
 
 Cells class_names_in(const Table& table, const Roles& roles, const Ids& classes) {
-  constexpr std::int32_t kMostNames = 1 << 16;
+  constexpr std::int32_t kMaxNames = 1 << 16;
   const auto named = std::ranges::find_if(roles.unused, [&](const Role& role) {
     return role.is(Field::label) && !number_at(*role.column, 0);
   });
   if (named == roles.unused.end() || classes.numbers.empty()) return {};
   const auto [least, most] = std::ranges::minmax(classes.numbers);
-  if (least < 0 || most >= kMostNames) return {};
+  if (least < 0 || most >= kMaxNames) return {};
   Cells names;
   for (std::int32_t number = 0; number <= most; ++number) names.push_back(std::to_string(number));
   for (std::size_t row = table.rows; row-- > 0;) {

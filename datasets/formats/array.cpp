@@ -19,7 +19,7 @@ Table read_rows(const NpyReader& array, std::uint64_t bytes, const ColumnList& g
   require_within_row_limit(std::max(batch, rows_per_image));
   require_within_row_limit(batch * rows_per_image);
   require_items(array, bytes);
-  if (width == 0 || width > kMostColumns) {
+  if (width == 0 || width > kMaxColumns) {
     refuse("its shape is {}, not [N,4] to [N,6]", array.shape_text());
   }
 
@@ -60,8 +60,8 @@ void require_numbers(const NpyReader& array) {
 void require_items(const NpyReader& array, std::uint64_t bytes) {
   double items = 1;  // The product of three sizes may overflow an integer.
   for (const std::uint64_t size : array.shape()) items *= static_cast<double>(size);
-  if (items > kMostCells) {
-    refuse("its shape {} has more than the limit of {} numbers", array.shape_text(), kMostCells);
+  if (items > kMaxCells) {
+    refuse("its shape {} has more than the limit of {} numbers", array.shape_text(), kMaxCells);
   }
   if (static_cast<std::uint64_t>(items) * array.item_size() > bytes) refuse("it is truncated");
 }

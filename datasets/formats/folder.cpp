@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostFiles = 1'000'000;
+constexpr std::size_t kMaxFiles = 1'000'000;
 
 std::vector<std::string> files_in(const fs::path& folder, std::vector<std::string>& warnings) {
   std::vector<std::string> files;
@@ -27,7 +27,7 @@ std::vector<std::string> files_in(const fs::path& folder, std::vector<std::strin
       continue;
     }
     if (!entry.is_regular_file()) refuse("{} is not a regular file", name);
-    if (files.size() == kMostFiles) refuse("it has more than the limit of {} files", kMostFiles);
+    if (files.size() == kMaxFiles) refuse("it has more than the limit of {} files", kMaxFiles);
     bytes += entry.file_size();
     require_within_size_limit(bytes);
     files.push_back(std::move(name));

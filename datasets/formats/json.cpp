@@ -17,7 +17,7 @@ using Json = nlohmann::json;
 using Kind = JsonValue::Kind;
 
 constexpr std::size_t kDeepestNesting = 1000;
-constexpr std::size_t kMostHeldValues = 50'000'000;
+constexpr std::size_t kMaxHeldValues = 50'000'000;
 constexpr std::string_view kBlanks = " \t\r\n";
 
 // The columns that tell where in the file a row lay, if that is more than one place.
@@ -150,8 +150,8 @@ class Events final : public Json::json_sax_t {
   }
 
   void hold(JsonValue value) {
-    if (++held_ > kMostHeldValues) {
-      refuse("it has more than the limit of {} values outside its records", kMostHeldValues);
+    if (++held_ > kMaxHeldValues) {
+      refuse("it has more than the limit of {} values outside its records", kMaxHeldValues);
     }
     open_.back().value.members.push_back(std::move(value));
   }

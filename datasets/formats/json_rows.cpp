@@ -12,7 +12,7 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
-constexpr std::size_t kMostKeys = 1000;  // Each is a column, however few records have it.
+constexpr std::size_t kMaxKeys = 1000;  // Each is a column, however few records have it.
 
 // Scores, classes and images, which must not be dropped.
 bool describes_each_box(const std::string& key) {
@@ -190,7 +190,7 @@ void JsonRows::add_value(const std::string& name, const JsonValue& value) {
 void JsonRows::add_box(const std::string& name, const JsonValue& list) {
   if (!box_key_) {
     box_key_ = name;
-    table_.listed.resize(std::min(list.members.size(), kMostColumns));
+    table_.listed.resize(std::min(list.members.size(), kMaxColumns));
     table_.shape = fmt::format("its {} has {} numbers", excerpt(name), list.members.size());
   }
   if (name != box_key_) refuse("row {} has {}, not {}", size(), excerpt(name), excerpt(*box_key_));
@@ -205,8 +205,8 @@ void JsonRows::add_box(const std::string& name, const JsonValue& list) {
 
 Column& JsonRows::column(const std::string& name) {
   const auto [entry, is_new] = places_.try_emplace(name, table_.named.size());
-  if (is_new && places_.size() > kMostKeys) {
-    refuse("its records have more than the limit of {} different keys", kMostKeys);
+  if (is_new && places_.size() > kMaxKeys) {
+    refuse("its records have more than the limit of {} different keys", kMaxKeys);
   }
   if (is_new) table_.named.push_back({name});
   return table_.named[entry->second];

@@ -19,7 +19,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "arrays are written as they lie");
 
 using Members = std::map<std::string, std::string>;
-using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+using ZipSource = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 
 // Format 1.0: the magic, a version, the header's length, and a header padded to align the data.
 template <class Item>
@@ -51,8 +51,9 @@ void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("libzip could not build the archive");
 }
 
-Source source_of(std::string_view bytes) {
-  Source source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free);
+ZipSource source_of(std::string_view bytes) {
+  ZipSource source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr),
+                   zip_source_free);
   require(source != nullptr);
   return source;
 }
@@ -60,7 +61,7 @@ Source source_of(std::string_view bytes) {
 // Stored and with a fixed date: deflate's output and the clock would both vary.
 void add_member(zip_t* archive, const std::string& name, std::string_view bytes) {
   constexpr zip_uint16_t kFirstOfJanuary1980 = 1 << 5 | 1;
-  const Source source = source_of(bytes);
+  const ZipSource source = source_of(bytes);
   const zip_int64_t index = zip_file_add(archive, name.c_str(), source.get(), 0);
   require(index >= 0);
   zip_source_keep(source.get());  // The archive has taken one reference.
@@ -71,7 +72,7 @@ void add_member(zip_t* archive, const std::string& name, std::string_view bytes)
 }
 
 std::string to_zip(const Members& members) {
-  const Source buffer = source_of({});
+  const ZipSource buffer = source_of({});
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
       zip_open_from_source(buffer.get(), ZIP_TRUNCATE, nullptr), zip_discard);
   require(archive != nullptr);

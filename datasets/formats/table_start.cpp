@@ -21,7 +21,7 @@ Cells cells_of(TextTable line, char separator) {
 }
 
 Cells names_in(const TextTable& line, char separator) {
-  if (line.rest().size() >= kMostColumns) return {};  // Perhaps a whole list on one line.
+  if (line.rest().size() >= kMaxColumns) return {};  // Perhaps a whole list on one line.
   Cells names = cells_of(line, separator);
   // A space after numpy.savetxt's comment sign starts no column.
   if (separator == ' ' && !names.empty() && names[0] == "#") names.erase(names.begin());

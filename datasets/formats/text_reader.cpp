@@ -19,7 +19,7 @@ bool starts_with_bracket(std::string_view text) {
 // Blanks also cut names such as "traffic light", so the shortest row shows the true width.
 std::size_t narrowest_row(TableStart start) {
   constexpr int kRowsToLookAt = 200;
-  std::size_t width = kMostColumns;
+  std::size_t width = kMaxColumns;
   Cells cells;
   for (int row = 0; row < kRowsToLookAt && next_row(start.rows, start.separator, cells); ++row) {
     width = std::min(width, cells.size());

@@ -40,8 +40,8 @@ bool TextTable::next(char separator, std::vector<std::string>& cells) {
   line_ = next_line_;
   if (separator == '|') skip_left_border();
   while (true) {
-    if (cells.size() == kMostColumns) {
-      refuse("line {} has more than the limit of {} cells", line_, kMostColumns);
+    if (cells.size() == kMaxColumns) {
+      refuse("line {} has more than the limit of {} cells", line_, kMaxColumns);
     }
     skip_blanks(separator);
     std::string& cell = cells.emplace_back();

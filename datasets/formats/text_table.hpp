@@ -9,7 +9,7 @@
 
 namespace nms::datasets {
 
-inline constexpr std::size_t kMostColumns = 100'000;
+inline constexpr std::size_t kMaxColumns = 100'000;
 inline constexpr std::size_t kNumbersInABox = 4;
 
 inline std::string_view without_byte_order_mark(std::string_view text) {

@@ -28,9 +28,9 @@ Reader reader_for(std::string_view bytes) {
 
 Image::Image(std::int64_t columns, std::int64_t rows)
     : width(static_cast<std::int32_t>(columns)), height(static_cast<std::int32_t>(rows)) {
-  if (std::max(columns, rows) > kLongestImageSide || columns * rows > kMostPixels) {
+  if (std::max(columns, rows) > kLongestImageSide || columns * rows > kMaxPixels) {
     refuse("{}x{} pixels are past the limit of {} in all (8192x8192) and {} a side", columns, rows,
-           kMostPixels, kLongestImageSide);
+           kMaxPixels, kLongestImageSide);
   }
   grey.resize(columns * rows);
 }

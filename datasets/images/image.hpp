@@ -7,7 +7,7 @@
 namespace nms::datasets {
 
 inline constexpr std::int32_t kLongestImageSide = 65'535;
-inline constexpr std::int64_t kMostPixels = std::int64_t{8192} * 8192;
+inline constexpr std::int64_t kMaxPixels = std::int64_t{8192} * 8192;
 
 // Grey, from 0 to 255, row after row.
 struct Image {

@@ -109,11 +109,11 @@ void aerial(BoxScene& scene) {
   scene.shuffle();
 }
 
-BoxSet<float> upright_around(BoxSet<float> set) {
+BoxSet<float> axis_aligned_around(BoxSet<float> set) {
   for (std::int32_t row = 0; row < set.size(); ++row) {
     const auto [x, y, width, height] = set.boxes[row];
     set.boxes[row] = Oriented{x, y, width / 2.0, height / 2.0, portable_direction(set.angles[row])}
-                         .upright<float>();
+                         .axis_aligned<float>();
   }
   set.angles.clear();
   return set;

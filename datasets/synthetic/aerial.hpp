@@ -8,7 +8,7 @@ namespace nms::datasets {
 // Angles are in degrees, clockwise with y down.
 void aerial(BoxScene& scene);
 
-// The same rows without angles, each as the upright box around it.
-BoxSet<float> upright_around(BoxSet<float> set);
+// The same rows without angles, each as the axis-aligned box around it.
+BoxSet<float> axis_aligned_around(BoxSet<float> set);
 
 }  // namespace nms::datasets

@@ -135,8 +135,8 @@ BoxSet<float> generate(std::int32_t count, std::int32_t classes, std::uint64_t s
 }
 
 template <void (*kFill)(BoxScene&)>
-BoxSet<float> generate_upright(std::int32_t count, std::int32_t classes, std::uint64_t seed) {
-  return upright_around(generate<kFill>(count, classes, seed));
+BoxSet<float> generate_axis_aligned(std::int32_t count, std::int32_t classes, std::uint64_t seed) {
+  return axis_aligned_around(generate<kFill>(count, classes, seed));
 }
 
 constexpr std::size_t kDefaultGenerators = 8;
@@ -150,8 +150,8 @@ constexpr std::array<Generator, 9> kGenerators = {{
     {"chain", 10000, "each box's fate hangs on the one before", generate<chain>},
     {"ties", 10000, "eight scores, and IoUs right on the threshold", generate<ties>},
     {"scales", 10000, "sides over five orders of magnitude, some thin", generate<scales>},
-    {"aerial", 10000, "rotated vehicles and ships in rows; upright under other rules",
-     generate_upright<aerial>, generate<aerial>},
+    {"aerial", 10000, "rotated vehicles and ships in rows; axis-aligned under other rules",
+     generate_axis_aligned<aerial>, generate<aerial>},
 }};
 
 }  // namespace

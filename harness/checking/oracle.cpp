@@ -19,7 +19,7 @@ namespace {
 template <class T>
 bool suits_reference(const BoxInput<T>& input, const Rule& rule,
                      std::span<const std::int32_t> kept) {
-  constexpr double kMostTests = 1e10;
+  constexpr double kMaxTests = 1e10;
   const TypedRule<T> typed(rule);
   std::map<std::int32_t, std::int32_t> candidates;
   for (std::int32_t row = 0; row < input.count; ++row) {
@@ -30,7 +30,7 @@ bool suits_reference(const BoxInput<T>& input, const Rule& rule,
     if (row < 0 || row >= input.count) return false;
     tests += std::min(candidates[input.image_of(row)], typed.top_k) / 2.0;
   }
-  return tests <= kMostTests;
+  return tests <= kMaxTests;
 }
 
 }  // namespace

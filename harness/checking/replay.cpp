@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "harness/checking/standings.hpp"
+#include "harness/checking/score_bounds.hpp"
 
 namespace nms::harness {
 namespace {
@@ -19,26 +19,27 @@ class Replay {
       : input_(input),
         variant_(rule.variant),
         rule_(rule),
-        standings_(input, rule),
+        score_bounds_(input, rule),
         keys_(input.count) {
-    for (const std::int32_t row : standings_.candidates()) owed_.insert(keys_[row] = key_of(row));
+    for (const std::int32_t row : score_bounds_.candidates())
+      owed_.insert(keys_[row] = key_of(row));
   }
 
   Fault take(std::int32_t row, const ListedScore* listed) {
     if (row < 0 || row >= input_.count) return fmt::format("there is no row {}", row);
-    const Standing& standing = standings_[row];
-    if (standing.is_listed) return fmt::format("row {} is listed twice", row);
-    if (!standing.may_stay) return why_not(row);
+    const RowBounds& bounds = score_bounds_[row];
+    if (bounds.is_listed) return fmt::format("row {} is listed twice", row);
+    if (!bounds.may_stay) return why_not(row);
     if (Fault fault = fault_in_place(row)) return fault;
-    if (listed != nullptr && !(listed->value + listed->slack >= standing.score.low &&
-                               listed->value - listed->slack <= standing.score.high)) {
+    if (listed != nullptr && !(listed->value + listed->slack >= bounds.score.low &&
+                               listed->value - listed->slack <= bounds.score.high)) {
       return fmt::format("row {} has the score {:.9g}, not {:.9g}", row, middle_of(row),
                          listed->value);
     }
     ++in_image_[input_.image_of(row)];
     ++in_class_[{input_.image_of(row), input_.class_of(row)}];
     previous_ = row;
-    standings_.pick(row, [&](std::int32_t lowered) {
+    score_bounds_.pick(row, [&](std::int32_t lowered) {
       if (owed_.erase(keys_[lowered]) > 0) owed_.insert(keys_[lowered] = key_of(lowered));
     });
     return std::nullopt;
@@ -56,11 +57,11 @@ class Replay {
 
   std::int32_t place_of(std::int32_t row) const { return rule_.ties.row_at(row, input_.count); }
   Key key_of(std::int32_t row) const {
-    return {input_.image_of(row), -standings_[row].score.low, place_of(row)};
+    return {input_.image_of(row), -score_bounds_[row].score.low, place_of(row)};
   }
 
   double middle_of(std::int32_t row) const {
-    const Bounds score = standings_[row].score;
+    const Bounds score = score_bounds_[row].score;
     return score.low / 2 + score.high / 2;
   }
 
@@ -73,7 +74,8 @@ class Replay {
   std::optional<std::int32_t> best_owed() {
     for (; !owed_.empty(); owed_.erase(owed_.begin())) {
       const std::int32_t row = place_of(std::get<2>(*owed_.begin()));
-      if (standings_[row].must_stay && !standings_[row].is_listed && has_room(row)) return row;
+      if (score_bounds_[row].must_stay && !score_bounds_[row].is_listed && has_room(row))
+        return row;
     }
     return std::nullopt;
   }
@@ -81,8 +83,8 @@ class Replay {
   // Only scores that nothing has lowered are known well enough to tie.
   bool surely_precedes(std::int32_t a, std::int32_t b) const {
     if (input_.image_of(a) != input_.image_of(b)) return input_.image_of(a) < input_.image_of(b);
-    const Bounds one = standings_[a].score;
-    const Bounds other = standings_[b].score;
+    const Bounds one = score_bounds_[a].score;
+    const Bounds other = score_bounds_[b].score;
     const bool are_tied = one.low == one.high && other.low == other.high && one.low == other.low;
     return are_tied ? place_of(a) < place_of(b) : one.low > other.high;
   }
@@ -100,7 +102,7 @@ class Replay {
   }
 
   std::string why_not(std::int32_t row) const {
-    const std::int32_t culprit = standings_[row].culprit;
+    const std::int32_t culprit = score_bounds_[row].culprit;
     if (culprit < 0) return fmt::format("row {} is invalid, or does not pass the filters", row);
     if (!variant_.changes_scores())
       return fmt::format("row {} is suppressed by row {}", row, culprit);
@@ -111,7 +113,7 @@ class Replay {
   BoxInput<T> input_;
   Variant variant_;
   TypedRule<T> rule_;
-  Standings<T> standings_;
+  ScoreBounds<T> score_bounds_;
   std::vector<Key> keys_;  // By row, as `owed_` holds them.
   std::set<Key> owed_;
   std::map<std::int32_t, std::int32_t> in_image_;

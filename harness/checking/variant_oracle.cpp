@@ -11,7 +11,7 @@ namespace {
 
 template <class T>
 bool suits_reference(const BoxInput<T>& input, const Rule& rule) {
-  constexpr double kMostPairs = 1e9;  // Some seconds.
+  constexpr double kMaxPairs = 1e9;  // Some seconds.
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> sizes;
   double pairs = 0;
   for (std::int32_t row = 0; row < input.count; ++row) {
@@ -19,7 +19,7 @@ bool suits_reference(const BoxInput<T>& input, const Rule& rule) {
         sizes[{input.image_of(row), rule.agnostic ? 0 : input.class_of(row)}]++;
     if (before < rule.top_k.value_or(kNoLimit)) pairs += before;
   }
-  return pairs <= kMostPairs;
+  return pairs <= kMaxPairs;
 }
 
 template <class T>

@@ -6,7 +6,7 @@
 #include "algorithms/registry.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
-#include "harness/cli/load_question.hpp"
+#include "harness/cli/load_test_case.hpp"
 #include "harness/cli/selection.hpp"
 #include "harness/conformance/summary.hpp"
 #include "harness/plugins/plugin.hpp"
@@ -58,12 +58,12 @@ void start_device(const Algorithm& algorithm) {
 
 Solver method_solver(const Algorithm& algorithm, std::uint64_t max_workspace) {
   start_device(algorithm);
-  return {algorithm.name, [=](const Question& question) {
-            return question.prepared().in_own_type([&](const auto& set) {
-              if (const auto reason = refusal(algorithm, set, question.rule, max_workspace)) {
+  return {algorithm.name, [=](const TestCase& test_case) {
+            return test_case.prepared().in_own_type([&](const auto& set) {
+              if (const auto reason = refusal(algorithm, set, test_case.rule, max_workspace)) {
                 throw Skipped("it " + *reason);
               }
-              return solve_on_poison(algorithm, set, question.rule);
+              return solve_on_poison(algorithm, set, test_case.rule);
             });
           }};
 }
@@ -71,9 +71,9 @@ Solver method_solver(const Algorithm& algorithm, std::uint64_t max_workspace) {
 // One that takes no filters and caps is still held to those of the rule, as a program is.
 Solver plugin_solver(const Plugin& plugin, std::uint64_t max_workspace) {
   start_device(plugin.algorithm);
-  const auto solve = [=](const Question& question) {
-    const Rule rule = plugin.has_limits ? question.rule : Rule{question.rule.iou_threshold};
-    const datasets::BoxSet<float> set = converted<float>(question.set);
+  const auto solve = [=](const TestCase& test_case) {
+    const Rule rule = plugin.has_limits ? test_case.rule : Rule{test_case.rule.iou_threshold};
+    const datasets::BoxSet<float> set = converted<float>(test_case.set);
     if (const auto reason = refusal<float>(plugin.algorithm, set.shape(), rule, max_workspace)) {
       throw Skipped("it " + *reason);
     }
@@ -115,8 +115,8 @@ void settle_ability(const char* name, std::optional<bool>& ability, const Option
 
 void leave_out_columns(const Options& options, std::vector<Case>& cases) {
   for (Case& one : cases) {
-    if (contains(options.left_out, "classes")) one.question.set.classes.clear();
-    if (contains(options.left_out, "batches")) one.question.set.images.clear();
+    if (contains(options.left_out, "classes")) one.test_case.set.classes.clear();
+    if (contains(options.left_out, "batches")) one.test_case.set.images.clear();
   }
 }
 
@@ -124,7 +124,7 @@ std::vector<Case> users_cases(const Options& options) {
   std::vector<Case> cases;
   cases.reserve(options.data.size());
   for (const std::string& name : options.data) {
-    cases.push_back({name, "", load_question(name, options.shared).question, true, true});
+    cases.push_back({name, "", load_test_case(name, options.shared).test_case, true, true});
   }
   leave_out_columns(options, cases);
   return cases;

@@ -6,19 +6,19 @@
 
 #include "datasets/images/catalog.hpp"
 #include "datasets/input_error.hpp"
-#include "harness/boxes/upright.hpp"
+#include "harness/boxes/axis_aligned.hpp"
 #include "harness/cli/files.hpp"
 #include "harness/cli/rule_options.hpp"
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 namespace {
 
 template <class T>
 struct Sets {
-  datasets::LoadedAs<T> upright;
+  datasets::LoadedAs<T> axis_aligned;
   std::optional<datasets::LoadedAs<T>> rotated;
-  std::optional<datasets::LoadedAs<T>> unshifted{};  // `upright` before a class shift.
+  std::optional<datasets::LoadedAs<T>> unshifted{};  // `axis-aligned` before a class shift.
 };
 
 // Among several rules, the rotated one is passed over on a set without angles. The classes are
@@ -51,7 +51,7 @@ template <class T>
 Sets<T> sets_of(datasets::LoadedAs<T> loaded, const Rule& rule) {
   if (loaded.set.angles.size() != loaded.set.boxes.size()) return {std::move(loaded), std::nullopt};
   Sets<T> sets{loaded, loaded};
-  sets.upright.set = upright(std::move(loaded.set), rule);
+  sets.axis_aligned.set = axis_aligned(std::move(loaded.set), rule);
   return sets;
 }
 
@@ -64,7 +64,7 @@ Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, Shar
   try {
     if (truth != nullptr) {
       for (const std::string& gap :
-           truth->require_match(sets.rotated ? *sets.rotated : sets.upright)) {
+           truth->require_match(sets.rotated ? *sets.rotated : sets.axis_aligned)) {
         warn(fmt::format("{}: {}", name, gap));
       }
     }
@@ -72,9 +72,9 @@ Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, Shar
     datasets::refuse("{}: {}", name, error.what());
   }
   if (!shift) return sets;
-  if (truth != nullptr) sets.unshifted = sets.upright;
+  if (truth != nullptr) sets.unshifted = sets.axis_aligned;
   const Variant variant = std::exchange(options.rule.variant, {});
-  shift_classes(sets.upright.set, *shift, options.rule);
+  shift_classes(sets.axis_aligned.set, *shift, options.rule);
   options.rule.variant = variant.as(RuleKind::rotated);
   if (sets.rotated) shift_classes(sets.rotated->set, *shift, options.rule);
   return sets;
@@ -85,7 +85,7 @@ template <class T>
 Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
   std::optional<Rows> greedy;
   if (std::exchange(rule.variant, {}).kind != RuleKind::greedy)
-    greedy = suppress(sets.upright.set.view(), rule);
+    greedy = suppress(sets.axis_aligned.set.view(), rule);
   if (!greedy && truth == nullptr) return {};
   const auto last = std::make_shared<reports::Answer>();
   return [=, &sets](const Scored<T>& scored, reports::Answer& answer) {
@@ -93,7 +93,7 @@ Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
       last->sha256 = answer.sha256;
       if (greedy) last->against_greedy = difference_between(scored.rows, *greedy);
       if (truth != nullptr)
-        last->quality = truth->quality_of<T>(sets.unshifted ? *sets.unshifted : sets.upright,
+        last->quality = truth->quality_of<T>(sets.unshifted ? *sets.unshifted : sets.axis_aligned,
                                              scored.rows, scored.scores);
     }
     answer.against_greedy = last->against_greedy;
@@ -114,10 +114,10 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
       std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
       std::erase_if(algorithms, [=](const Algorithm& one) { return !one.follows(kind); });
       if (algorithms.empty() || (kind == RuleKind::rotated && !sets->rotated)) continue;
-      require_suitable(stop.dataset, sets->upright.set, boxes.rule);
+      require_suitable(stop.dataset, sets->axis_aligned.set, boxes.rule);
       const auto open = [=, &stop]() -> Contest {
         const datasets::BoxSet<T>& set =
-            (kind == RuleKind::rotated ? *sets->rotated : sets->upright).set;
+            (kind == RuleKind::rotated ? *sets->rotated : sets->axis_aligned).set;
         return {box_task(stop.dataset, set, boxes),
                 box_contenders(algorithms, set, boxes, assessor(*sets, boxes.rule, truth))};
       };

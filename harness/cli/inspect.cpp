@@ -2,7 +2,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
-#include "harness/cli/load_question.hpp"
+#include "harness/cli/load_test_case.hpp"
 #include "harness/diagnosis/inspection.hpp"
 
 namespace nms::harness {
@@ -23,7 +23,7 @@ Action define_inspect(CLI::App& command) {
   add_shared_options(command, options->shared);
   return [options](const Invocation& /*invocation*/) {
     validate(options->shared.rule);
-    fmt::print("{}", inspection_of(load_question(options->data, options->shared).question));
+    fmt::print("{}", inspection_of(load_test_case(options->data, options->shared).test_case));
     return Exit::fine;
   };
 }

@@ -12,12 +12,12 @@ namespace {
 // Finds a row by ONNX's numbers, which count images in ascending order and boxes within an image.
 class OnnxIndex {
  public:
-  OnnxIndex(const Question& question, bool is_multi_label) : input_(question.set.view()) {
+  OnnxIndex(const TestCase& test_case, bool is_multi_label) : input_(test_case.set.view()) {
     std::map<std::int32_t, Rows> by_image;
     for (std::int32_t row = 0; row < input_.count; ++row)
       by_image[input_.image_of(row)].push_back(row);
     for (auto& [image, rows] : by_image) images_.push_back(std::move(rows));
-    const std::vector<std::int32_t>& classes = question.set.classes;
+    const std::vector<std::int32_t>& classes = test_case.set.classes;
     if (is_multi_label && !classes.empty()) rows_per_box_ = std::ranges::max(classes) + 1;
   }
 
@@ -41,10 +41,10 @@ class OnnxIndex {
 };
 
 // [[0, 1, 2]] may be three rows or one kept box. A list of rows has no repeats.
-bool is_one_triple(const Rows& triple, const Question& question, const OnnxIndex& index) {
+bool is_one_triple(const Rows& triple, const TestCase& test_case, const OnnxIndex& index) {
   if (std::set(triple.begin(), triple.end()).size() < triple.size()) return true;
   const std::optional<std::int32_t> row = index.row_of(triple.data());
-  if (row && !question.set.classes.empty() && question.set.classes[*row] == triple[1]) {
+  if (row && !test_case.set.classes.empty() && test_case.set.classes[*row] == triple[1]) {
     datasets::refuse(
         "--keep: [[{0}]] may be three rows or ONNX's answer for one box; give --keep {0} or --keep "
         "{1}",
@@ -54,12 +54,12 @@ bool is_one_triple(const Rows& triple, const Question& question, const OnnxIndex
 }
 
 // The answer may number the classes in its own way, or give them all 0, but it must not mix them.
-void require_classes_of(const Rows& rows, const Rows& labels, const Question& question) {
-  if (question.set.classes.empty() || std::ranges::max(labels) == 0) return;
+void require_classes_of(const Rows& rows, const Rows& labels, const TestCase& test_case) {
+  if (test_case.set.classes.empty() || std::ranges::max(labels) == 0) return;
   std::map<std::int32_t, std::int32_t> class_of_label;
   std::map<std::int32_t, std::int32_t> label_of_class;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::int32_t own = question.set.classes[rows[i]];
+    const std::int32_t own = test_case.set.classes[rows[i]];
     if (class_of_label.try_emplace(labels[i], own).first->second != own ||
         label_of_class.try_emplace(own, labels[i]).first->second != labels[i]) {
       datasets::refuse(
@@ -71,13 +71,13 @@ void require_classes_of(const Rows& rows, const Rows& labels, const Question& qu
 
 }  // namespace
 
-Rows rows_meant_by(const datasets::RowList& list, const Question& question, bool is_multi_label) {
+Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case, bool is_multi_label) {
   if (!list.is_in_triples || list.rows.empty()) return list.rows;
-  const OnnxIndex index(question, is_multi_label);
-  if (list.rows.size() == 3 && !is_one_triple(list.rows, question, index)) return list.rows;
+  const OnnxIndex index(test_case, is_multi_label);
+  if (list.rows.size() == 3 && !is_one_triple(list.rows, test_case, index)) return list.rows;
 
-  const Rows ranked = ranked_rows(question);
-  const Rows ranks = ranks_by_row(question, ranked);
+  const Rows ranked = ranked_rows(test_case);
+  const Rows ranks = ranks_by_row(test_case, ranked);
   Rows rows;
   Rows labels;
   bool is_each_class_in_order = true;
@@ -96,7 +96,7 @@ Rows rows_meant_by(const datasets::RowList& list, const Question& question, bool
     rows.push_back(*row);
     labels.push_back(triple[1]);
   }
-  require_classes_of(rows, labels, question);
+  require_classes_of(rows, labels, test_case);
   // ONNX lists class by class, where the contract ranks all the classes of an image together.
   if (is_each_class_in_order) sort_by_rank(ranked, rows);
   return rows;

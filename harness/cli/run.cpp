@@ -243,7 +243,7 @@ Action define_run(CLI::App& command) {
   command
       .add_option("--processes", options->processes,
                   "Repeat the run in this many fresh processes, as compare needs")
-      ->transform(whole_number(1, reports::kMostProcesses))
+      ->transform(whole_number(1, reports::kMaxProcesses))
       ->capture_default_str();
   command
       .add_option("--samples", options->sampling.samples,

@@ -125,11 +125,11 @@ std::vector<RuleKind> rules_in(const Names& lists) {
 
 // The other rules' references are quadratic, so "all" leaves out the large sets.
 Names default_datasets_for(const std::vector<RuleKind>& rules) {
-  constexpr std::int32_t kMostBoxes = 15'000;
+  constexpr std::int32_t kMaxBoxes = 15'000;
   const auto rotated = std::count(rules.begin(), rules.end(), RuleKind::rotated);
   Names names = std::ssize(rules) > rotated ? datasets::default_names() : Names();
   std::erase_if(
-      names, [](const std::string& name) { return datasets::load(name).set.size() > kMostBoxes; });
+      names, [](const std::string& name) { return datasets::load(name).set.size() > kMaxBoxes; });
   if (rotated > 0) names.emplace_back("aerial");
   return names;
 }

@@ -9,7 +9,7 @@
 #include "harness/checking/any_order.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
-#include "harness/cli/load_question.hpp"
+#include "harness/cli/load_test_case.hpp"
 #include "harness/cli/onnx_answer.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/difference.hpp"
@@ -58,7 +58,7 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
   }
   for (const Model& model : explanation.models) {
     if (model.size() > 1) fmt::print("  {} together:\n", names_of(model));
-    for (const Departure& part : model) {
+    for (const Deviation& part : model) {
       fmt::print("{:{}}{}: {}\n", "", model.size() > 1 ? 4 : 2, part.name, part.detail);
     }
   }
@@ -113,32 +113,32 @@ Exit verify(const VerifyOptions& options) {
   inputs.insert(inputs.end(), {options.data, options.keep});
   require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
   const datasets::RowList list = read_answer(options.keep, options.shared.rule.variant);
-  const auto [question, names] = load_question(options.data, options.shared);
-  Rows answer = rows_meant_by(list, question, options.shared.reading.multi_label);
-  if (options.any_order) sort_by_rank(ranked_rows(question), answer);
+  const auto [test_case, names] = load_test_case(options.data, options.shared);
+  Rows answer = rows_meant_by(list, test_case, options.shared.reading.multi_label);
+  if (options.any_order) sort_by_rank(ranked_rows(test_case), answer);
 
-  const Rows right = right_answer(question);
+  const Rows right = right_answer(test_case);
   if (answer == right) {
     const std::string text = fmt::format("Right: the rule keeps these {} of {}.",
                                          reports::with_commas(std::ssize(right)),
-                                         reports::count_text(question.set.size(), "row", "rows"));
-    if (options.svg) reports::write_atomically(*options.svg, svg_of({text}, question));
+                                         reports::count_text(test_case.set.size(), "row", "rows"));
+    if (options.svg) reports::write_atomically(*options.svg, svg_of({text}, test_case));
     fmt::print("{}\n", text);
     return Exit::fine;
   }
 
-  const Verdict verdict = verdict_on(question, answer);
-  const Difference difference = find_difference(question, right, answer);
-  if (options.svg) reports::write_atomically(*options.svg, svg_of(difference, question));
+  const Verdict verdict = verdict_on(test_case, answer);
+  const Difference difference = find_difference(test_case, right, answer);
+  if (options.svg) reports::write_atomically(*options.svg, svg_of(difference, test_case));
   if (verdict == Verdict::fault) {
     fmt::print("Wrong: a real fault.\n");
   } else {
     fmt::print("Differs only in {}, which --lenient passes.\n", name_of(verdict));
   }
   fmt::print("The answer has {}.\n\n{}\n", tally_text(right, answer),
-             text_of(difference, question, names));
+             text_of(difference, test_case, names));
   std::fflush(stdout);  // The search takes seconds on a large set.
-  print_explanation(explain(question, answer, options.any_order), verdict);
+  print_explanation(explain(test_case, answer, options.any_order), verdict);
   return options.lenient && verdict != Verdict::fault ? Exit::fine : Exit::wrong_answer;
 }
 

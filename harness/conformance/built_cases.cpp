@@ -23,7 +23,7 @@ Set ranked_as_listed(std::vector<Box<double>> boxes) {
 }
 
 Set shuffled(const Set& set, Random& random) {
-  return Question{set}.with_rows(shuffled_rows(set.size(), random)).set;
+  return TestCase{set}.with_rows(shuffled_rows(set.size(), random)).set;
 }
 
 // Boxes of up to 100 px in different cells lie apart.
@@ -49,9 +49,9 @@ Set pairs_at(const std::vector<double>& shares) {
 
 Set pairs_within_rounding_of(double threshold, Random& random) {
   constexpr std::size_t kBoxes = 200;
-  constexpr int kMostDraws = 200'000;
+  constexpr int kMaxDraws = 200'000;
   std::vector<Box<double>> boxes;
-  for (int draw = 0; draw < kMostDraws && boxes.size() < kBoxes; ++draw) {
+  for (int draw = 0; draw < kMaxDraws && boxes.size() < kBoxes; ++draw) {
     const double width = random.between(20, 45);
     const double height = random.between(20, 90);
     const double other_width = width * random.between(std::sqrt(threshold), 1);
@@ -176,7 +176,7 @@ void add_random_cases(Suite& suite) {
     Case& added = suite.add(fmt::format("random_{}_{}", round, generator.name),
                             fmt::format("From the seed {}.", options.seed), set,
                             kThresholds.at(round % kThresholds.size()));
-    if (options.with_limits && round % 2 == 1) add_limits(added.question.rule, count, random);
+    if (options.with_limits && round % 2 == 1) add_limits(added.test_case.rule, count, random);
   }
 }
 

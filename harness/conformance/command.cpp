@@ -69,10 +69,10 @@ std::string filled(std::string_view word, const std::string& input, const std::s
   _exit(1);
 }
 
-Reply reply_in(const std::string& output, const Question& question) {
+Reply reply_in(const std::string& output, const TestCase& test_case) {
   try {
     const datasets::RowList list = datasets::read_row_list(output);
-    if (list.rows.empty() && !list.warnings.empty() && question.set.size() > 0) {
+    if (list.rows.empty() && !list.warnings.empty() && test_case.set.size() > 0) {
       refuse("it is {}", datasets::excerpt(output.substr(0, output.find('\n'))));
     }
     return {.rows = list.rows};
@@ -85,15 +85,15 @@ class Command {
  public:
   explicit Command(Words words) : words_(std::move(words)) {}
 
-  Reply ask(const Question& question, double seconds) {
-    const std::string input = write_input(question);
+  Reply ask(const TestCase& test_case, double seconds) {
+    const std::string input = write_input(test_case);
     Words words;
     for (const std::string& word : words_) {
-      words.push_back(filled(word, input, fmt::to_string(question.rule.iou_threshold)));
+      words.push_back(filled(word, input, fmt::to_string(test_case.rule.iou_threshold)));
     }
     Child child([&](int /*requests*/, int replies) { become(words, replies); });
     std::string output;
-    const std::size_t most = (1 << 20) + std::size_t{64} * question.set.size();
+    const std::size_t most = (1 << 20) + std::size_t{64} * test_case.set.size();
     const Child::End end = child.exchange(
         "", output, [&] { return output.size() > most; }, seconds);
     if (end == Child::End::replied) return {Reply::Kind::garbled, {}, "printed without end"};
@@ -101,16 +101,16 @@ class Command {
       refuse("--command: cannot start {}: {}", words[0],
              child.printed().substr(kCannotStart.size()));
     }
-    return child.has_succeeded() ? reply_in(output, question) : child.fate(end, seconds);
+    return child.has_succeeded() ? reply_in(output, test_case) : child.fate(end, seconds);
   }
 
  private:
   // An empty set has no columns of its own, so it gets the header of the one before it.
-  std::string write_input(const Question& question) {
-    const std::string text = csv_of(question);
-    if (question.set.size() > 0 || header_.empty()) header_ = text.substr(0, text.find('\n') + 1);
+  std::string write_input(const TestCase& test_case) {
+    const std::string text = csv_of(test_case);
+    if (test_case.set.size() > 0 || header_.empty()) header_ = text.substr(0, text.find('\n') + 1);
     const std::filesystem::path path = folder_ / "input.csv";
-    if (!(std::ofstream(path) << (question.set.size() > 0 ? text : header_)).flush()) {
+    if (!(std::ofstream(path) << (test_case.set.size() > 0 ? text : header_)).flush()) {
       throw std::runtime_error("cannot write " + path.string());
     }
     return path;
@@ -128,8 +128,8 @@ Subject command_subject(const std::string& command) {
     refuse("--command needs {{input}} where the CSV file goes, as in './nms {{input}} {{iou}}'");
   }
   const auto program = std::make_shared<Command>(split_words(command));
-  return {command, [=](const Question& question, double seconds) {
-            return program->ask(question, seconds);
+  return {command, [=](const TestCase& test_case, double seconds) {
+            return program->ask(test_case, seconds);
           }};
 }
 

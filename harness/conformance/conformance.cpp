@@ -38,7 +38,7 @@ Symptom symptom_of_mishap(Reply::Kind kind) {
 }
 
 std::optional<double> only_threshold_of(const std::vector<Case>& cases) {
-  const auto threshold = [](const Case& one) { return one.question.rule.iou_threshold; };
+  const auto threshold = [](const Case& one) { return one.test_case.rule.iou_threshold; };
   if (cases.empty() ||
       std::ranges::adjacent_find(cases, std::not_equal_to(), threshold) != cases.end()) {
     return std::nullopt;
@@ -95,13 +95,13 @@ class Session {
         continue;
       }
       if (i % 25 == 0) options_.tell(fmt::format("Case {} of {}", i + 1, cases_.size()));
-      cases_[i].question = examiner_.adapted(std::move(cases_[i].question));
+      cases_[i].test_case = examiner_.adapted(std::move(cases_[i].test_case));
       run_case(cases_[i]);
     }
   }
 
   void run_case(const Case& one) {
-    Observation seen{&one, examiner_.ask(one.question)};
+    Observation seen{&one, examiner_.ask(one.test_case)};
     if (seen.reply.kind == Reply::Kind::skipped) {
       if (one.is_users) {
         skipped_data_ =
@@ -111,8 +111,8 @@ class Session {
     }
     if (one.may_race) repeat(seen, options_.repeats);
     if (seen.reply.answered()) {
-      const Verdict verdict = verdict_on(one.question, seen.reply.rows);
-      if (!seen.is_unstable) evidence_.push_back({&one.question, seen.reply.rows});
+      const Verdict verdict = verdict_on(one.test_case, seen.reply.rows);
+      if (!seen.is_unstable) evidence_.push_back({&one.test_case, seen.reply.rows});
       seen.is_harmless = verdict != Verdict::fault;
       if (verdict == Verdict::right) {
         ++result_.passed;
@@ -124,13 +124,13 @@ class Session {
 
   // Keeps the worst reply.
   void repeat(Observation& seen, int times) {
-    const Question& question = seen.source->question;
+    const TestCase& test_case = seen.source->test_case;
     for (int time = 0; time < times && seen.reply.answered(); ++time) {
-      Reply again = examiner_.ask(question);
+      Reply again = examiner_.ask(test_case);
       if (again.answered() && again.rows == seen.reply.rows) continue;
       seen.is_unstable = again.answered();
       if (!again.answered() ||
-          verdict_on(question, again.rows) > verdict_on(question, seen.reply.rows)) {
+          verdict_on(test_case, again.rows) > verdict_on(test_case, seen.reply.rows)) {
         seen.reply = std::move(again);
       }
     }
@@ -139,34 +139,34 @@ class Session {
   // They may be a race that has shown only its wrong side.
   void repeat_the_unexplained(int times) {
     for (Observation& seen : failures_) {
-      const Question& question = seen.source->question;
+      const TestCase& test_case = seen.source->test_case;
       if (seen.is_unstable || !seen.reply.answered() ||
-          answer_of(result_.model, question) == seen.reply.rows)
+          answer_of(result_.model, test_case) == seen.reply.rows)
         continue;
       repeat(seen, times);
       seen.is_harmless =
-          seen.reply.answered() && verdict_on(question, seen.reply.rows) != Verdict::fault;
+          seen.reply.answered() && verdict_on(test_case, seen.reply.rows) != Verdict::fault;
     }
   }
 
   // Empty for the right answer.
-  std::vector<Symptom> symptoms_of(const Question& question, const Reply& reply) const {
+  std::vector<Symptom> symptoms_of(const TestCase& test_case, const Reply& reply) const {
     if (reply.kind == Reply::Kind::skipped) return {};
     if (!reply.answered()) return {symptom_of_mishap(reply.kind)};
-    if (reply.rows == right_answer(question)) return {};
+    if (reply.rows == right_answer(test_case)) return {};
     const Model& model = result_.model;
     std::vector<Symptom> symptoms;
-    if (answer_of(model, question) == reply.rows) {
-      for (const Departure& departure : model) {
-        if (answer_of(without(model, departure.name), question) == reply.rows) continue;
-        symptoms.push_back({departure.name, departure.detail});
+    if (answer_of(model, test_case) == reply.rows) {
+      for (const Deviation& deviation : model) {
+        if (answer_of(without(model, deviation.name), test_case) == reply.rows) continue;
+        symptoms.push_back({deviation.name, deviation.detail});
       }
       if (symptoms.empty()) symptoms.push_back({model[0].name, model[0].detail});
       return symptoms;
     }
     const Verdict verdict =
-        std::min(verdict_on(question, reply.rows),
-                 verdict_on(behaviour_of(model, question).question, reply.rows));
+        std::min(verdict_on(test_case, reply.rows),
+                 verdict_on(behaviour_of(model, test_case).test_case, reply.rows));
     if (verdict == Verdict::fault) return {kUnnamedSymptom};
     if (verdict == Verdict::tie_order || verdict == Verdict::tie_order_and_rounding) {
       return {{kLooseTies, "equal scores rank in no fixed order, as after an unstable sort"}};
@@ -182,9 +182,9 @@ class Session {
   Groups by_symptom() {
     Groups groups;
     for (Observation& seen : failures_) {
-      const Question& question = seen.source->question;
+      const TestCase& test_case = seen.source->test_case;
       for (const Symptom& symptom :
-           seen.is_unstable ? std::vector{kRaceSymptom} : symptoms_of(question, seen.reply)) {
+           seen.is_unstable ? std::vector{kRaceSymptom} : symptoms_of(test_case, seen.reply)) {
         auto group = group_of(groups, symptom);
         if (group == groups.end()) group = groups.insert(group, {symptom, {}});
         group->second.push_back(&seen);
@@ -203,18 +203,18 @@ class Session {
     return groups;
   }
 
-  std::optional<Reply> retry(const Symptom& symptom, const Question& question, bool needs_fault) {
-    const Case one{"", "", question};
-    Observation seen{&one, examiner_.ask(question)};
+  std::optional<Reply> retry(const Symptom& symptom, const TestCase& test_case, bool needs_fault) {
+    const Case one{"", "", test_case};
+    Observation seen{&one, examiner_.ask(test_case)};
     if (symptom == kRaceSymptom) {
       repeat(seen, options_.repeats);
       if (!seen.is_unstable) return std::nullopt;
     } else {
-      const std::vector<Symptom> symptoms = symptoms_of(question, seen.reply);
+      const std::vector<Symptom> symptoms = symptoms_of(test_case, seen.reply);
       if (std::count(symptoms.begin(), symptoms.end(), symptom) == 0) return std::nullopt;
     }
     if (needs_fault && seen.reply.answered() &&
-        verdict_on(question, seen.reply.rows) != Verdict::fault) {
+        verdict_on(test_case, seen.reply.rows) != Verdict::fault) {
       return std::nullopt;
     }
     return seen.reply;
@@ -224,26 +224,26 @@ class Session {
   // smallest that is more than a tie or rounding shows the cause best.
   void add_finding(const Symptom& symptom, Observations failures) {
     const auto unfitness = [&](const Observation* seen) {
-      const std::int32_t rows = seen->source->question.set.size();
+      const std::int32_t rows = seen->source->test_case.set.size();
       return std::tuple(seen->is_side_effect, options_.lenient && seen->is_harmless,
                         !seen->source->is_users, seen->is_harmless, rows == 0, rows);
     };
     std::stable_sort(failures.begin(), failures.end(),
                      [&](auto* a, auto* b) { return unfitness(a) < unfitness(b); });
     const Observation& first = *failures[0];
-    const Question& question = first.source->question;
+    const TestCase& test_case = first.source->test_case;
     options_.tell(fmt::format("Shrinking {}: {}",
-                              reports::count_text(question.set.size(), "box", "boxes"),
+                              reports::count_text(test_case.set.size(), "box", "boxes"),
                               symptom.name));
-    const auto again = [&](const Question& smaller) {
+    const auto again = [&](const TestCase& smaller) {
       return retry(symptom, smaller, !first.is_harmless);
     };
     Finding finding{symptom.name,
                     symptom.detail,
                     true,
                     {},
-                    question.set.size(),
-                    shrink({question, first.reply}, again, options_.seconds_per_shrink)};
+                    test_case.set.size(),
+                    shrink({test_case, first.reply}, again, options_.seconds_per_shrink)};
     for (const Observation* seen : failures) {
       finding.is_harmless &= seen->is_harmless;
       finding.cases.push_back(seen->source->name);
@@ -268,8 +268,8 @@ void hold_to_users_case(const Case& one, Subject& subject) {
     if (ability == false) lacking.emplace_back(name);
     ability = true;
   };
-  hold("classes", one.question.set.classes, subject.has_classes);
-  hold("batches", one.question.set.images, subject.has_images);
+  hold("classes", one.test_case.set.classes, subject.has_classes);
+  hold("batches", one.test_case.set.images, subject.has_images);
   if (lacking.empty()) return;
   datasets::refuse(
       "{} has {}, which the implementation does not take; give --without {} to leave them out",

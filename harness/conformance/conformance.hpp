@@ -8,7 +8,7 @@
 namespace nms::harness {
 
 struct ConformOptions {
-  Question held_to{};  // Without rows.
+  TestCase held_to{};  // Without rows.
   double seconds_per_call = 10;
   double seconds_per_shrink = 20;
   int repeats = 4;

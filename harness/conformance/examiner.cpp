@@ -7,10 +7,10 @@ namespace nms::harness {
 
 using Set = datasets::BoxSet<double>;
 
-Examiner::Examiner(Subject subject, const Question& held_to, double seconds)
+Examiner::Examiner(Subject subject, const TestCase& held_to, double seconds)
     : subject_(std::move(subject)), seconds_(seconds) {
   // The best box is in the later group, which tells ignoring the groups from mishandling them.
-  Question probe = held_to;
+  TestCase probe = held_to;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
                {0.75, 0.875, 0.625, 0.5}};
   find_needed_columns(probe);
@@ -25,7 +25,7 @@ Examiner::Examiner(Subject subject, const Question& held_to, double seconds)
   find("batches", subject_.has_images, &Set::images);
 }
 
-void Examiner::find_needed_columns(const Question& probe) {
+void Examiner::find_needed_columns(const TestCase& probe) {
   for (const auto& [classes, images] : {std::pair{false, false}, {true, false}, {true, true}}) {
     needs_classes_ = classes;
     needs_images_ = images;
@@ -37,9 +37,9 @@ void Examiner::find_needed_columns(const Question& probe) {
 }
 
 // Nothing tells a refusal from a crash, so a subject that fails on a column is tested with it.
-Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const Question& probe) {
+Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const TestCase& probe) {
   if (!has_answered()) return Reaction::unknown;
-  Question with_it = adapted(probe);
+  TestCase with_it = adapted(probe);
   const Reply plain = ask(with_it);
   if (has_classes()) with_it.set.classes.resize(probe.set.size());
   with_it.set.*column = {0, 1, 1, 1};
@@ -48,31 +48,31 @@ Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const Question& prob
   return reply.rows == plain.rows ? Reaction::ignores : Reaction::heeds;
 }
 
-Question Examiner::adapted(Question question) const {
-  Set& set = question.set;
+TestCase Examiner::adapted(TestCase test_case) const {
+  Set& set = test_case.set;
   if (!has_classes()) set.classes.clear();
   if (!has_images()) set.images.clear();
   if (needs_images_) set.images.resize(set.size());
   // A program that counts columns would take a lone image column for the class.
   if (needs_classes_ || (has_classes() && !set.images.empty())) set.classes.resize(set.size());
-  return question;
+  return test_case;
 }
 
 // One hang has settled the verdict. The later ones get less time, if the subject has shown that
 // it needs less for as many rows.
-Reply Examiner::ask(const Question& question) {
+Reply Examiner::ask(const TestCase& test_case) {
   constexpr double kLeastSeconds = 0.5;
   constexpr double kPatience = 5;
   using Clock = std::chrono::steady_clock;
   const bool is_hurried =
-      has_hung_ && (!has_answered() || question.set.size() <= largest_answered_);
+      has_hung_ && (!has_answered() || test_case.set.size() <= largest_answered_);
   const double hurried = std::max(kLeastSeconds, kPatience * slowest_answer_);
   const Clock::time_point start = Clock::now();
-  Reply reply = subject_.ask(question, is_hurried ? std::min(seconds_, hurried) : seconds_);
+  Reply reply = subject_.ask(test_case, is_hurried ? std::min(seconds_, hurried) : seconds_);
   ++calls_;
   has_hung_ |= reply.kind == Reply::Kind::hang;
   if (reply.answered()) {
-    largest_answered_ = std::max(largest_answered_, question.set.size());
+    largest_answered_ = std::max(largest_answered_, test_case.set.size());
     slowest_answer_ =
         std::max(slowest_answer_, std::chrono::duration<double>(Clock::now() - start).count());
   }

@@ -1,4 +1,4 @@
-// Puts questions to a subject in the form that it takes, and within a time limit.
+// Puts test cases to a subject in the form that it takes, and within a time limit.
 #pragma once
 
 #include "harness/conformance/subject.hpp"
@@ -8,7 +8,7 @@ namespace nms::harness {
 class Examiner {
  public:
   // Tries the subject to learn what it has not declared. `held_to` has no rows.
-  Examiner(Subject subject, const Question& held_to, double seconds);
+  Examiner(Subject subject, const TestCase& held_to, double seconds);
 
   bool has_classes() const { return subject_.has_classes.value_or(false); }
   bool has_images() const { return subject_.has_images.value_or(false); }
@@ -18,15 +18,15 @@ class Examiner {
   int calls() const { return calls_; }
 
   // Without the columns that the subject lacks, and with those that it insists on.
-  Question adapted(Question question) const;
+  TestCase adapted(TestCase test_case) const;
 
-  Reply ask(const Question& question);
+  Reply ask(const TestCase& test_case);
 
  private:
   enum class Reaction { unknown, heeds, ignores, fails };
 
-  void find_needed_columns(const Question& probe);
-  Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const Question& probe);
+  void find_needed_columns(const TestCase& probe);
+  Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const TestCase& probe);
 
   Subject subject_;
   double seconds_;

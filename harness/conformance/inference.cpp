@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/diagnosis/departures.hpp"
+#include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/leniency.hpp"
 
 namespace nms::harness {
 namespace {
 
 // While another fault is still unknown, an answer may fit by chance.
-constexpr int kMostCoincidences = 2;
+constexpr int kMaxCoincidences = 2;
 
-// Larger questions are slow to model, so a departure that fits none of a few is given up.
+// Larger test cases are slow to model, so a deviation that fits none of a few is given up.
 constexpr std::int32_t kCheapRows = 300;
 constexpr int kCostlyTries = 3;
 
@@ -22,7 +22,7 @@ class Inference {
  public:
   explicit Inference(std::vector<Evidence> evidence) : evidence_(std::move(evidence)) {
     std::stable_sort(evidence_.begin(), evidence_.end(), [](const auto& a, const auto& b) {
-      return a.question->set.size() < b.question->set.size();
+      return a.test_case->set.size() < b.test_case->set.size();
     });
   }
 
@@ -30,31 +30,31 @@ class Inference {
     while (improve()) continue;
     // An unknown fault can mimic a known one in a single answer.
     const int least_in_favour = leaves_a_fault() ? 2 : 1;
-    for (const Departure& departure : Model(model_)) {
-      if (!is_borne_out(departure, least_in_favour)) model_ = without(model_, departure.name);
+    for (const Deviation& deviation : Model(model_)) {
+      if (!is_borne_out(deviation, least_in_favour)) model_ = without(model_, deviation.name);
     }
     return model_;
   }
 
  private:
-  std::vector<Departure> candidates() const {
-    Question with_all_columns = evidence_[0].question->with_rows({});
+  std::vector<Deviation> candidates() const {
+    TestCase with_all_columns = evidence_[0].test_case->with_rows({});
     with_all_columns.set = {{{}}, {0}, {0}, {0}};
-    std::vector<Departure> all = known_departures(with_all_columns);
-    const auto add = [&](const std::vector<Departure>& more) {
+    std::vector<Deviation> all = known_deviations(with_all_columns);
+    const auto add = [&](const std::vector<Deviation>& more) {
       all.insert(all.end(), more.begin(), more.end());
     };
     std::set<std::string> thresholds;
     for (const Evidence* one : unexplained_) {
       const auto other =
-          fitted_threshold(behaviour_of(model_, *one->question).question, one->answer);
+          fitted_threshold(behaviour_of(model_, *one->test_case).test_case, one->answer);
       if (other && thresholds.insert(other->detail).second) all.push_back(*other);
     }
     for (std::size_t i = 0; i < unexplained_.size(); ++i) {
       if (i >= kAnswersToFitTo && i + kAnswersToFitTo < unexplained_.size()) continue;
-      const auto& [question, answer] = *unexplained_[i];
-      if (const auto modelled = answer_of(model_, *question)) {
-        add(fitted_departures(*question, *modelled, answer));
+      const auto& [test_case, answer] = *unexplained_[i];
+      if (const auto modelled = answer_of(model_, *test_case)) {
+        add(fitted_deviations(*test_case, *modelled, answer));
       }
     }
     return all;
@@ -65,9 +65,9 @@ class Inference {
     int broken = 0;
     const auto survives = [&](bool cheap) {
       for (const Evidence* one : explained_) {
-        if ((one->question->set.size() <= kCheapRows) != cheap) continue;
-        if (answer_of(trial, *one->question).value_or(one->answer) != one->answer) ++broken;
-        if (broken > kMostCoincidences) return false;
+        if ((one->test_case->set.size() <= kCheapRows) != cheap) continue;
+        if (answer_of(trial, *one->test_case).value_or(one->answer) != one->answer) ++broken;
+        if (broken > kMaxCoincidences) return false;
       }
       return true;
     };
@@ -75,10 +75,10 @@ class Inference {
     int gained = 0;
     int costly_misses = 0;
     for (const Evidence* one : unexplained_) {
-      if (answer_of(trial, *one->question) == one->answer) {
+      if (answer_of(trial, *one->test_case) == one->answer) {
         ++gained;
-      } else if (gained == 0 && one->question->set.size() > kCheapRows &&
-                 trial.back().kind != Departure::Kind::fitted && ++costly_misses == kCostlyTries) {
+      } else if (gained == 0 && one->test_case->set.size() > kCheapRows &&
+                 trial.back().kind != Deviation::Kind::fitted && ++costly_misses == kCostlyTries) {
         return 0;
       }
     }
@@ -89,15 +89,15 @@ class Inference {
     explained_.clear();
     unexplained_.clear();
     for (const Evidence& one : evidence_) {
-      (answer_of(model_, *one.question) == one.answer ? explained_ : unexplained_).push_back(&one);
+      (answer_of(model_, *one.test_case) == one.answer ? explained_ : unexplained_).push_back(&one);
     }
     // Each step must explain more than the last, so that two variants cannot take turns.
     if (unexplained_.empty() || std::ssize(explained_) <= most_explained_) return false;
     most_explained_ = std::ssize(explained_);
     Model best;
     int most = 0;
-    for (const Departure& departure : candidates()) {
-      const Model trial = with(without(model_, departure.name), departure);
+    for (const Deviation& deviation : candidates()) {
+      const Model trial = with(without(model_, deviation.name), deviation);
       if (const int gain = gain_of(trial); gain > most) {
         most = gain;
         best = trial;
@@ -109,22 +109,22 @@ class Inference {
 
   bool leaves_a_fault() const {
     return std::any_of(unexplained_.begin(), unexplained_.end(), [&](const Evidence* one) {
-      const Question modelled = behaviour_of(model_, *one->question).question;
-      return verdict_on(*one->question, one->answer) == Verdict::fault &&
+      const TestCase modelled = behaviour_of(model_, *one->test_case).test_case;
+      return verdict_on(*one->test_case, one->answer) == Verdict::fault &&
              verdict_on(modelled, one->answer) == Verdict::fault;
     });
   }
 
   // Of the answers that it should change, it must get a fair share exactly, and hardly any may be
   // as if it were not there.
-  bool is_borne_out(const Departure& departure, int least_in_favour) const {
-    const Model rest = without(model_, departure.name);
+  bool is_borne_out(const Deviation& deviation, int least_in_favour) const {
+    const Model rest = without(model_, deviation.name);
     int changed = 0;
     int in_favour = 0;
     int against = 0;
-    for (const auto& [question, answer] : evidence_) {
-      const std::optional<Rows> with_it = answer_of(model_, *question);
-      const std::optional<Rows> without_it = answer_of(rest, *question);
+    for (const auto& [test_case, answer] : evidence_) {
+      const std::optional<Rows> with_it = answer_of(model_, *test_case);
+      const std::optional<Rows> without_it = answer_of(rest, *test_case);
       if (!with_it || with_it == without_it) continue;
       ++changed;
       in_favour += with_it == answer ? 1 : 0;
@@ -145,7 +145,7 @@ class Inference {
 Model infer_model(std::vector<Evidence> evidence) { return Inference(std::move(evidence)).run(); }
 
 Model without(Model model, const std::string& name) {
-  std::erase_if(model, [&](const Departure& departure) { return departure.name == name; });
+  std::erase_if(model, [&](const Deviation& deviation) { return deviation.name == name; });
   return model;
 }
 

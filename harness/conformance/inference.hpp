@@ -1,4 +1,4 @@
-// Finds the one model that accounts for an implementation's answers to many questions.
+// Finds the one model that accounts for an implementation's answers to many test cases.
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
@@ -6,11 +6,11 @@
 namespace nms::harness {
 
 struct Evidence {
-  const Question* question;
+  const TestCase* test_case;
   Rows answer;
 };
 
-// Adds the departure that accounts for the most further answers, while there is one. A departure
+// Adds the deviation that accounts for the most further answers, while there is one. A deviation
 // that the other answers contradict is left out, so some answers may stay unexplained.
 Model infer_model(std::vector<Evidence> evidence);
 

@@ -1,4 +1,4 @@
-// Serves questions to a solver in a forked process, which is replaced after any mishap.
+// Serves test cases to a solver in a forked process, which is replaced after any mishap.
 #include <unistd.h>
 
 #include <cstring>
@@ -48,7 +48,7 @@ void transfer(std::span<Item> items, Move move) {
   }
 }
 
-Question receive_question(int from) {
+TestCase receive_test_case(int from) {
   const auto take = [&](auto& array, std::size_t count) {
     array.resize(count);
     transfer(std::span(array), [&](char* at, std::size_t size) { return read(from, at, size); });
@@ -56,12 +56,12 @@ Question receive_question(int from) {
   std::vector<RequestHead> head;
   take(head, 1);
   const auto& [shape, rule, type, shift] = head[0];
-  Question question{{}, rule, type, shift};
-  take(question.set.boxes, shape.count);
-  take(question.set.scores, shape.count);
-  take(question.set.classes, shape.has_classes ? shape.count : 0);
-  take(question.set.images, shape.has_images ? shape.count : 0);
-  return question;
+  TestCase test_case{{}, rule, type, shift};
+  take(test_case.set.boxes, shape.count);
+  take(test_case.set.scores, shape.count);
+  take(test_case.set.classes, shape.has_classes ? shape.count : 0);
+  take(test_case.set.images, shape.has_images ? shape.count : 0);
+  return test_case;
 }
 
 void send_outcome(int to, const std::function<Reply()>& work) {
@@ -88,8 +88,8 @@ void serve(const std::function<Solver()>& load, int requests, int replies) {
                  solver.name};
   });
   while (true) {
-    const Question question = receive_question(requests);
-    send_outcome(replies, [&] { return Reply{.rows = solver.solve(question)}; });
+    const TestCase test_case = receive_test_case(requests);
+    send_outcome(replies, [&] { return Reply{.rows = solver.solve(test_case)}; });
   }
 }
 
@@ -102,12 +102,12 @@ class Worker {
     return exchange("", kSecondsToLoad);
   }
 
-  Reply ask(const Question& question, double seconds) {
+  Reply ask(const TestCase& test_case, double seconds) {
     if (!child_) {
       if (Reply greeting = start(); !greeting.answered()) return greeting;
     }
-    const datasets::BoxSet<double>& set = question.set;
-    const RequestHead head{set.view().shape(), question.rule, question.type, question.shift};
+    const datasets::BoxSet<double>& set = test_case.set;
+    const RequestHead head{set.view().shape(), test_case.rule, test_case.type, test_case.shift};
     Reply reply = exchange(packed(head, set.boxes, set.scores, set.classes, set.images), seconds);
     if (reply.kind == Reply::Kind::error) reply.cause = "failed: " + reply.cause;
     return reply;
@@ -146,9 +146,10 @@ Subject isolated_subject(const std::function<Solver()>& load) {
                                     ? greeting.cause
                                     : "while loading, it " + greeting.cause);
   }
-  return {greeting.cause,
-          [=](const Question& question, double seconds) { return worker->ask(question, seconds); },
-          greeting.rows.at(0) != 0, greeting.rows.at(1) != 0, greeting.rows.at(2) != 0};
+  return {
+      greeting.cause,
+      [=](const TestCase& test_case, double seconds) { return worker->ask(test_case, seconds); },
+      greeting.rows.at(0) != 0, greeting.rows.at(1) != 0, greeting.rows.at(2) != 0};
 }
 
 }  // namespace nms::harness

@@ -13,7 +13,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // A fault that needs thousands of rows would otherwise be tried without each of them.
-constexpr int kMostMissesInARow = 12;
+constexpr int kMaxMissesInARow = 12;
 constexpr std::int32_t kRowsTriedEach = 40;
 
 class Shrinker {
@@ -32,27 +32,27 @@ class Shrinker {
   }
 
  private:
-  std::int32_t size() const { return smallest_.question.set.size(); }
+  std::int32_t size() const { return smallest_.test_case.set.size(); }
 
   bool fails_with(const Rows& rows) {
     const bool is_late = std::chrono::duration<double>(Clock::now() - start_).count() > seconds_;
     if (is_late || rows.empty() || std::ssize(rows) >= size()) return false;
-    Question question = smallest_.question.with_rows(rows);
-    std::optional<Reply> reply = retry_(question);
-    if (reply) smallest_ = {std::move(question), std::move(*reply)};
+    TestCase test_case = smallest_.test_case.with_rows(rows);
+    std::optional<Reply> reply = retry_(test_case);
+    if (reply) smallest_ = {std::move(test_case), std::move(*reply)};
     return reply.has_value();
   }
 
   // Most faults need only the boxes of the first difference. A class offset also needs the box
   // that reaches furthest.
   void try_the_suspects() {
-    const auto& [question, reply] = smallest_;
-    const Rows right = right_answer(question);
+    const auto& [test_case, reply] = smallest_;
+    const Rows right = right_answer(test_case);
     if (!reply.answered() || reply.rows == right || size() == 0) return;
     std::set<std::int32_t> suspects;
-    for (const auto& party : find_difference(question, right, reply.rows).parties)
+    for (const auto& party : find_difference(test_case, right, reply.rows).parties)
       suspects.insert(party.row);
-    const std::vector<Box<double>>& boxes = question.set.boxes;
+    const std::vector<Box<double>>& boxes = test_case.set.boxes;
     const auto furthest = std::max_element(boxes.begin(), boxes.end(),
                                            [](auto a, auto b) {
                                              return std::max(a.x2, a.y2) < std::max(b.x2, b.y2);
@@ -72,7 +72,7 @@ class Shrinker {
         misses = 0;
         continue;
       }
-      if (++misses == kMostMissesInARow && size() > kRowsTriedEach) return;
+      if (++misses == kMaxMissesInARow && size() > kRowsTriedEach) return;
       first += run;
     }
   }

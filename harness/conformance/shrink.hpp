@@ -9,12 +9,12 @@
 namespace nms::harness {
 
 struct Failure {
-  Question question;
+  TestCase test_case;
   Reply reply;
 };
 
 // The implementation's reply, if it shows the same fault.
-using Retry = std::function<std::optional<Reply>(const Question&)>;
+using Retry = std::function<std::optional<Reply>(const TestCase&)>;
 
 // The smallest failure that it finds in about that time. The rows keep their order.
 Failure shrink(Failure failure, const Retry& retry, double seconds);

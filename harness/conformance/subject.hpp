@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
@@ -21,10 +21,10 @@ struct Reply {
 
 struct Subject {
   std::string name;
-  std::function<Reply(const Question&, double seconds)> ask;
+  std::function<Reply(const TestCase&, double seconds)> ask;
   std::optional<bool> has_classes{};  // Found by trying, unless it is known.
   std::optional<bool> has_images{};
-  bool has_limits = false;  // Whether a question's filters and caps reach it.
+  bool has_limits = false;  // Whether a test case's filters and caps reach it.
 };
 
 // A program and its arguments, quoted as for a shell but run without one. {input} becomes a CSV
@@ -33,7 +33,7 @@ Subject command_subject(const std::string& command);
 
 struct Solver {
   std::string name;
-  std::function<Rows(const Question&)> solve;  // May throw Skipped.
+  std::function<Rows(const TestCase&)> solve;  // May throw Skipped.
   bool has_classes = true;
   bool has_images = true;
   bool has_limits = true;

@@ -23,9 +23,9 @@ void add_shuffles(Suite& suite) {
   const std::vector<Case> originals = suite.cases;
   for (const Case& original : originals) {
     if (!original.may_race) continue;
-    const Question& question = original.question;
+    const TestCase& test_case = original.test_case;
     suite.cases.push_back({original.name + "_shuffled", "The same rows in another order.",
-                           question.with_rows(shuffled_rows(question.set.size(), random))});
+                           test_case.with_rows(shuffled_rows(test_case.set.size(), random))});
   }
 }
 
@@ -33,10 +33,10 @@ void add_shuffles(Suite& suite) {
 
 Case& Suite::add(std::string name, std::string why, const datasets::BoxSet<double>& set,
                  double threshold) {
-  Question question = options_.held_to;
-  question.set = converted<double>(converted<float>(set));
-  if (!options_.has_one_threshold) question.rule.iou_threshold = threshold;
-  return cases.emplace_back(Case{std::move(name), std::move(why), std::move(question)});
+  TestCase test_case = options_.held_to;
+  test_case.set = converted<double>(converted<float>(set));
+  if (!options_.has_one_threshold) test_case.rule.iou_threshold = threshold;
+  return cases.emplace_back(Case{std::move(name), std::move(why), std::move(test_case)});
 }
 
 void add_field_cases(Suite& suite) {
@@ -58,7 +58,7 @@ std::vector<Case> build_suite(const SuiteOptions& options) {
   add_random_cases(suite);
   add_shuffles(suite);
   std::erase_if(suite.cases,
-                [&](const Case& one) { return one.question.set.size() > options.most_boxes; });
+                [&](const Case& one) { return one.test_case.set.size() > options.most_boxes; });
   return std::move(suite.cases);
 }
 
@@ -79,17 +79,17 @@ void export_suite(const std::vector<Case>& cases, const std::string& folder, boo
   };
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (const Case& one : cases) {
-    const Question& question = one.question;
-    add(one.name + ".csv", OutputKind::box_set, csv_of(question));
-    add(one.name + ".keep", OutputKind::kept_rows, answer_text(right_answer(question)));
+    const TestCase& test_case = one.test_case;
+    add(one.name + ".csv", OutputKind::box_set, csv_of(test_case));
+    add(one.name + ".keep", OutputKind::kept_rows, answer_text(right_answer(test_case)));
     list.push_back({{"name", one.name},
                     {"why", one.why},
                     {"input", one.name + ".csv"},
-                    {"iou", question.rule.iou_threshold},
+                    {"iou", test_case.rule.iou_threshold},
                     {"keep", one.name + ".keep"},
-                    {"boxes", question.set.size()},
-                    {"has_classes", !question.set.classes.empty()},
-                    {"has_images", !question.set.images.empty()}});
+                    {"boxes", test_case.set.size()},
+                    {"has_classes", !test_case.set.classes.empty()},
+                    {"has_images", !test_case.set.images.empty()}});
   }
   add("suite.json", OutputKind::suite, list.dump(2) + "\n");
 

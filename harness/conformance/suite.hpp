@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "datasets/synthetic/random.hpp"
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
 struct Case {
   std::string name;
   std::string why;
-  Question question;
+  TestCase test_case;
   bool may_race = false;  // So it is worth repeating.
   bool is_users = false;
 };
 
 struct SuiteOptions {
-  Question held_to{};              // It has no rows, and each case brings its own threshold,
+  TestCase held_to{};              // It has no rows, and each case brings its own threshold,
   bool has_one_threshold = false;  // unless this is set.
   std::uint64_t seed = 0;
   int random_cases = 30;

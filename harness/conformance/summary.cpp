@@ -18,7 +18,7 @@ namespace {
 using reports::count_text;
 using reports::printable;
 
-constexpr std::int32_t kMostRowsShown = 12;
+constexpr std::int32_t kMaxRowsShown = 12;
 
 bool has_finding(const Conformance& result, std::string_view name) {
   return std::any_of(result.findings.begin(), result.findings.end(),
@@ -35,7 +35,7 @@ std::string limits_text(const Rule& rule) {
   return text;
 }
 
-std::string libraries_like(const Question& own, bool has_classes) {
+std::string libraries_like(const TestCase& own, bool has_classes) {
   const auto key = [](const Rule& of) {
     const Convention& part = of.convention;
     return std::tuple(part.suppress_at_threshold, part.plus_one, part.overlap,
@@ -53,16 +53,16 @@ std::string libraries_like(const Question& own, bool has_classes) {
 
 std::string arithmetic_text(const Conformance& result, const Behaviour& own) {
   constexpr std::array kTypes = {"float16", "float32", "float64"};
-  const FloatType type = own.arithmetic.type.value_or(own.question.type);
+  const FloatType type = own.arithmetic.type.value_or(own.test_case.type);
   std::string text = kTypes.at(static_cast<std::size_t>(type));
   if (has(result.model, "fused multiply-add")) text += ", fused";
-  if (own.question.rule.convention.double_threshold) text += ", against an unrounded threshold";
+  if (own.test_case.rule.convention.double_threshold) text += ", against an unrounded threshold";
   return has_finding(result, kOwnRounding) ? text + ", rounded in its own way" : text;
 }
 
-std::string conventions_text(const Conformance& result, const Question& held_to) {
+std::string conventions_text(const Conformance& result, const TestCase& held_to) {
   const Behaviour own = behaviour_of(result.model, held_to);
-  const Rule& rule = own.question.rule;
+  const Rule& rule = own.test_case.rule;
   const Convention& convention = rule.convention;
   constexpr std::array kTests = {"I / U {} t", "I {} t U", "OpenCV's overlap {} t"};
   std::string text = has_finding(result, kUnnamedFault) || has_finding(result, kRace)
@@ -80,7 +80,7 @@ std::string conventions_text(const Conformance& result, const Question& held_to)
   line("flipped corners", convention.repair_corners ? "repaired" : "taken as given");
   line("arithmetic", arithmetic_text(result, own));
   line("filters and caps", limits_text(rule).empty() ? "none" : limits_text(rule).substr(1));
-  const char* classes = own.question.shift ? "by offsets" : rule.agnostic ? "ignored" : "compared";
+  const char* classes = own.test_case.shift ? "by offsets" : rule.agnostic ? "ignored" : "compared";
   const auto ability = [&](const char* name, bool is_tested, const char* manner) {
     const bool fails = std::ranges::count(result.failed_on, name) > 0;
     line(name, fails ? "make it fail" : is_tested ? manner : "not tested");
@@ -89,26 +89,26 @@ std::string conventions_text(const Conformance& result, const Question& held_to)
   ability("batches", result.has_images, "supported");
   const bool is_all_convention =
       std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
-        return std::any_of(result.model.begin(), result.model.end(), [&](const Departure& known) {
-          return known.name == finding.name && known.kind != Departure::Kind::fault;
+        return std::any_of(result.model.begin(), result.model.end(), [&](const Deviation& known) {
+          return known.name == finding.name && known.kind != Deviation::Kind::fault;
         });
       });
-  return is_all_convention && own.question.type == held_to.type
-             ? text + libraries_like(own.question, result.has_classes)
+  return is_all_convention && own.test_case.type == held_to.type
+             ? text + libraries_like(own.test_case, result.has_classes)
              : text;
 }
 
 std::string rows_text(const Rows& rows) {
-  const std::size_t shown = std::min<std::size_t>(rows.size(), kMostRowsShown);
+  const std::size_t shown = std::min<std::size_t>(rows.size(), kMaxRowsShown);
   return fmt::format("[{}{}]", fmt::join(rows.begin(), rows.begin() + shown, ", "),
                      shown < rows.size() ? ", ..." : "");
 }
 
 // On a few boxes a known fault may fit by chance, so this is only a lead.
-std::string resemblance_text(const Question& question, const Rows& answer) {
+std::string resemblance_text(const TestCase& test_case, const Rows& answer) {
   std::vector<std::string> names;
-  for (const Model& model : explain(question, answer).models) {
-    if (model.back().kind != Departure::Kind::fitted) names.push_back(names_of(model));
+  for (const Model& model : explain(test_case, answer).models) {
+    if (model.back().kind != Deviation::Kind::fitted) names.push_back(names_of(model));
   }
   return names.empty()
              ? ""
@@ -116,32 +116,32 @@ std::string resemblance_text(const Question& question, const Rows& answer) {
 }
 
 std::string outcome_text(const Finding& finding) {
-  const auto& [question, reply] = finding.example;
+  const auto& [test_case, reply] = finding.example;
   if (!reply.answered()) return fmt::format("It {}.\n", printable(reply.cause));
-  const Rows right = right_answer(question);
-  const Difference difference = find_difference(question, right, reply.rows);
-  std::string text = question.set.size() > kMostRowsShown
+  const Rows right = right_answer(test_case);
+  const Difference difference = find_difference(test_case, right, reply.rows);
+  std::string text = test_case.set.size() > kMaxRowsShown
                          ? fmt::format("Its answer has {}.\n", tally_text(right, reply.rows))
                          : fmt::format("The rule keeps {}; it keeps {}.\n", rows_text(right),
                                        rows_text(reply.rows));
   text += difference.what + "\n";
   if (!difference.overlap.empty()) text += difference.overlap + "\n";
-  return finding.name == kUnnamedFault ? text + resemblance_text(question, reply.rows) : text;
+  return finding.name == kUnnamedFault ? text + resemblance_text(test_case, reply.rows) : text;
 }
 
 std::string finding_text(const Finding& finding, const std::string& file) {
-  const Question& question = finding.example.question;
-  const std::int32_t rows = question.set.size();
+  const TestCase& test_case = finding.example.test_case;
+  const std::int32_t rows = test_case.set.size();
   std::string text = fmt::format(
       "Seen in {}, such as {}{}.\n", count_text(std::ssize(finding.cases), "case", "cases"),
       printable(finding.cases[0]), finding.is_harmless ? "; --lenient passes it" : "");
   text += fmt::format("{} at --iou {}{}{}{}:\n", count_text(rows, "box", "boxes"),
-                      question.rule.iou_threshold, limits_text(question.rule),
+                      test_case.rule.iou_threshold, limits_text(test_case.rule),
                       rows < finding.rows_before
                           ? ", shrunk from " + reports::with_commas(finding.rows_before)
                           : "",
                       file.empty() ? "" : ", saved as " + printable(file));
-  if (rows <= kMostRowsShown) text += "\n" + csv_of(finding) + "\n";
+  if (rows <= kMaxRowsShown) text += "\n" + csv_of(finding) + "\n";
   return text + outcome_text(finding);
 }
 
@@ -184,7 +184,7 @@ std::string verdict_text(const Conformance& result, bool lenient) {
 
 }  // namespace
 
-std::string csv_of(const Finding& finding) { return csv_of(finding.example.question); }
+std::string csv_of(const Finding& finding) { return csv_of(finding.example.test_case); }
 
 std::string file_name_of(const Finding& finding) {
   std::string name = finding.name;

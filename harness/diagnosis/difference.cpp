@@ -14,14 +14,14 @@ namespace {
 
 class Finder {
  public:
-  Finder(const Question& question, const Rows& right, const Rows& answer)
-      : question_(question.prepared()),
-        input_(question_.set.view()),
-        judge_(question_),
+  Finder(const TestCase& test_case, const Rows& right, const Rows& answer)
+      : test_case_(test_case.prepared()),
+        input_(test_case_.set.view()),
+        judge_(test_case_),
         right_(right),
         answer_(answer),
-        ranked_(ranked_rows(question_)),
-        ranks_(ranks_by_row(question_, ranked_)),
+        ranked_(ranked_rows(test_case_)),
+        ranks_(ranks_by_row(test_case_, ranked_)),
         is_right_(input_.count),
         is_listed_(input_.count) {
     for (const std::int32_t row : right) is_right_[row] = true;
@@ -66,10 +66,10 @@ class Finder {
   std::string overlap_text(std::int32_t a, std::int32_t b) const {
     const double iou = judge_.iou(a, b);
     const double distance = iou - judge_.threshold();
-    const std::string threshold = number_text(judge_.threshold(), question_.type);
+    const std::string threshold = number_text(judge_.threshold(), test_case_.type);
     if (std::isnan(iou)) return "Their IoU is NaN; the threshold is " + threshold + ".";
     return fmt::format("Their IoU is {}; its distance from the threshold {} is {}.",
-                       number_text(iou, question_.type), threshold,
+                       number_text(iou, test_case_.type), threshold,
                        distance == 0 ? "0" : fmt::format("{:+.3g}", distance));
   }
 
@@ -125,7 +125,7 @@ class Finder {
     return difference;
   }
 
-  Question question_;
+  TestCase test_case_;
   BoxInput<double> input_;
   PairJudge judge_;
   const Rows& right_;
@@ -142,8 +142,8 @@ std::string id_text(std::int32_t id, const std::vector<std::string>& words) {
 
 }  // namespace
 
-Difference find_difference(const Question& question, const Rows& right, const Rows& answer) {
-  return Finder(question, right, answer).find();
+Difference find_difference(const TestCase& test_case, const Rows& right, const Rows& answer) {
+  return Finder(test_case, right, answer).find();
 }
 
 std::string tally_text(const Rows& right, const Rows& answer) {
@@ -159,11 +159,11 @@ std::string number_text(double value, FloatType type) {
   return type == FloatType::f64 ? fmt::to_string(value) : fmt::to_string(static_cast<float>(value));
 }
 
-std::string text_of(const Difference& difference, const Question& question,
+std::string text_of(const Difference& difference, const TestCase& test_case,
                     const datasets::Names& names) {
   std::string text = difference.what + "\n";
   if (difference.parties.empty()) return text;
-  const datasets::BoxSet<double>& set = question.set;
+  const datasets::BoxSet<double>& set = test_case.set;
   std::vector<reports::Row> table = {{"row", "x1", "y1", "x2", "y2", "score"}};
   if (!set.classes.empty()) table[0].emplace_back("class");
   if (!set.images.empty()) table[0].emplace_back("image");
@@ -172,7 +172,7 @@ std::string text_of(const Difference& difference, const Question& question,
     reports::Row& cells = table.emplace_back(1, std::to_string(row));
     const auto& [x1, y1, x2, y2] = set.boxes[row];
     for (const double value : {x1, y1, x2, y2, set.scores[row]}) {
-      cells.push_back(number_text(value, question.type));
+      cells.push_back(number_text(value, test_case.type));
     }
     if (!set.classes.empty()) cells.push_back(id_text(set.classes[row], names.classes));
     if (!set.images.empty()) cells.push_back(id_text(set.images[row], names.images));

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
@@ -21,7 +21,7 @@ struct Difference {
 
 // For an answer that differs from `right`. It is the best-ranked row that is wrongly kept or
 // missing, unless the list holds something that is no row, or only the order differs.
-Difference find_difference(const Question& question, const Rows& right, const Rows& answer);
+Difference find_difference(const TestCase& test_case, const Rows& right, const Rows& answer);
 
 // Such as "5 rows where the rule keeps 4: 2 added, 1 lost".
 std::string tally_text(const Rows& right, const Rows& answer);
@@ -30,9 +30,9 @@ std::string tally_text(const Rows& right, const Rows& answer);
 std::string number_text(double value, FloatType type);
 
 // The sentence, a table of the boxes and their overlap.
-std::string text_of(const Difference& difference, const Question& question,
+std::string text_of(const Difference& difference, const TestCase& test_case,
                     const datasets::Names& names = {});
 
-std::string svg_of(const Difference& difference, const Question& question);
+std::string svg_of(const Difference& difference, const TestCase& test_case);
 
 }  // namespace nms::harness

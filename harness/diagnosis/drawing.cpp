@@ -64,14 +64,14 @@ double draw_boxes(Canvas& canvas, double top, const std::vector<Box<double>>& bo
 
 }  // namespace
 
-std::string svg_of(const Difference& difference, const Question& question) {
+std::string svg_of(const Difference& difference, const TestCase& test_case) {
   constexpr double kKeyWidth = 24;
   Canvas canvas(difference.parties.empty() ? "The answer" : "The first difference");
   double y = write_paragraph(canvas, Canvas::kTop, difference.what);
   y = write_paragraph(canvas, y, difference.overlap);
   std::vector<Box<double>> boxes;
   for (const Difference::Party& party : difference.parties) {
-    const auto& [x1, y1, x2, y2] = question.set.boxes[party.row];
+    const auto& [x1, y1, x2, y2] = test_case.set.boxes[party.row];
     if (std::isfinite(x1 + y1 + x2 + y2))
       boxes.push_back(with_ordered_corners<double>({x1, y1, x2, y2}));
   }
@@ -82,7 +82,7 @@ std::string svg_of(const Difference& difference, const Question& question) {
     canvas.line({{Canvas::kMargin, y}, {Canvas::kMargin + kKeyWidth, y}}, kind, colour);
     canvas.text({2 * Canvas::kMargin + kKeyWidth, y},
                 fmt::format("Row {}, score {}: {}", row,
-                            number_text(question.set.scores[row], question.type), role),
+                            number_text(test_case.set.scores[row], test_case.type), role),
                 "");
   }
   reports::View view = canvas.finish(std::ceil(y));

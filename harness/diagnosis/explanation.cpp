@@ -7,18 +7,18 @@
 #include <set>
 
 #include "algorithms/convention.hpp"
-#include "harness/diagnosis/departures.hpp"
+#include "harness/diagnosis/deviations.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
 namespace {
 
-constexpr int kMostDepartures = 4;
+constexpr int kMaxDeviations = 4;
 constexpr std::size_t kLeadsFollowed = 3;
 constexpr std::size_t kFurthestLead = 4;  // Its distance over that of the closest.
 
 // A lead that piles the boxes up makes most of what follows it too slow as well.
-constexpr int kMostSlowFollowers = 4;
+constexpr int kMaxSlowFollowers = 4;
 
 // Several faults together could give nearly any answer to fewer rows.
 constexpr std::int32_t kRowsToTellFaultsApart = 20;
@@ -26,21 +26,21 @@ constexpr std::int32_t kRowsToTellFaultsApart = 20;
 // Up to here, any two conventions are tried, though neither brings the answer closer alone.
 constexpr std::int32_t kRowsForAllPairs = 2000;
 
-bool is_convention(const Departure& departure) {
-  return departure.kind == Departure::Kind::convention;
+bool is_convention(const Deviation& deviation) {
+  return deviation.kind == Deviation::Kind::convention;
 }
 
-// Adds one departure at a time, following the models that come closest to the answer.
+// Adds one deviation at a time, following the models that come closest to the answer.
 class Search {
  public:
-  Search(const Question& question, const Rows& answer, bool any_order)
-      : question_(question),
-        input_(question.set.view()),
+  Search(const TestCase& test_case, const Rows& answer, bool any_order)
+      : test_case_(test_case),
+        input_(test_case.set.view()),
         answer_(answer),
         any_order_(any_order),
-        ranked_(ranked_rows(question)),
-        is_small_(question.set.size() < kRowsToTellFaultsApart),
-        known_(known_departures(question)) {
+        ranked_(ranked_rows(test_case)),
+        is_small_(test_case.set.size() < kRowsToTellFaultsApart),
+        known_(known_deviations(test_case)) {
     for (const std::int32_t row : answer) {
       if (!is_row(row)) continue;
       double& lowest = lowest_scores_.try_emplace(input_.image_of(row), INFINITY).first->second;
@@ -49,17 +49,17 @@ class Search {
   }
 
   Explanation run() {
-    const Rows right = right_answer(question_);
+    const Rows right = right_answer(test_case_);
     const std::vector<Model> caps = completed({}, right);
     std::vector<Lead> leads = {{{}, right, distance_to(right)}};
-    for (int size = 1; size <= kMostDepartures && found_.models.empty(); ++size) {
+    for (int size = 1; size <= kMaxDeviations && found_.models.empty(); ++size) {
       leads = extend(leads);
       if (!caps.empty() && !is_small_) break;
       if (found_.models.empty()) found_.models = std::move(capped_);
     }
     for (const Model& model : caps) accept(model, found_.models);
     if (found_.models.empty() && !is_small_) {
-      const std::optional<Departure> other = fitted_threshold(question_, answer_);
+      const std::optional<Deviation> other = fitted_threshold(test_case_, answer_);
       if (other && rows_of({*other}) == answer_) accept({*other}, found_.models);
     }
     return std::move(found_);
@@ -70,13 +70,13 @@ class Search {
     Model model;
     Rows rows;
     std::size_t distance;
-    bool is_closer = true;  // Clearly so, than without its last departure.
+    bool is_closer = true;  // Clearly so, than without its last deviation.
   };
 
   bool is_row(std::int32_t entry) const { return entry >= 0 && entry < input_.count; }
 
   std::optional<Rows> rows_of(const Model& model) const {
-    std::optional<Rows> rows = answer_of(model, question_);
+    std::optional<Rows> rows = answer_of(model, test_case_);
     if (rows && any_order_) sort_by_rank(ranked_, *rows);
     return rows;
   }
@@ -99,33 +99,33 @@ class Search {
   static void accept(const Model& model, std::vector<Model>& models) {
     const auto is_same = [&](const Model& other) {
       return std::all_of(other.begin(), other.end(),
-                         [&](const Departure& part) { return has(model, part.name); });
+                         [&](const Deviation& part) { return has(model, part.name); });
     };
     if (std::none_of(models.begin(), models.end(), is_same)) models.push_back(model);
   }
 
   std::vector<Model> completed(const Model& model, const Rows& rows) const {
     std::vector<Model> models;
-    for (const Departure& last : fitted_departures(question_, rows, answer_)) {
+    for (const Deviation& last : fitted_deviations(test_case_, rows, answer_)) {
       if (rows_of(with(model, last)) == answer_) models.push_back(with(model, last));
     }
     return models;
   }
 
-  bool may_join(const Lead& lead, const Departure& departure) const {
+  bool may_join(const Lead& lead, const Deviation& deviation) const {
     if (lead.model.empty()) return true;
-    const bool all_conventions = is_convention(departure) &&
+    const bool all_conventions = is_convention(deviation) &&
                                  std::all_of(lead.model.begin(), lead.model.end(), is_convention);
-    return !has(lead.model, departure.name) && (all_conventions || (lead.is_closer && !is_small_));
+    return !has(lead.model, deviation.name) && (all_conventions || (lead.is_closer && !is_small_));
   }
 
   // Whether it could be modelled.
-  bool consider(const Lead& lead, const Departure& departure, std::vector<Lead>& next) {
-    const Model model = with(lead.model, departure);
+  bool consider(const Lead& lead, const Deviation& deviation, std::vector<Lead>& next) {
+    const Model model = with(lead.model, deviation);
     std::optional<Rows> rows = rows_of(model);
     if (!rows) {
-      if (lead.model.empty() && untried_.insert(departure.name).second) {
-        found_.untried.push_back(departure.name);
+      if (lead.model.empty() && untried_.insert(deviation.name).second) {
+        found_.untried.push_back(deviation.name);
       }
       return false;
     }
@@ -145,9 +145,9 @@ class Search {
     std::vector<Lead> tried;
     for (const Lead& lead : leads) {
       int too_slow = 0;
-      for (const Departure& departure : known_) {
-        if (!may_join(lead, departure) || consider(lead, departure, tried)) continue;
-        if (!lead.model.empty() && ++too_slow == kMostSlowFollowers) break;
+      for (const Deviation& deviation : known_) {
+        if (!may_join(lead, deviation) || consider(lead, deviation, tried)) continue;
+        if (!lead.model.empty() && ++too_slow == kMaxSlowFollowers) break;
       }
     }
     std::stable_sort(tried.begin(), tried.end(),
@@ -159,35 +159,35 @@ class Search {
           lead.is_closer && lead.distance <= kFurthestLead * tried[0].distance &&
           followed.size() < kLeadsFollowed && followed.insert(names_of(lead.model)).second;
       if (is_followed || (lead.model.size() == 1 && is_convention(lead.model[0]) &&
-                          question_.set.size() <= kRowsForAllPairs)) {
+                          test_case_.set.size() <= kRowsForAllPairs)) {
         next.push_back({lead.model, lead.rows, lead.distance, is_followed});
       }
     }
     return next;
   }
 
-  const Question& question_;
+  const TestCase& test_case_;
   BoxInput<double> input_;
   const Rows& answer_;
   bool any_order_;
   Rows ranked_;
   std::map<std::int32_t, double> lowest_scores_;  // In the answer, by image.
   bool is_small_;
-  std::vector<Departure> known_;
+  std::vector<Deviation> known_;
   std::set<std::string> untried_;
-  std::vector<Model> capped_;  // Those that end in a fitted departure.
+  std::vector<Model> capped_;  // Those that end in a fitted deviation.
   Explanation found_;
 };
 
-// An unstable sort would hide any other departure. So the rows are put in the order that suits the
+// An unstable sort would hide any other deviation. So the rows are put in the order that suits the
 // answer best: its own first.
-std::vector<Model> models_under_own_ties(const Question& question, const Rows& answer) {
-  const Rows ranked = ranked_rows(question);
+std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& answer) {
+  const Rows ranked = ranked_rows(test_case);
   Rows order = answer;
   for (const std::int32_t row : only_in(ranked, answer)) order.push_back(row);
-  if (order.size() != ranked.size() || question.set.size() < kRowsToTellFaultsApart) return {};
+  if (order.size() != ranked.size() || test_case.set.size() < kRowsToTellFaultsApart) return {};
 
-  Question reordered = question.with_rows(order);
+  TestCase reordered = test_case.with_rows(order);
   reordered.rule.convention.higher_row_first = false;
   Rows new_ranking = ranked_rows(reordered);
   for (std::int32_t& row : new_ranking) row = order[row];
@@ -197,7 +197,7 @@ std::vector<Model> models_under_own_ties(const Question& question, const Rows& a
   std::vector<Model> models = Search(reordered, first_rows, false).run().models;
   // The new order alone would bear out a fault of order, and a cap would hide the last ties.
   std::erase_if(models, [](const Model& model) {
-    return model.back().kind == Departure::Kind::fitted || has(model, "wrong sort") ||
+    return model.back().kind == Deviation::Kind::fitted || has(model, "wrong sort") ||
            has(model, "output order") || has(model, "sorted positions") ||
            has(model, "subset positions");
   });
@@ -206,15 +206,15 @@ std::vector<Model> models_under_own_ties(const Question& question, const Rows& a
 
 }  // namespace
 
-Explanation explain(const Question& question, const Rows& answer, bool any_order) {
-  Explanation explanation = Search(question, answer, any_order).run();
+Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order) {
+  Explanation explanation = Search(test_case, answer, any_order).run();
   if (explanation.models.empty()) {
-    explanation.models = models_under_own_ties(question, answer);
+    explanation.models = models_under_own_ties(test_case, answer);
     explanation.needs_own_tie_order = !explanation.models.empty();
   }
-  Question as_library = question;
+  TestCase as_library = test_case;
   for (const Profile& profile : profiles()) {
-    as_library.rule = like(profile.name, question.rule);
+    as_library.rule = like(profile.name, test_case.rule);
     as_library.shift = take_class_shift(as_library.rule);
     if (right_answer(as_library) == answer) explanation.libraries.emplace_back(profile.name);
   }
@@ -223,7 +223,7 @@ Explanation explain(const Question& question, const Rows& answer, bool any_order
 
 std::string names_of(const Model& model) {
   std::vector<std::string> names;
-  for (const Departure& departure : model) names.push_back(departure.name);
+  for (const Deviation& deviation : model) names.push_back(deviation.name);
   return reports::list_text(names);
 }
 

@@ -1,4 +1,4 @@
-// Searches for the known departures that reproduce one answer exactly.
+// Searches for the known deviations that reproduce one answer exactly.
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
@@ -13,7 +13,7 @@ struct Explanation {
 };
 
 // For an answer that is not the right one. With `any_order` it has been through sort_by_rank.
-Explanation explain(const Question& question, const Rows& answer, bool any_order = false);
+Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order = false);
 
 // Such as ">= and +1".
 std::string names_of(const Model& model);

@@ -1,11 +1,11 @@
-// Departures with a number: it is read off the place where an answer stops short or runs on.
+// Deviations with a number: it is read off the place where an answer stops short or runs on.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "harness/diagnosis/departures.hpp"
+#include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/neighbours.hpp"
 #include "harness/diagnosis/pair_judge.hpp"
 #include "reports/text.hpp"
@@ -13,8 +13,8 @@
 namespace nms::harness {
 namespace {
 
-using Departures = std::vector<Departure>;
-constexpr auto kFitted = Departure::Kind::fitted;
+using Deviations = std::vector<Deviation>;
+constexpr auto kFitted = Deviation::Kind::fitted;
 
 // The number from `least` to `most` that a person would most likely have typed.
 std::int32_t roundest(std::int32_t least, std::int32_t most) {
@@ -34,9 +34,9 @@ double roundest(double least, double beyond, FloatType type) {
   return least;
 }
 
-void add_limits(const Question& question, const Rows& lost, const Rows& answer, Departures& all) {
-  const BoxInput<double> input = question.set.view();
-  const Rows ranks = ranks_by_row(question, ranked_rows(question));
+void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer, Deviations& all) {
+  const BoxInput<double> input = test_case.set.view();
+  const Rows ranks = ranks_by_row(test_case, ranked_rows(test_case));
   std::int32_t least_k = 0;
   double lowest_kept = INFINITY;
   std::map<std::int32_t, std::int32_t> by_image;
@@ -57,7 +57,7 @@ void add_limits(const Question& question, const Rows& lost, const Rows& answer, 
   const auto cap = [&](const char* name, const char* detail, std::int32_t count,
                        std::optional<std::int32_t> Rule::*part) {
     all.push_back({name, fmt::format(fmt::runtime(detail), reports::with_commas(count), count),
-                   kFitted, [=](Behaviour& to) { to.question.rule.*part = count; }});
+                   kFitted, [=](Behaviour& to) { to.test_case.rule.*part = count; }});
   };
   if (least_k <= most_k) {
     cap("top-k cap", "only the best {} of an image's rows take part (--top-k {})",
@@ -71,15 +71,15 @@ void add_limits(const Question& question, const Rows& lost, const Rows& answer, 
         &Rule::max_per_class);
   }
   if (highest_lost < lowest_kept) {
-    const double least = roundest(highest_lost, lowest_kept, question.type);
+    const double least = roundest(highest_lost, lowest_kept, test_case.type);
     all.push_back({"score filter",
                    fmt::format("only scores above {0} stay (--score-min {0})", least), kFitted,
-                   [=](Behaviour& to) { to.question.rule.score_min = least; }});
+                   [=](Behaviour& to) { to.test_case.rule.score_min = least; }});
   }
 }
 
 // To a fixed length, or to as many entries as there are rows.
-void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, Departures& all) {
+void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, Deviations& all) {
   const std::int32_t value = answer.back();
   const bool is_constant = value == -1 || (value == 0 && answer.size() > modelled.size() + 1);
   // One more row at the end is more likely a wrong decision.
@@ -101,14 +101,14 @@ void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, De
 }  // namespace
 
 // No two kept boxes overlap by more than it, and each dropped box overlaps a kept one by more.
-std::optional<Departure> fitted_threshold(const Question& question, const Rows& answer) {
-  const Question prepared = question.prepared();
+std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows& answer) {
+  const TestCase prepared = test_case.prepared();
   const Rows ranked = ranked_rows(prepared);
   const Rows dropped = only_in(ranked, answer);
   if (dropped.size() + answer.size() != ranked.size()) return std::nullopt;
   const Rows ranks = ranks_by_row(prepared, ranked);
   const PairJudge judge(prepared);
-  const Neighbours kept(prepared.set.view(), answer, question.rule.convention.plus_one ? 1 : 0);
+  const Neighbours kept(prepared.set.view(), answer, test_case.rule.convention.plus_one ? 1 : 0);
   const auto most_overlap = [&](std::int32_t row) {
     double most = 0;
     kept.any(row, [&](std::int32_t other) {
@@ -124,19 +124,20 @@ std::optional<Departure> fitted_threshold(const Question& question, const Rows& 
   for (const int step : {10, 5, 1}) {
     for (int percent = step; percent < 100; percent += step) {
       const double threshold = percent / 100.0;
-      const double typed = rounded(threshold, question.type);
-      if (typed < least || typed >= beyond || threshold == question.rule.iou_threshold) continue;
-      return Departure{"threshold ignored", fmt::format("it acts as if given {}", threshold),
-                       kFitted, [=](Behaviour& to) { to.question.rule.iou_threshold = threshold; }};
+      const double typed = rounded(threshold, test_case.type);
+      if (typed < least || typed >= beyond || threshold == test_case.rule.iou_threshold) continue;
+      return Deviation{"threshold ignored", fmt::format("it acts as if given {}", threshold),
+                       kFitted,
+                       [=](Behaviour& to) { to.test_case.rule.iou_threshold = threshold; }};
     }
   }
   return std::nullopt;
 }
 
-std::vector<Departure> fitted_departures(const Question& question, const Rows& modelled,
+std::vector<Deviation> fitted_deviations(const TestCase& test_case, const Rows& modelled,
                                          const Rows& answer) {
-  Departures all;
-  const std::int32_t count = question.set.size();
+  Deviations all;
+  const std::int32_t count = test_case.set.size();
   if (answer.size() > modelled.size()) {
     if (std::equal(modelled.begin(), modelled.end(), answer.begin())) {
       add_padding(count, modelled, answer, all);
@@ -154,7 +155,7 @@ std::vector<Departure> fitted_departures(const Question& question, const Rows& m
     }
   }
   if (next == answer.end() && !lost.empty() && !answer.empty())
-    add_limits(question, lost, answer, all);
+    add_limits(test_case, lost, answer, all);
   return all;
 }
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "harness/diagnosis/departures.hpp"
+#include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/neighbours.hpp"
 #include "harness/diagnosis/pair_judge.hpp"
@@ -29,8 +29,8 @@ std::string examples_of(const std::vector<Item>& items, const char* separator = 
                      shown < items.size() ? separator + std::string("...") : "");
 }
 
-std::string summary_of(const Question& question, const Rows& right) {
-  const datasets::BoxSet<double>& set = question.set;
+std::string summary_of(const TestCase& test_case, const Rows& right) {
+  const datasets::BoxSet<double>& set = test_case.set;
   std::vector<std::string> parts = {count_text(set.size(), "box", "boxes")};
   const auto add_distinct = [&](const Rows& ids, const char* one, const char* many) {
     if (!ids.empty())
@@ -39,7 +39,7 @@ std::string summary_of(const Question& question, const Rows& right) {
   add_distinct(set.classes, "class", "classes");
   add_distinct(set.images, "image", "images");
   return fmt::format("{}. At IoU {} the rule keeps {}.\n", fmt::join(parts, ", "),
-                     question.rule.iou_threshold, with_commas(std::ssize(right)));
+                     test_case.rule.iou_threshold, with_commas(std::ssize(right)));
 }
 
 Rows tied_rows(const BoxInput<double>& input, const Rows& ranked) {
@@ -55,12 +55,12 @@ Rows tied_rows(const BoxInput<double>& input, const Rows& ranked) {
 }
 
 // Only a kept box can suppress, so other pairs decide nothing.
-std::vector<std::string> pairs_at_threshold(const Question& question, const Rows& ranked,
+std::vector<std::string> pairs_at_threshold(const TestCase& test_case, const Rows& ranked,
                                             const Rows& right) {
-  const PairJudge judge(question);
-  const Rows ranks = ranks_by_row(question, ranked);
-  const Neighbours neighbours(question.set.view(), ranked,
-                              question.rule.convention.plus_one ? 1 : 0);
+  const PairJudge judge(test_case);
+  const Rows ranks = ranks_by_row(test_case, ranked);
+  const Neighbours neighbours(test_case.set.view(), ranked,
+                              test_case.rule.convention.plus_one ? 1 : 0);
   std::vector<std::string> pairs;
   for (const std::int32_t kept : right) {
     neighbours.any(kept, [&](std::int32_t row) {
@@ -73,8 +73,8 @@ std::vector<std::string> pairs_at_threshold(const Question& question, const Rows
   return pairs;
 }
 
-Table hazards_in(const Question& question, const Rows& right) {
-  const datasets::BoxSet<double>& set = question.set;
+Table hazards_in(const TestCase& test_case, const Rows& right) {
+  const datasets::BoxSet<double>& set = test_case.set;
   Table table = {{"in the data", "count", "rows"}};
   const auto add = [&](const char* name, const auto& items, const char* separator = ", ") {
     table.push_back({name, with_commas(std::ssize(items)), examples_of(items, separator)});
@@ -86,9 +86,9 @@ Table hazards_in(const Question& question, const Rows& right) {
     }
     add(name, rows);
   };
-  const Rows ranked = ranked_rows(question);
+  const Rows ranked = ranked_rows(test_case);
   add("rows with tied scores", tied_rows(set.view(), ranked));
-  add("pairs at the threshold", pairs_at_threshold(question.prepared(), ranked, right), "; ");
+  add("pairs at the threshold", pairs_at_threshold(test_case.prepared(), ranked, right), "; ");
   add_where("flipped boxes", [](auto box, double) { return box.x2 < box.x1 || box.y2 < box.y1; });
   add_where("empty boxes", [](auto box, double) { return box.x2 == box.x1 || box.y2 == box.y1; });
   add_where("boxes with a negative coordinate", [](auto box, double) {
@@ -103,10 +103,10 @@ Table hazards_in(const Question& question, const Rows& right) {
   return table;
 }
 
-Table changes_to(const Question& question, const Rows& right) {
+Table changes_to(const TestCase& test_case, const Rows& right) {
   Table table = {{"an implementation with", "adds", "loses", "rows"}};
-  const auto add = [&](const std::string& label, const Departure& departure) {
-    const std::optional<Rows> answer = answer_of({departure}, question);
+  const auto add = [&](const std::string& label, const Deviation& deviation) {
+    const std::optional<Rows> answer = answer_of({deviation}, test_case);
     if (!answer) return table.push_back({label, "", "", "too dense to work out"});
     Rows changed = only_in(*answer, right);
     const Rows lost = only_in(right, *answer);
@@ -119,7 +119,7 @@ Table changes_to(const Question& question, const Rows& right) {
     const char* in_detail;
     const char* label;
   };
-  const std::vector<Departure> known = known_departures(question);
+  const std::vector<Deviation> known = known_deviations(test_case);
   for (const Choice& choice : {Choice{"tie order", "", "the other tie order"},
                                {">=", "", ">="},
                                {">", "", ">"},
@@ -131,26 +131,26 @@ Table changes_to(const Question& question, const Rows& right) {
                                {"class offsets", "largest", "class offsets, as in torchvision"},
                                {"class offsets", "7680", "class offsets of 7,680"},
                                {"class offsets", "fp16", "class offsets in fp16"}}) {
-    const auto found = std::find_if(known.begin(), known.end(), [&](const Departure& departure) {
-      return departure.name == choice.name &&
-             departure.detail.find(choice.in_detail) != std::string::npos;
+    const auto found = std::find_if(known.begin(), known.end(), [&](const Deviation& deviation) {
+      return deviation.name == choice.name &&
+             deviation.detail.find(choice.in_detail) != std::string::npos;
     });
     if (found != known.end()) add(choice.label, *found);
   }
   const auto cap = [](Behaviour& to) {
-    to.question.rule.top_k = std::min(to.question.rule.top_k.value_or(kNoLimit), kTensorRtCap);
+    to.test_case.rule.top_k = std::min(to.test_case.rule.top_k.value_or(kNoLimit), kTensorRtCap);
   };
-  add("a cap of 5,000 boxes an image", {"", "", Departure::Kind::fitted, cap});
+  add("a cap of 5,000 boxes an image", {"", "", Deviation::Kind::fitted, cap});
   return table;
 }
 
 }  // namespace
 
-std::string inspection_of(const Question& question) {
-  const Rows right = right_answer(question);
-  return fmt::format("{}\n{}\n{}", summary_of(question, right),
-                     reports::lay_out(hazards_in(question, right)),
-                     reports::lay_out(changes_to(question, right)));
+std::string inspection_of(const TestCase& test_case) {
+  const Rows right = right_answer(test_case);
+  return fmt::format("{}\n{}\n{}", summary_of(test_case, right),
+                     reports::lay_out(hazards_in(test_case, right)),
+                     reports::lay_out(changes_to(test_case, right)));
 }
 
 }  // namespace nms::harness

@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
 // A summary and two tables, for a terminal.
-std::string inspection_of(const Question& question);
+std::string inspection_of(const TestCase& test_case);
 
 }  // namespace nms::harness

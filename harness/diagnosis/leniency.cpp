@@ -19,7 +19,7 @@ struct Freedom {
 // its score.
 class Replay {
  public:
-  Replay(const Question& prepared, const Rows& answer, Freedom freedom)
+  Replay(const TestCase& prepared, const Rows& answer, Freedom freedom)
       : input_(prepared.set.view()),
         rule_(prepared.rule),
         judge_(prepared),
@@ -131,8 +131,8 @@ class Replay {
 
 }  // namespace
 
-Verdict verdict_on(const Question& question, const Rows& answer) {
-  const Question prepared = question.prepared();
+Verdict verdict_on(const TestCase& test_case, const Rows& answer) {
+  const TestCase prepared = test_case.prepared();
   if (answer == right_answer(prepared)) return Verdict::right;
   const auto allows = [&](Freedom freedom) {
     return Replay(prepared, answer, freedom).is_possible();

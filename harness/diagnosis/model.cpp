@@ -19,9 +19,9 @@ class ModelledTest {
  public:
   explicit ModelledTest(const Behaviour& behaviour)
       : steps_(behaviour.arithmetic),
-        convention_(behaviour.question.rule.convention),
-        type_(steps_.type.value_or(behaviour.question.type)),
-        threshold_(behaviour.question.rule.iou_threshold) {
+        convention_(behaviour.test_case.rule.convention),
+        type_(steps_.type.value_or(behaviour.test_case.type)),
+        threshold_(behaviour.test_case.rule.iou_threshold) {
     if (convention_.double_threshold) return;
     threshold_ = rounded(threshold_, steps_.keeps_threshold_wide ? FloatType::f32 : type_);
   }
@@ -83,8 +83,8 @@ class ModelledTest {
 
 // An overflow is part of the fault: such a box overlaps nothing. A row that was invalid as `given`
 // stays so, and sets no offset.
-void shift_classes_in(FloatType type, const datasets::BoxSet<double>& given, Question& question) {
-  datasets::BoxSet<double>& set = question.set;
+void shift_classes_in(FloatType type, const datasets::BoxSet<double>& given, TestCase& test_case) {
+  datasets::BoxSet<double>& set = test_case.set;
   const BoxInput<double> input = set.view();
   const auto is_valid = [&, all = TypedRule<double>({})](std::int32_t row) {
     return all.admits(given.boxes[row], given.scores[row]);
@@ -98,7 +98,7 @@ void shift_classes_in(FloatType type, const datasets::BoxSet<double>& given, Que
   }
   for (std::int32_t row = 0; row < input.count; ++row) {
     if (!is_valid(row)) continue;
-    const double offset = question.shift->offset.value_or(largest[input.image_of(row)] + 1);
+    const double offset = test_case.shift->offset.value_or(largest[input.image_of(row)] + 1);
     const double by = rounded(input.class_of(row) * rounded(offset, type), type);
     Box<double>& box = set.boxes[row];
     for (double* corner : {&box.x1, &box.y1, &box.x2, &box.y2})
@@ -106,28 +106,28 @@ void shift_classes_in(FloatType type, const datasets::BoxSet<double>& given, Que
     if (!std::isfinite(box.x1 + box.y1 + box.x2 + box.y2)) box = {};
   }
   set.classes.clear();
-  question.shift.reset();
+  test_case.shift.reset();
 }
 
 bool acts_at_a_distance(const Behaviour& behaviour) {
   const Arithmetic& steps = behaviour.arithmetic;
-  const std::vector<Box<double>>& boxes = behaviour.question.set.boxes;
+  const std::vector<Box<double>>& boxes = behaviour.test_case.set.boxes;
   const auto has_no_area = [](const Box<double>& box) { return area(box) <= 0; };
   return !steps.clamps || ((steps.nan_suppresses || !steps.guards_product) &&
                            std::any_of(boxes.begin(), boxes.end(), has_no_area));
 }
 
 std::optional<Rows> decide_pair_by_pair(const Behaviour& behaviour, Rows ranked) {
-  const Question& question = behaviour.question;
-  const Rows ranks = ranks_by_row(question, ranked);
+  const TestCase& test_case = behaviour.test_case;
+  const Rows ranks = ranks_by_row(test_case, ranked);
   std::erase_if(ranked,
-                [&](auto row) { return ranks[row] >= question.rule.top_k.value_or(kNoLimit); });
-  BoxInput<double> input = question.set.view();
+                [&](auto row) { return ranks[row] >= test_case.rule.top_k.value_or(kNoLimit); });
+  BoxInput<double> input = test_case.set.view();
   if (behaviour.images_meet) input.images = nullptr;
   Rows places(input.count);
   for (std::size_t i = 0; i < ranked.size(); ++i) places[ranked[i]] = static_cast<std::int32_t>(i);
 
-  const PairJudge judge(question);
+  const PairJudge judge(test_case);
   const ModelledTest test(behaviour);
   const Neighbours neighbours(input, ranked,
                               acts_at_a_distance(behaviour) ? INFINITY : judge.reach());
@@ -150,7 +150,7 @@ std::optional<Rows> decide_pair_by_pair(const Behaviour& behaviour, Rows ranked)
     if (!is_suppressed) kept.push_back(row);
     if (tests_left < 0) return std::nullopt;
   }
-  return apply_caps(question.set.view(), question.rule, kept);
+  return apply_caps(test_case.set.view(), test_case.rule, kept);
 }
 
 void put_in_order(Order order, const BoxInput<double>& input, Rows& answer) {
@@ -178,8 +178,8 @@ void renumber(Numbering numbering, const BoxInput<double>& input, Rows counted, 
 
 }  // namespace
 
-Model with(Model model, const Departure& departure) {
-  model.push_back(departure);
+Model with(Model model, const Deviation& deviation) {
+  model.push_back(deviation);
   return model;
 }
 
@@ -187,15 +187,15 @@ bool has(const Model& model, const std::string& name) {
   return std::any_of(model.begin(), model.end(), [&](const auto& one) { return one.name == name; });
 }
 
-Behaviour behaviour_of(const Model& model, const Question& question) {
-  Behaviour behaviour{question};
-  for (const Departure& departure : model) departure.apply(behaviour);
+Behaviour behaviour_of(const Model& model, const TestCase& test_case) {
+  Behaviour behaviour{test_case};
+  for (const Deviation& deviation : model) deviation.apply(behaviour);
   return behaviour;
 }
 
-std::optional<Rows> answer_of(const Model& model, const Question& question) {
-  Behaviour behaviour = behaviour_of(model, question);
-  Question& own = behaviour.question;
+std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
+  Behaviour behaviour = behaviour_of(model, test_case);
+  TestCase& own = behaviour.test_case;
   if (own.rule.agnostic) own.set.classes.clear();
   // The model of the shift knows of no score filter, cap on classes or limit on an image's rows.
   if (own.shift && !behaviour.shifts_in &&
@@ -204,7 +204,7 @@ std::optional<Rows> answer_of(const Model& model, const Question& question) {
     own = own.prepared();
   }
   if (own.shift && !own.set.classes.empty())
-    shift_classes_in(behaviour.shifts_in.value_or(own.type), question.set, own);
+    shift_classes_in(behaviour.shifts_in.value_or(own.type), test_case.set, own);
 
   const bool is_a_rule = behaviour.arithmetic == Arithmetic{} && !behaviour.dead_boxes_suppress &&
                          !behaviour.images_meet;
@@ -213,9 +213,9 @@ std::optional<Rows> answer_of(const Model& model, const Question& question) {
   std::optional<Rows> answer =
       is_a_rule ? right_answer(own) : decide_pair_by_pair(behaviour, ranked);
   if (!answer) return answer;
-  if (behaviour.order != Order::rank) put_in_order(behaviour.order, question.set.view(), *answer);
+  if (behaviour.order != Order::rank) put_in_order(behaviour.order, test_case.set.view(), *answer);
   if (behaviour.numbering != Numbering{}) {
-    renumber(behaviour.numbering, question.set.view(), ranked, *answer);
+    renumber(behaviour.numbering, test_case.set.view(), ranked, *answer);
   }
   if (behaviour.pad) behaviour.pad(*answer, ranked);
   return answer;

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
 // A pair test that no Convention expresses.
 struct Arithmetic {
-  std::optional<FloatType> type{};  // Without it, the question's.
+  std::optional<FloatType> type{};  // Without it, the test case's.
   bool keeps_threshold_wide = false;
   bool fuses_first_area = false;  // That of the higher-ranked box.
   bool fuses_second_area = false;
@@ -40,7 +40,7 @@ struct Numbering {
 
 // The stages of an implementation, in the order in which they act.
 struct Behaviour {
-  Question question;  // With the rows as the implementation reads them, and its own rule.
+  TestCase test_case;  // With the rows as the implementation reads them, and its own rule.
   std::optional<FloatType> shifts_in{};
   Arithmetic arithmetic{};
   bool dead_boxes_suppress = false;
@@ -51,7 +51,7 @@ struct Behaviour {
 };
 
 // One convention or known fault.
-struct Departure {
+struct Deviation {
   enum class Kind {
     convention,
     fault,
@@ -64,14 +64,14 @@ struct Departure {
   std::function<void(Behaviour&)> apply;
 };
 
-using Model = std::vector<Departure>;
+using Model = std::vector<Deviation>;
 
-Model with(Model model, const Departure& departure);
+Model with(Model model, const Deviation& deviation);
 bool has(const Model& model, const std::string& name);
 
-Behaviour behaviour_of(const Model& model, const Question& question);
+Behaviour behaviour_of(const Model& model, const TestCase& test_case);
 
 // Nothing if that would take far more pair tests than there are rows.
-std::optional<Rows> answer_of(const Model& model, const Question& question);
+std::optional<Rows> answer_of(const Model& model, const TestCase& test_case);
 
 }  // namespace nms::harness

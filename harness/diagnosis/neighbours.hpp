@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "harness/checking/box_tree.hpp"
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 

@@ -9,7 +9,7 @@ namespace nms::harness {
 namespace {
 
 // Far from the origin, rounding the input moves an IoU by more; that is no longer a detail.
-constexpr double kMostInputError = 1e-4;
+constexpr double kMaxInputError = 1e-4;
 
 template <class T>
 Box<T> as_in(const TypedRule<T>& /*rule*/, const Box<double>& box) {
@@ -17,15 +17,15 @@ Box<T> as_in(const TypedRule<T>& /*rule*/, const Box<double>& box) {
           static_cast<T>(box.y2)};
 }
 
-std::variant<TypedRule<float>, TypedRule<double>> typed_rule(const Question& question) {
-  if (question.type == FloatType::f64) return TypedRule<double>(question.rule);
-  return TypedRule<float>(question.rule);
+std::variant<TypedRule<float>, TypedRule<double>> typed_rule(const TestCase& test_case) {
+  if (test_case.type == FloatType::f64) return TypedRule<double>(test_case.rule);
+  return TypedRule<float>(test_case.rule);
 }
 
 }  // namespace
 
-PairJudge::PairJudge(const Question& prepared)
-    : question_(prepared),
+PairJudge::PairJudge(const TestCase& prepared)
+    : test_case_(prepared),
       rule_(typed_rule(prepared)),
       threshold_(rounded(prepared.rule.iou_threshold, prepared.type)) {
   const TypedRule<double> rule(prepared.rule);
@@ -35,8 +35,8 @@ PairJudge::PairJudge(const Question& prepared)
 }
 
 Box<double> PairJudge::box(std::int32_t row) const {
-  const Box<double>& given = question_.set.boxes[row];
-  return question_.rule.convention.repair_corners ? with_ordered_corners(given) : given;
+  const Box<double>& given = test_case_.set.boxes[row];
+  return test_case_.rule.convention.repair_corners ? with_ordered_corners(given) : given;
 }
 
 double PairJudge::iou(std::int32_t a, std::int32_t b) const {
@@ -61,21 +61,21 @@ bool PairJudge::conflict(std::int32_t a, std::int32_t b) const {
 bool PairJudge::is_at_threshold(std::int32_t a, std::int32_t b) const {
   const double overlap = iou(a, b);
   const double distance = std::abs(overlap - threshold_);
-  if (!(overlap > 0 && distance < 2 * kMostInputError)) return false;
+  if (!(overlap > 0 && distance < 2 * kMaxInputError)) return false;
   const Box<double> first = box(a);
   const Box<double> second = box(b);
   const auto leverage = [&](double Box<double>::*low, double Box<double>::*high) {
     const double from = std::max(first.*low, second.*low);
     const double to = std::min(first.*high, second.*high);
     return std::max(std::abs(from), std::abs(to)) /
-           (to - from + (question_.rule.convention.plus_one ? 1 : 0));
+           (to - from + (test_case_.rule.convention.plus_one ? 1 : 0));
   };
   const double epsilon =
-      question_.type == FloatType::f64 ? Scalar<double>::kEpsilon : Scalar<float>::kEpsilon;
+      test_case_.type == FloatType::f64 ? Scalar<double>::kEpsilon : Scalar<float>::kEpsilon;
   const double levers =
       leverage(&Box<double>::x1, &Box<double>::x2) + leverage(&Box<double>::y1, &Box<double>::y2);
   return distance <=
-         4 * epsilon * overlap + std::min(2 * epsilon * levers * overlap, kMostInputError);
+         4 * epsilon * overlap + std::min(2 * epsilon * levers * overlap, kMaxInputError);
 }
 
 }  // namespace nms::harness

@@ -3,18 +3,18 @@
 
 #include <variant>
 
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 namespace nms::harness {
 
 class PairJudge {
  public:
   // `prepared` must outlive the judge. Classes and images are left to the caller.
-  explicit PairJudge(const Question& prepared);
+  explicit PairJudge(const TestCase& prepared);
 
   double threshold() const { return threshold_; }
 
-  // In the question's own type.
+  // In the test case's own type.
   double iou(std::int32_t a, std::int32_t b) const;
   bool conflict(std::int32_t a, std::int32_t b) const;
   bool is_at_threshold(std::int32_t a, std::int32_t b) const;
@@ -25,7 +25,7 @@ class PairJudge {
  private:
   Box<double> box(std::int32_t row) const;
 
-  const Question& question_;
+  const TestCase& test_case_;
   std::variant<TypedRule<float>, TypedRule<double>> rule_;
   double threshold_;
   double reach_;

@@ -11,7 +11,7 @@ namespace {
 constexpr int kThresholds = 10;
 constexpr int kIou75 = 5;
 constexpr int kRecallPoints = 101;
-constexpr std::size_t kMostDetections = 100;  // Of one image and category.
+constexpr std::size_t kMaxDetections = 100;  // Of one image and category.
 
 // Rounded as numpy.linspace does, since a recall often equals a point exactly.
 double evenly_spaced(double first, double last, int count, int index) {
@@ -56,7 +56,7 @@ void judge_image(std::span<const Annotation> objects, std::span<const Detection>
   std::array<std::vector<bool>, kThresholds> taken;
   taken.fill(std::vector<bool>(objects.size()));
   std::vector<double> overlaps(objects.size());
-  for (const Detection& found : best_first.first(std::min(best_first.size(), kMostDetections))) {
+  for (const Detection& found : best_first.first(std::min(best_first.size(), kMaxDetections))) {
     for (std::size_t i = 0; i < objects.size(); ++i) overlaps[i] = overlap(found, objects[i]);
     Judged& one = judged.emplace_back(Judged{found.score});
     for (int t = 0; t < kThresholds; ++t) {

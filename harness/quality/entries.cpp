@@ -95,11 +95,11 @@ class Events final : public Json::json_sax_t {
   }
 
   bool add(CocoEntry::Value value) {
-    constexpr std::size_t kMostValues = 5;  // Enough to see that a box has too many.
+    constexpr std::size_t kMaxValues = 5;  // Enough to see that a box has too many.
     if (!is_in_list_) return true;
     if (depth_ == kInList)
       refuse("{}[{}] is not an object", CocoEntry::kLists.at(entry_.list), entry_.index);
-    if (key_ && entry_.fields.at(*key_).size() < kMostValues)
+    if (key_ && entry_.fields.at(*key_).size() < kMaxValues)
       entry_.fields.at(*key_).push_back(std::move(value));
     return true;
   }

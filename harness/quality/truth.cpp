@@ -20,12 +20,12 @@ constexpr std::int32_t kUnlisted = -1;
 // Such as "image '7'" or "images '7', '8' and '9'".
 template <class List>
 std::string named(const char* one, const char* many, const List& ids) {
-  constexpr std::size_t kMostNamed = 8;
+  constexpr std::size_t kMaxNamed = 8;
   Ids parts;
-  for (auto id = ids.begin(); id != ids.end() && parts.size() < kMostNamed; ++id) {
+  for (auto id = ids.begin(); id != ids.end() && parts.size() < kMaxNamed; ++id) {
     parts.push_back(excerpt(*id));
   }
-  if (ids.size() > kMostNamed) {
+  if (ids.size() > kMaxNamed) {
     parts.push_back(reports::with_commas(std::ssize(ids) - std::ssize(parts)) + " more");
   }
   return fmt::format("{} {}", ids.size() == 1 ? one : many, reports::list_text(parts));

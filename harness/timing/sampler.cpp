@@ -12,7 +12,7 @@ namespace nms::harness {
 namespace {
 
 constexpr int kRepetitions = 10;
-constexpr int kFewestSamples = 3;
+constexpr int kMinSamples = 3;
 constexpr double kSingleSampleUs = 1e6;  // A call this slow is sampled once.
 constexpr double kShortCallUs = 20e3;    // Below this, caches and predictors matter.
 constexpr double kStartUpUs = 200e3;     // A first call up to this long may be mostly loading.
@@ -80,7 +80,7 @@ void Sampler::enrol(Entry& entry) const {
     entry.event_us.clear();
   }
   const double affordable = std::min(options_.seconds * 1e6 / sample_us, 1.0 * options_.samples);
-  const int fewest = std::min(call_us < kSingleSampleUs ? kFewestSamples : 1, options_.samples);
+  const int fewest = std::min(call_us < kSingleSampleUs ? kMinSamples : 1, options_.samples);
   const int samples = std::max(static_cast<int>(affordable), fewest);
   const int iterations = std::max(samples / kRepetitions, 1);
 

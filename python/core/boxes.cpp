@@ -80,7 +80,8 @@ class BoxCall {
       : options(iou_threshold, keywords),
         session(kind),
         rows(session,
-             options.rule.variant.kind == RuleKind::rotated ? BoxForm::rotated : BoxForm::upright,
+             options.rule.variant.kind == RuleKind::rotated ? BoxForm::rotated
+                                                            : BoxForm::axis_aligned,
              boxes, scores, "idxs", idxs, options.images) {
     if (options.rule.agnostic) rows.classes.reset();
   }

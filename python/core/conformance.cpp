@@ -16,10 +16,10 @@ namespace nb = nanobind;
 using namespace harness;
 
 // `ask` takes the columns and the threshold, and returns the rows or why it has none.
-Reply reply_to(const Question& question, const nb::callable& ask) {
+Reply reply_to(const TestCase& test_case, const nb::callable& ask) {
   const nb::gil_scoped_acquire locked;
-  const nb::object columns = question.in_own_type([](const auto& set) { return columns_of(set); });
-  const nb::object reply = ask(columns, question.rule.iou_threshold);
+  const nb::object columns = test_case.in_own_type([](const auto& set) { return columns_of(set); });
+  const nb::object reply = ask(columns, test_case.rule.iou_threshold);
   if (nb::isinstance<nb::str>(reply)) return {Reply::Kind::error, {}, nb::cast<std::string>(reply)};
   return {.rows = nb::cast<Rows>(reply)};
 }
@@ -44,17 +44,17 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
                    .random_cases = integer_of("random_cases", given["random_cases"]),
                    .most_boxes = integer_of("max_boxes", given["max_boxes"])});
   for (const auto& [name, columns] : own_sets) {
-    const auto question = [&](const auto& set) {
-      return is_wide ? question_of(converted<double>(set), options.held_to.rule)
-                     : question_of(converted<float>(set), options.held_to.rule);
+    const auto test_case = [&](const auto& set) {
+      return is_wide ? test_case_of(converted<double>(set), options.held_to.rule)
+                     : test_case_of(converted<float>(set), options.held_to.rule);
     };
     cases.push_back({nb::cast<std::string>(name), "",
-                     std::visit(question, host_set(kind, nb::cast<nb::tuple>(columns))), true,
+                     std::visit(test_case, host_set(kind, nb::cast<nb::tuple>(columns))), true,
                      true});
-    cases.back().question.shift = options.held_to.shift;
+    cases.back().test_case.shift = options.held_to.shift;
   }
   const Subject subject{
-      "", [&](const Question& question, double /*seconds*/) { return reply_to(question, ask); },
+      "", [&](const TestCase& test_case, double /*seconds*/) { return reply_to(test_case, ask); },
       has_classes, false};
   Conformance result;
   {
@@ -63,7 +63,7 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
   }
   nb::list findings;
   for (const Finding& finding : result.findings) {
-    const Question& example = finding.example.question;
+    const TestCase& example = finding.example.test_case;
     findings.append(
         nb::make_tuple(finding.name, finding.detail, example.rule.iou_threshold,
                        example.in_own_type([](const auto& set) { return columns_of(set); })));

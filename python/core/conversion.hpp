@@ -24,7 +24,7 @@ struct Half {
   }
 };
 
-struct BrainFloat {
+struct BFloat16 {
   std::uint16_t bits;
 
   NMS_HOST_DEVICE explicit operator float() const {
@@ -50,7 +50,7 @@ __device__
     case Element::u32: return use(std::uint32_t{});
     case Element::u64: return use(std::uint64_t{});
     case Element::f16: return use(Half{});
-    case Element::bf16: return use(BrainFloat{});
+    case Element::bf16: return use(BFloat16{});
     case Element::f32: return use(float{});
     default: return use(double{});
   }
@@ -94,7 +94,7 @@ struct Conversion {
 };
 
 // Conversions report in flags, each written whole by one block, so that nothing has to clear them.
-inline constexpr int kMostMisfitFlags = 256;
+inline constexpr int kMaxMisfitFlags = 256;
 
 struct Misfits {
   std::int32_t* flags = nullptr;

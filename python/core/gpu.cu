@@ -12,10 +12,10 @@ using cuda::check;
 using cuda::kRowBlock;
 
 constexpr std::uint64_t kPooledBytes = std::uint64_t{256} << 20;
-constexpr int kMostPlainBlocks = 4096;
+constexpr int kMaxPlainBlocks = 4096;
 
 struct Conversions {
-  Conversion all[kMostConversions];
+  Conversion all[kMaxConversions];
   int count;
 };
 
@@ -48,7 +48,7 @@ __global__ void convert_all(const __grid_constant__ Conversions conversions, std
 }
 
 __global__ void write_slots(Delivery delivery) {
-  static_assert(kMostMisfitFlags <= kRowBlock);
+  static_assert(kMaxMisfitFlags <= kRowBlock);
   const auto [flags, count] = delivery.misfits;
   const bool has_misfit =
       __syncthreads_or(static_cast<int>(threadIdx.x) < count && flags[threadIdx.x]);
@@ -108,7 +108,7 @@ int convert(std::span<const Conversion> conversions, std::int32_t* flags, Stream
     largest = std::max(largest, conversion.from.size());
   }
   const int blocks = static_cast<int>(std::min<std::int64_t>(
-      (largest - 1) / kRowBlock + 1, flags != nullptr ? kMostMisfitFlags : kMostPlainBlocks));
+      (largest - 1) / kRowBlock + 1, flags != nullptr ? kMaxMisfitFlags : kMaxPlainBlocks));
   cuda::launch(convert_all, blocks, kRowBlock, stream, job, flags);
   return flags != nullptr ? blocks : 0;
 }

@@ -10,7 +10,7 @@ namespace nms::python {
 inline constexpr const char* kMisfitComplaint =
     "classes and images must be whole numbers that fit in int32";
 
-enum class BoxForm { upright, rotated, either };
+enum class BoxForm { axis_aligned, rotated, either };
 
 struct RowArrays {
   // `classes` and `images` may be None.

@@ -136,7 +136,7 @@ const void* Session::dense(const Array& array, Element element, std::size_t alig
   if (array.items().size() == 0) return nullptr;
   if (array.is_dense(element, alignment)) return array.items().data;
   if (element == Element::i32 && misfit_flags_ == nullptr) {
-    misfit_flags_ = scratch_for<std::int32_t>(kMostMisfitFlags);
+    misfit_flags_ = scratch_for<std::int32_t>(kMaxMisfitFlags);
   }
   conversions_.push_back(
       {array.items(), scratch(array.items().size() * bytes_of(element)), element});

@@ -6,13 +6,13 @@
 #include <nanobind/stl/vector.h>
 
 #include "algorithms/registry.hpp"
+#include "harness/boxes/axis_aligned.hpp"
 #include "harness/boxes/contenders.hpp"
-#include "harness/boxes/upright.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/checking/listing.hpp"
 #include "harness/cli/files.hpp"
 #include "harness/contest.hpp"
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 #include "harness/machine.hpp"
 #include "python/core/arguments.hpp"
 #include "python/core/module.hpp"
@@ -47,9 +47,9 @@ Expectation expectation_for(const datasets::BoxSet<T>& set, const Rule& rule) {
     return fault_in_listing(set, rule, answer);
   };
   if (rule.variant.kind == RuleKind::greedy) {
-    return {ranked_rows(question_of(set, rule)), right, fault_in};
+    return {ranked_rows(test_case_of(set, rule)), right, fault_in};
   }
-  return {right, right, fault_in, suppress(upright(set, rule).view(), {rule.iou_threshold})};
+  return {right, right, fault_in, suppress(axis_aligned(set, rule).view(), {rule.iou_threshold})};
 }
 
 template <class T>

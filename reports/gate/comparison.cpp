@@ -220,7 +220,7 @@ std::string gross_slowdown_text(const Pair& pair, double ratio, int fewest_proce
       "{} takes {} as long on {}, which {} and {} processes cannot prove; run both sides again "
       "with --processes {}, or give --answers-only to compare no times",
       pair.finding.algorithm, factor_text(ratio), pair.after->task.dataset, pair.base_values.size(),
-      pair.new_values.size(), std::clamp(2 * processes, fewest_processes, kMostProcesses));
+      pair.new_values.size(), std::clamp(2 * processes, fewest_processes, kMaxProcesses));
 }
 
 void judge_times(std::vector<Pair>& pairs, int testable, const GateOptions& options,

@@ -8,7 +8,7 @@ namespace nms::reports {
 namespace {
 
 // Beyond this many pairs the normal curve stands in. Its tails are the heavier, so it errs wide.
-constexpr int kMostExactPairs = 4096;
+constexpr int kMaxExactPairs = 4096;
 
 // The chance of each U up to half its range, where U counts the pairs of one of n values and one
 // of m in which the first is the greater, and all orders of the values are equally likely.
@@ -31,7 +31,7 @@ std::vector<double> exact_chances(int n, int m) {
 // The greatest u for which U <= u has at most this chance, or -1.
 int greatest_unlikely(int n, int m, double chance) {
   int u = 0;
-  if (n * m <= kMostExactPairs) {
+  if (n * m <= kMaxExactPairs) {
     const std::vector<double> chances = exact_chances(n, m);
     for (double sum = chances[0]; sum <= chance && u + 1 < std::ssize(chances);)
       sum += chances[++u];

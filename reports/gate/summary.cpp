@@ -13,7 +13,7 @@ namespace nms::reports {
 namespace {
 
 // Keeps a summary within the 65,536 characters of a comment on GitHub.
-constexpr std::size_t kMostMarkdownRows = 200;
+constexpr std::size_t kMaxMarkdownRows = 200;
 
 bool fails(const Finding& finding) { return finding.failure != Failure::none; }
 
@@ -103,7 +103,7 @@ std::string to_markdown(const Comparison& comparison) {
   std::size_t shown = 0;
   for (const bool notable : {true, false}) {
     for (const Finding& finding : comparison.findings) {
-      if (is_notable(finding) != notable || shown == kMostMarkdownRows) continue;
+      if (is_notable(finding) != notable || shown == kMaxMarkdownRows) continue;
       view[notable ? "notable" : "others"]["rows"].push_back(row_of(finding));
       ++shown;
     }

@@ -10,7 +10,7 @@ namespace nms::reports {
 namespace {
 
 constexpr double kSlack = 1e-9;  // For values that are round but for rounding.
-constexpr int kMostTicks = 7;
+constexpr int kMaxTicks = 7;
 
 // The nth of 1, 2, 5, 10, 20, and so on both ways.
 double round_value(int n) {
@@ -47,7 +47,7 @@ Axis Axis::logarithmic(double least, double most, double from_pixel, double to_p
   const int first = first_round_from(least * (1 + 3 * kSlack)) - 1;
   const int last = std::max(first_round_from(most), first + 1);
   Axis axis{true, round_value(first), round_value(last), from_pixel, to_pixel};
-  const int stride = last - first < kMostTicks ? 1 : 3 * ((last - first) / 3 / kMostTicks + 1);
+  const int stride = last - first < kMaxTicks ? 1 : 3 * ((last - first) / 3 / kMaxTicks + 1);
   for (int n = first; n <= last; ++n) {
     if (n % stride == 0) axis.ticks.push_back(round_value(n));
   }

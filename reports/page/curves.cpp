@@ -69,7 +69,7 @@ void mark_crossover(const Family& family, LineChart& chart) {
     const double size = std::exp(std::lerp(before.x, after.x, before.y / (before.y - after.y)));
     const double unit = std::pow(10.0, std::max(std::floor(std::log10(size)) - 1, 0.0));
     const std::string about = with_commas(std::llround(std::round(size / unit) * unit));
-    chart.upright = {size, "crossover, " + about};
+    chart.axis_aligned = {size, "crossover, " + about};
     chart.caption =
         fmt::format("The GPU overtakes the CPU at about {} {}.", about, noun_of(family));
   }
@@ -119,7 +119,7 @@ View memory_growth_chart(const Survey& survey, const Family& family, Styles& sty
 }
 
 View overlap_chart(const Survey& survey, const Family& family, Styles& styles) {
-  constexpr std::size_t kMostNamed = 12;
+  constexpr std::size_t kMaxNamed = 12;
   const bool is_one_input =
       family.cases.front()->task.input_sha256 == family.cases.back()->task.input_sha256;
   std::vector<std::string> names;
@@ -129,7 +129,7 @@ View overlap_chart(const Survey& survey, const Family& family, Styles& styles) {
                                  : one->task.dataset);
   }
   const LineChart chart{.title = family.label,
-                        .caption = names.size() > kMostNamed
+                        .caption = names.size() > kMaxNamed
                                        ? ""
                                        : fmt::format("From the left: {}{}.",
                                                      is_one_input ? "IoU " : "", list_text(names)),

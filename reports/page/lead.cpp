@@ -128,11 +128,11 @@ View winners_view(const Survey& survey) {
   std::stable_sort(clauses.begin(), clauses.end(), [](const auto& one, const auto& other) {
     return one.second.size() > other.second.size();
   });
-  constexpr std::size_t kMostNamed = 24;
+  constexpr std::size_t kMaxNamed = 24;
   View view = View::array();
   for (auto& [algorithm, names] : clauses) {
-    if (const std::size_t count = names.size(); count > kMostNamed) {
-      names.resize(kMostNamed - 1);
+    if (const std::size_t count = names.size(); count > kMaxNamed) {
+      names.resize(kMaxNamed - 1);
       names.push_back(fmt::format("{} more", count - names.size()));
     }
     view.push_back({{"algorithm", algorithm},

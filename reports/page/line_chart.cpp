@@ -6,8 +6,8 @@
 namespace nms::reports {
 namespace {
 
-constexpr double kLeft = 62;
-constexpr double kRight = Canvas::kWidth - 24;
+constexpr double kPlotLeft = 62;
+constexpr double kPlotRight = Canvas::kWidth - 24;
 constexpr double kBottom = Canvas::kTop + 220;
 constexpr double kLegendTop = kBottom + 56;
 constexpr double kLegendRow = 17;
@@ -32,17 +32,17 @@ Plot plot_for(const LineChart& chart) {
   if (chart.level) least.y = std::min(least.y, chart.level->value * 0.7);  // Room for its label.
   if (chart.steps.empty()) {
     const std::optional<double>& span = chart.least_linear_span;
-    return {Axis::logarithmic(least.x, most.x, kLeft, kRight),
+    return {Axis::logarithmic(least.x, most.x, kPlotLeft, kPlotRight),
             span ? Axis::linear(std::max(std::min(least.y, most.y - *span), 0.0),
                                 std::max(most.y, *span), kBottom, Canvas::kTop)
                  : Axis::logarithmic(least.y, most.y, kBottom, Canvas::kTop)};
   }
 
   constexpr double kLeastPercent = 5;  // A closer view would make noise look like news.
-  constexpr int kMostStepLabels = 4;
+  constexpr int kMaxStepLabels = 4;
   const int count = std::ssize(chart.steps);
-  Axis x{false, 0.5, count + 0.5, kLeft, kRight};
-  for (int step = count; step > 0; step -= (count - 1) / kMostStepLabels + 1)
+  Axis x{false, 0.5, count + 0.5, kPlotLeft, kPlotRight};
+  for (int step = count; step > 0; step -= (count - 1) / kMaxStepLabels + 1)
     x.ticks.push_back(step);
   return {x, Axis::linear(std::min(least.y, -kLeastPercent), std::max(most.y, kLeastPercent),
                           kBottom, Canvas::kTop)};
@@ -51,8 +51,8 @@ Plot plot_for(const LineChart& chart) {
 void draw_grid(Canvas& canvas, const LineChart& chart, const Plot& plot) {
   for (const double tick : plot.y.ticks) {
     const double y = plot.y.pixel(tick);
-    canvas.line({{kLeft, y}, {kRight, y}}, "grid");
-    canvas.text({kLeft - 7, y}, chart.y_tick(tick), "faint end");
+    canvas.line({{kPlotLeft, y}, {kPlotRight, y}}, "grid");
+    canvas.text({kPlotLeft - 7, y}, chart.y_tick(tick), "faint end");
   }
   for (const double tick : plot.x.ticks) {
     const double x = plot.x.pixel(tick);
@@ -61,21 +61,21 @@ void draw_grid(Canvas& canvas, const LineChart& chart, const Plot& plot) {
                 chart.steps.empty() ? chart.x_tick(tick) : chart.steps.at(std::lround(tick) - 1),
                 "faint middle", 80);
   }
-  canvas.line({{kLeft, Canvas::kTop}, {kLeft, kBottom}, {kRight, kBottom}}, "frame");
-  canvas.text({(kLeft + kRight) / 2, kBottom + 32}, chart.x_label, "faint middle");
+  canvas.line({{kPlotLeft, Canvas::kTop}, {kPlotLeft, kBottom}, {kPlotRight, kBottom}}, "frame");
+  canvas.text({(kPlotLeft + kPlotRight) / 2, kBottom + 32}, chart.x_label, "faint middle");
 }
 
 void draw_guides(Canvas& canvas, const LineChart& chart, const Plot& plot) {
   if (chart.level) {
     const double y = plot.y.pixel(chart.level->value);
-    canvas.line({{kLeft, y}, {kRight, y}}, "guide");
-    canvas.text({kRight - 2, y + (y + 18 < kBottom ? 9 : -9)}, chart.level->label, "note end");
+    canvas.line({{kPlotLeft, y}, {kPlotRight, y}}, "guide");
+    canvas.text({kPlotRight - 2, y + (y + 18 < kBottom ? 9 : -9)}, chart.level->label, "note end");
   }
-  if (chart.upright) {
-    const double x = plot.x.pixel(chart.upright->value);
-    const bool leans_left = x > (kLeft + kRight) / 2;
+  if (chart.axis_aligned) {
+    const double x = plot.x.pixel(chart.axis_aligned->value);
+    const bool leans_left = x > (kPlotLeft + kPlotRight) / 2;
     canvas.line({{x, Canvas::kTop}, {x, kBottom}}, "guide");
-    canvas.text({x + (leans_left ? -5 : 5), Canvas::kTop + 9}, chart.upright->label,
+    canvas.text({x + (leans_left ? -5 : 5), Canvas::kTop + 9}, chart.axis_aligned->label,
                 leans_left ? "note end" : "note");
   }
 }
@@ -89,7 +89,7 @@ void draw_frontier(Canvas& canvas, const LineChart& chart, const Plot& plot) {
     if (!corners.empty()) corners.push_back({at.x, corners.back().y});
     corners.push_back(at);
   }
-  corners.push_back({kRight, corners.back().y});
+  corners.push_back({kPlotRight, corners.back().y});
   canvas.line(corners, "curve", "#888888");
 }
 

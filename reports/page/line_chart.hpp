@@ -41,7 +41,7 @@ struct LineChart {
   std::string (*y_tick)(double) = time_tick;
   std::optional<double> least_linear_span{};  // Of y, which may then be 0.
   std::optional<Guide> level{};               // Across, at a value of y.
-  std::optional<Guide> upright{};             // At a value of x.
+  std::optional<Guide> axis_aligned{};        // At a value of x.
   std::vector<Series> series{};
   std::vector<Point> frontier{};  // From the left. With it, each series is one dot.
 };

@@ -18,13 +18,13 @@ namespace nms::reports {
 namespace {
 
 // For each section and machine.
-constexpr std::size_t kMostCharts = 32;
+constexpr std::size_t kMaxCharts = 32;
 constexpr std::size_t kUnfoldedCharts = 6;
 
 // In a large sweep, a generator's largest size stands for the rest.
 std::vector<const Case*> featured_cases(const Survey& survey) {
   std::set<const Case*> passed_over;
-  if (survey.cases.size() > kMostCharts) {
+  if (survey.cases.size() > kMaxCharts) {
     for (const Family& family : growth_families(survey)) {
       passed_over.insert(family.cases.begin(), family.cases.end() - 1);
     }
@@ -101,12 +101,12 @@ constexpr std::array<Section, 7> kSections = {{
 
 View group_of(std::vector<View> charts, const std::string& file_stem) {
   View group;
-  for (std::size_t i = 0; i < std::min(charts.size(), kMostCharts); ++i) {
+  for (std::size_t i = 0; i < std::min(charts.size(), kMaxCharts); ++i) {
     charts[i]["file"] = fmt::format("{}-{}.svg", file_stem, i + 1);
     group[i < kUnfoldedCharts ? "charts" : "folded"].push_back(std::move(charts[i]));
   }
   if (group.contains("folded")) group["folded_count"] = group["folded"].size();
-  if (charts.size() > kMostCharts) group["left_out"] = charts.size() - kMostCharts;
+  if (charts.size() > kMaxCharts) group["left_out"] = charts.size() - kMaxCharts;
   return group;
 }
 

@@ -14,22 +14,22 @@ using Cases = std::vector<const Case*>;
 
 // A rotated task has an input of its own, so it goes by its data set's name.
 std::vector<Cases> differing_in_rule(const Survey& survey) {
-  std::map<std::string, std::string> upright_inputs;
+  std::map<std::string, std::string> axis_aligned_inputs;
   const auto name_of = [](const Task& task) {
     return task.dataset + '\0' + settings_key(under_greedy(task));
   };
   for (const Case& one : survey.cases) {
     if (one.task.rule != "rotated")
-      upright_inputs.try_emplace(name_of(one.task), one.task.input_sha256);
+      axis_aligned_inputs.try_emplace(name_of(one.task), one.task.input_sha256);
   }
   std::vector<Cases> groups;
   std::map<std::string, std::size_t> places;
   for (const Case& one : survey.cases) {
     if (one.task.problem != "boxes") continue;
     const std::string name = name_of(one.task);
-    const bool borrows = one.task.rule == "rotated" && upright_inputs.contains(name);
+    const bool borrows = one.task.rule == "rotated" && axis_aligned_inputs.contains(name);
     const auto [place, is_new] = places.try_emplace(
-        (borrows ? upright_inputs[name] : one.task.input_sha256) + name, groups.size());
+        (borrows ? axis_aligned_inputs[name] : one.task.input_sha256) + name, groups.size());
     (is_new ? groups.emplace_back() : groups[place->second]).push_back(&one);
   }
   for (Cases& cases : groups) {

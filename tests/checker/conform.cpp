@@ -43,11 +43,11 @@ Port port_labelled(const std::string& label) {
 }
 
 Subject subject_of(const Algorithm& algorithm) {
-  return {algorithm.name, [&](const Question& question, double /*seconds*/) {
-            return question.prepared().in_own_type([&](const auto& set) {
-              const auto reason = refusal(algorithm, set, question.rule, kDefaultMaxWorkspace);
+  return {algorithm.name, [&](const TestCase& test_case, double /*seconds*/) {
+            return test_case.prepared().in_own_type([&](const auto& set) {
+              const auto reason = refusal(algorithm, set, test_case.rule, kDefaultMaxWorkspace);
               return reason ? Reply{Reply::Kind::skipped, {}, *reason}
-                            : Reply{.rows = solve_once(algorithm, set, question.rule)};
+                            : Reply{.rows = solve_once(algorithm, set, test_case.rule)};
             });
           }};
 }
@@ -64,10 +64,10 @@ TEST_CASE("conform catches and names each faulty port") {
       CHECK_FALSE(result.passes(false));
       CHECK(names_in(result) == Names(faulty.findings.begin(), faulty.findings.end()));
       for (const Finding& finding : result.findings) {
-        const auto& [question, reply] = finding.example;
-        CHECK(reply.rows != right_answer(question));
-        if (finding.name != kRace) CHECK((reply.rows == port(question)));
-        if (faulty.boxes_to_show > 0) CHECK(question.set.size() <= 5);
+        const auto& [test_case, reply] = finding.example;
+        CHECK(reply.rows != right_answer(test_case));
+        if (finding.name != kRace) CHECK((reply.rows == port(test_case)));
+        if (faulty.boxes_to_show > 0) CHECK(test_case.set.size() <= 5);
       }
     }
   }
@@ -83,7 +83,7 @@ TEST_CASE("conform shrinks a failure on 50,000 boxes to at most 5") {
       INFO(summary_of(result, kUnhurried, {}));
       REQUIRE_FALSE(result.findings.empty());
       for (const Finding& finding : result.findings) {
-        const Question& small = finding.example.question;
+        const TestCase& small = finding.example.test_case;
         CHECK(finding.rows_before == 50'000);
         CHECK(small.set.size() <= 5);
         CHECK(port(small) != right_answer(small));
@@ -101,9 +101,9 @@ TEST_CASE("conform accuses no right method") {
   };
   expect_clean(conform(test::subject_of(Port()), usual_suite(), kUnhurried), kUnhurried);
   for (const Algorithm& algorithm : methods_under_test()) {
-    std::vector<Question> rules = {{}, {.type = FloatType::f64}, {.shift = ClassShift{}}};
+    std::vector<TestCase> rules = {{}, {.type = FloatType::f64}, {.shift = ClassShift{}}};
     for (const Profile& profile : profiles()) {
-      Question& added = rules.emplace_back(Question{.rule = like(profile.name)});
+      TestCase& added = rules.emplace_back(TestCase{.rule = like(profile.name)});
       added.shift = take_class_shift(added.rule);
     }
     for (std::size_t i = 0; i < rules.size(); ++i) {
@@ -151,7 +151,7 @@ TEST_CASE("a lenient conform passes tie order and rounding, and nothing else") {
 }
 
 TEST_CASE("a port passes when it is held to its own conventions") {
-  const Question held_to{
+  const TestCase held_to{
       .rule = {.convention = {
                    .suppress_at_threshold = true, .plus_one = true, .higher_row_first = true}}};
   const std::vector<Case> cases = build_suite({.held_to = held_to, .most_boxes = 300});

@@ -33,8 +33,8 @@ Port::Port()
         return places;
       }) {}
 
-Rows Port::operator()(const harness::Question& question) const {
-  const datasets::BoxSet<float> set = datasets::converted<float>(question.set);
+Rows Port::operator()(const harness::TestCase& test_case) const {
+  const datasets::BoxSet<float> set = datasets::converted<float>(test_case.set);
   const BoxInput<float> input = set.view();
   Detections all;
   for (std::int32_t row = 0; row < input.count; ++row) {
@@ -45,13 +45,13 @@ Rows Port::operator()(const harness::Question& question) const {
   prepare(all);
   sort(all);
   return list(all, select(all, [&](const Detection& a, const Detection& b) {
-                return same_group(a, b) && overlap(a, b, question.rule.iou_threshold);
+                return same_group(a, b) && overlap(a, b, test_case.rule.iou_threshold);
               }));
 }
 
 harness::Subject subject_of(const Port& port) {
-  return {"port", [port](const harness::Question& question, double /*seconds*/) {
-            return harness::Reply{.rows = port(question)};
+  return {"port", [port](const harness::TestCase& test_case, double /*seconds*/) {
+            return harness::Reply{.rows = port(test_case)};
           }};
 }
 

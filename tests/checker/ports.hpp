@@ -35,7 +35,7 @@ struct Port {
   std::function<Rows(const Detections& sorted, const Conflict&)> select;  // Places in `sorted`.
   std::function<Rows(const Detections& sorted, Rows places)> list;
 
-  Rows operator()(const harness::Question& question) const;
+  Rows operator()(const harness::TestCase& test_case) const;
 };
 
 // Asks the port in this process. Its abilities are left for conform to find.

@@ -6,8 +6,8 @@ namespace nms::test {
 
 // Piles of boxes in two classes and two images, with the suite's small cases among them, so that
 // every fault of a few boxes shows. Few boxes are kept, so a plain port is quick.
-inline harness::Question awkward_scene(std::int32_t count) {
-  harness::Question scene{.rule = {.iou_threshold = 0.6}};
+inline harness::TestCase awkward_scene(std::int32_t count) {
+  harness::TestCase scene{.rule = {.iou_threshold = 0.6}};
   datasets::BoxSet<double>& set = scene.set;
   const auto add = [&](const Box<double>& box, double score, std::int32_t label,
                        std::int32_t image) {
@@ -18,7 +18,7 @@ inline harness::Question awkward_scene(std::int32_t count) {
   };
   std::int32_t image = 2;
   for (const harness::Case& one : harness::build_suite({scene, true, 0, 0, 200})) {
-    const BoxInput<double> input = one.question.set.view();
+    const BoxInput<double> input = one.test_case.set.view();
     for (std::int32_t row = 0; row < input.count && input.images == nullptr; ++row) {
       if (input.count <= 10 || one.name.starts_with("around"))
         add(input.boxes[row], input.scores[row], input.class_of(row), image);

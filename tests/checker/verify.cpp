@@ -17,30 +17,30 @@ namespace {
 using namespace harness;
 
 // Few distinct scores and places, so that ties and conflicts are common, and no IoU is near 0.41.
-Question tiny_question(Random& random) {
-  Question question{.rule = {.iou_threshold = 0.41}};
+TestCase tiny_test_case(Random& random) {
+  TestCase test_case{.rule = {.iou_threshold = 0.41}};
   const std::int32_t count = 1 + random.below(5);
   for (std::int32_t row = 0; row < count; ++row) {
     const double x = 3.0 * random.below(5);
-    question.set.boxes.push_back({x, 0, x + 10, 10});
-    question.set.scores.push_back(random.below(3));
-    question.set.classes.push_back(random.below(4) / 3);
-    question.set.images.push_back(random.below(6) / 5);
+    test_case.set.boxes.push_back({x, 0, x + 10, 10});
+    test_case.set.scores.push_back(random.below(3));
+    test_case.set.classes.push_back(random.below(4) / 3);
+    test_case.set.images.push_back(random.below(6) / 5);
   }
-  Rule& rule = question.rule;
+  Rule& rule = test_case.rule;
   if (random.below(4) == 0) rule.score_min = 0;
   for (auto* limit : {&rule.top_k, &rule.max_per_class, &rule.max_out}) {
     if (random.below(3) == 0) *limit = random.below(4);
   }
-  return question;
+  return test_case;
 }
 
-std::set<Rows> answers_in_any_tie_order(const Question& question) {
+std::set<Rows> answers_in_any_tie_order(const TestCase& test_case) {
   std::set<Rows> answers;
-  Rows order(question.set.size());
+  Rows order(test_case.set.size());
   std::iota(order.begin(), order.end(), 0);
   do {
-    Rows answer = right_answer(question.with_rows(order));
+    Rows answer = right_answer(test_case.with_rows(order));
     for (std::int32_t& row : answer) row = order[row];
     answers.insert(answer);
   } while (std::next_permutation(order.begin(), order.end()));
@@ -64,14 +64,14 @@ TEST_CASE("an answer passes as tie order exactly if some order of the rows gives
   Random random(1);
   int reordered = 0;
   for (int round = 0; round < 1500; ++round) {
-    const Question question = tiny_question(random);
-    const std::set<Rows> possible = answers_in_any_tie_order(question);
+    const TestCase test_case = tiny_test_case(random);
+    const std::set<Rows> possible = answers_in_any_tie_order(test_case);
     reordered += possible.size() > 1 ? 1 : 0;
     std::set<Rows> passed;
-    for (const Rows& list : all_lists_of(question.set.size())) {
-      if (verdict_on(question, list) <= Verdict::tie_order) passed.insert(list);
+    for (const Rows& list : all_lists_of(test_case.set.size())) {
+      if (verdict_on(test_case, list) <= Verdict::tie_order) passed.insert(list);
     }
-    INFO("round " << round << ": " << describe(question.set.shape(), question.rule));
+    INFO("round " << round << ": " << describe(test_case.set.shape(), test_case.rule));
     REQUIRE(passed == possible);
   }
   CHECK(reordered > 300);
@@ -79,18 +79,18 @@ TEST_CASE("an answer passes as tie order exactly if some order of the rows gives
 
 TEST_CASE("rounding excuses a pair at the threshold, but not what wrongly follows from it") {
   // Rows 0 and 1 have an IoU of 0.5, and row 1 suppresses row 2.
-  Question question{{{{0, 0, 32, 32}, {0, 0, 32, 16}, {0, 0, 32, 14}}, {3, 2, 1}}};
-  CHECK(verdict_on(question, {0, 1}) == Verdict::right);
-  CHECK(verdict_on(question, {0, 2}) == Verdict::rounding);
+  TestCase test_case{{{{0, 0, 32, 32}, {0, 0, 32, 16}, {0, 0, 32, 14}}, {3, 2, 1}}};
+  CHECK(verdict_on(test_case, {0, 1}) == Verdict::right);
+  CHECK(verdict_on(test_case, {0, 2}) == Verdict::rounding);
   for (const Rows& wrong : {Rows{0}, {0, 1, 2}, {2, 0}, {1}, {0, 2, 2}, {0, 3}, {0, -1}}) {
-    CHECK(verdict_on(question, wrong) == Verdict::fault);
+    CHECK(verdict_on(test_case, wrong) == Verdict::fault);
   }
-  question.rule.iou_threshold = 0.5001;
-  CHECK(verdict_on(question, {0, 2}) == Verdict::fault);
+  test_case.rule.iou_threshold = 0.5001;
+  CHECK(verdict_on(test_case, {0, 2}) == Verdict::fault);
 }
 
 TEST_CASE("verify names each faulty port from one answer") {
-  const Question scene = awkward_scene(3000);
+  const TestCase scene = awkward_scene(3000);
   const Rows right = right_answer(scene);
   for (const FaultyPort& faulty : faulty_ports()) {
     if (faulty.boxes_to_show == 0) continue;
@@ -101,7 +101,7 @@ TEST_CASE("verify names each faulty port from one answer") {
       for (const Model& model : explain(scene, answer).models) {
         CHECK(answer_of(model, scene) == answer);
         std::set<std::string> names;
-        for (const Departure& part : model) names.insert(part.name);
+        for (const Deviation& part : model) names.insert(part.name);
         found.insert(names);
       }
       CAPTURE(found);

@@ -9,7 +9,7 @@ from box_files import rows_read, save, write
 
 # cx, cy, w, h, angle, score
 ROWS = [[10, 20, 8, 4, 30, 0.5], [11.5, 20, 4, 8, -60.25, 0.75]]
-UPRIGHT = [[6, 18, 14, 22, 0.5], [9.5, 16, 13.5, 24, 0.75]]
+AXIS_ALIGNED = [[6, 18, 14, 22, 0.5], [9.5, 16, 13.5, 24, 0.75]]
 COLUMNS = "cx,cy,w,h,angle,score"
 TABLE = np.float32(ROWS)
 
@@ -26,7 +26,7 @@ def refusal(bench, *arguments):
     return bench.refusal("export", *arguments, "out.csv", "--rotated")
 
 
-def upright(bench, name, *options):
+def axis_aligned(bench, name, *options):
     """The rows under the flag that is offered for ignoring the angles."""
     message = bench.refusal("export", name, "out.csv", *options)
     assert "give --rule rotated" in message
@@ -50,7 +50,7 @@ def coco(bench, *widths):
 def test_a_header_names_the_angle(bench, angle):
     name = write(bench, "in.csv", text(f"cx,cy,w,h,{angle},score"))
     assert rotated(bench, name) == ROWS
-    assert upright(bench, name) == UPRIGHT
+    assert axis_aligned(bench, name) == AXIS_ALIGNED
 
 
 def test_columns_come_in_any_order(bench):
@@ -66,7 +66,7 @@ def test_r_apart_from_the_box_is_no_angle(bench):
 def test_angles_that_are_not_read_cannot_spoil_a_file(bench):
     rows = [[*row[:4], "n/a", "", row[5]] for row in ROWS]
     name = write(bench, "in.csv", text("cx,cy,w,h,theta,rotation,score", rows))
-    assert rows_read(bench, name, "--columns", "theta=_,rotation=_") == UPRIGHT
+    assert rows_read(bench, name, "--columns", "theta=_,rotation=_") == AXIS_ALIGNED
     assert "twin" in refusal(bench, name)
 
 
@@ -79,13 +79,13 @@ def test_columns_name_the_angle_in_text_arrays_and_folders(bench):
         "labels",
     ]:
         assert [row[:6] for row in rotated(bench, name, "--columns", COLUMNS)] == ROWS
-        assert upright(bench, name, "--columns", COLUMNS) == UPRIGHT
+        assert axis_aligned(bench, name, "--columns", COLUMNS) == AXIS_ALIGNED
         assert f"--columns {COLUMNS}" in refusal(bench, name)
 
 
 def test_a_folder_has_angles_in_every_file_or_none(bench):
     write(bench, "labels/a.csv", text(COLUMNS))
-    write(bench, "labels/b.csv", text("cx,cy,w,h,score", UPRIGHT))
+    write(bench, "labels/b.csv", text("cx,cy,w,h,score", AXIS_ALIGNED))
     assert "b.csv: line 2 (row 2) has no value in column angle" in refusal(bench, "labels")
 
 
@@ -114,7 +114,7 @@ def test_five_columns_beside_scores_end_in_the_angle(bench):
 def test_an_archive_may_keep_its_angles_apart(bench):
     name = archive(bench, boxes=TABLE[:, :4], angles=TABLE[:, 4], scores=TABLE[:, 5])
     assert rotated(bench, name) == ROWS
-    assert upright(bench, name) == UPRIGHT
+    assert axis_aligned(bench, name) == AXIS_ALIGNED
     name = archive(bench, boxes=TABLE[:, :5], angles=TABLE[:, 4])
     assert "twin" in refusal(bench, name)
 
@@ -122,7 +122,7 @@ def test_an_archive_may_keep_its_angles_apart(bench):
 def test_a_bbox_of_five_numbers(bench):
     assert rotated(bench, coco(bench, 5, 5)) == ROWS
     assert "needs --rule rotated" in bench.refusal("export", "in.json", "out.csv")
-    assert rows_read(bench, "in.json", "--columns", "cx,cy,w,h,_") == UPRIGHT
+    assert rows_read(bench, "in.json", "--columns", "cx,cy,w,h,_") == AXIS_ALIGNED
     assert "row 1: 'bbox' must be a list of 5 numbers" in refusal(bench, coco(bench, 5, 4))
     assert "no angles" in refusal(bench, coco(bench, 4, 4))
 
@@ -152,7 +152,7 @@ def test_an_export_reads_back_bit_for_bit(bench, output, precision, count):
     assert (bench.folder / "a.npz").read_bytes() == (bench.folder / "b.npz").read_bytes()
 
 
-def test_aerial_without_angles_gives_the_upright_boxes_around_them(bench):
+def test_aerial_without_angles_gives_the_axis_aligned_boxes_around_them(bench):
     x, y, width, height, angle, score = np.transpose(rotated(bench, "aerial:2000"))
     cos, sin = np.abs(np.cos(np.radians(angle))), np.abs(np.sin(np.radians(angle)))
     across, down = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2

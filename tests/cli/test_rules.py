@@ -117,7 +117,7 @@ def test_every_rule_is_checked_and_set_against_greedy(bench):
         rule for (name, rule), it in timed.items() if name == "steps.csv" and it["options"]
     ] == ["soft-gaussian", "matrix"]
     others = {it["algorithm"] for it in report["results"] if it["rule"] != "greedy"}
-    assert others == {"cpu-reference", "cuda-tuned"}
+    assert others == {"cpu-reference", "cpu-tuned", "cuda-tuned"}
 
 
 def test_the_default_sets_are_the_small_ones(bench):

@@ -10,8 +10,8 @@ Device device_under_test() { return Device::cuda; }
 
 std::vector<std::int32_t> dispatch_boundaries() {
   const int blocks = cuda::device_attribute(cudaDevAttrMultiProcessorCount);
-  return {kRowsPerClusterBlock * (kMostClusterBlocks - 1), kAllPairsRows, kRowsPerBlock * blocks,
-          kTileRanks * std::min(blocks, kMostTiles)};
+  return {kRowsPerClusterBlock * (kMaxClusterBlocks - 1), kAllPairsRows, kRowsPerBlock * blocks,
+          kTileRanks * std::min(blocks, kMaxTiles)};
 }
 
 TEMPLATE_TEST_CASE("every method agrees on small inputs", "[sanitize]", float, double) {

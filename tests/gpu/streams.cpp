@@ -24,10 +24,10 @@ TEST_CASE("a graph of cuda-tuned replays on new data") {
 
 TEST_CASE("each rule gives one answer on a large batch, also from a graph") {
   Random random(45);
-  Set<float> upright = generated("clustered", 150'000);
-  add_groups(upright, 2, 2, random);
+  Set<float> axis_aligned = generated("clustered", 150'000);
+  add_groups(axis_aligned, 2, 2, random);
   for (const RuleKind kind : kVariantKinds) {
-    const Set<float> set = suited_to(kind, upright, random);
+    const Set<float> set = suited_to(kind, axis_aligned, random);
     expect_right(set, rule_of(kind));
     const Scored<float> first = score(variant_method(), set, rule_of(kind));
     const auto backend = harness::make_backend(Device::cuda);

@@ -1,4 +1,4 @@
-// Inputs built to reach each of cuda-tuned's ways, and each branch within them.
+// Inputs built to reach each of cuda-tuned's paths, and each branch within them.
 #include "algorithms/cuda/steps/runtime.hpp"
 #include "algorithms/cuda/tuned/tuning.hpp"
 #include "tests/support/expect.hpp"
@@ -9,7 +9,7 @@ namespace {
 using namespace cuda::tuned;
 
 constexpr int kTiled = 2500;
-constexpr int kIndexed = kTileRanks * kMostTiles + 1;
+constexpr int kIndexed = kTileRanks * kMaxTiles + 1;
 
 int blocks() { return cuda::device_attribute(cudaDevAttrMultiProcessorCount); }
 
@@ -26,7 +26,7 @@ void expect_tuned(const Set<T>& set, const Rule& rule) {
 template <class T>
 Set<T> with_starved_boxes(int count) {
   Set<T> set = generated<T>("disjoint", count);
-  const int blockers = kMostListSlots + 60;
+  const int blockers = kMaxListSlots + 60;
   for (int row = 0; row <= blockers + 20; ++row) {
     const T left = row == 0 ? 0 : row <= blockers ? 6 : 12;
     set.boxes[row] = {left, -100, left + 10, -90};
@@ -46,7 +46,7 @@ Set<T> with_copies(int count, int times) {
 }  // namespace
 
 // Sized for the time that a sanitizer allows.
-TEMPLATE_TEST_CASE("each way of cuda-tuned agrees", "[sanitize]", float, double) {
+TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double) {
   Random random(22);
   for (const int count : {kAllPairsRows - 12, kTiled, kIndexed}) {
     expect_tuned(generated<TestType>("pile", count), {0.7});
@@ -61,7 +61,7 @@ TEMPLATE_TEST_CASE("each way of cuda-tuned agrees", "[sanitize]", float, double)
   expect_tuned(generated<TestType>("chain", 600), {});
 }
 
-TEMPLATE_TEST_CASE("each way of cuda-tuned agrees at every magnitude", "", float, double) {
+TEMPLATE_TEST_CASE("each path of cuda-tuned agrees at every magnitude", "", float, double) {
   Random random(23);
   for (const int count : {kAllPairsRows, kTiled, kIndexed, 100'000}) {
     for (const double iou : {0.0, 0.2, 0.5, 0.999, 1.0}) {
@@ -73,7 +73,7 @@ TEMPLATE_TEST_CASE("each way of cuda-tuned agrees at every magnitude", "", float
 }
 
 TEST_CASE("cuda-tuned agrees around its boundaries for large inputs") {
-  const int unshared = kMostSharedSearches * (kThreads / 32) * blocks() + 1;
+  const int unshared = kMaxSharedSearches * (kThreads / 32) * blocks() + 1;
   const int second_sample = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter;
   for (const int boundary : {unshared, second_sample}) {
     for (const int count : {boundary - 1, boundary}) {
@@ -135,7 +135,7 @@ TEST_CASE("waves narrow at piles behind the best ranks") {
   }
 }
 
-TEMPLATE_TEST_CASE("a copy is dropped only where its best would strike it", "", float, double) {
+TEMPLATE_TEST_CASE("a copy is dropped only where its best would suppress it", "", float, double) {
   Random random(27);
   for (const int times : {2, 30, 400, 20'000}) {
     INFO(times << " times");

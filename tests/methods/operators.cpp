@@ -228,7 +228,7 @@ TEMPLATE_TEST_CASE("ONNX's operator lists by image, then class", "[sanitize]", f
   expect_onnx<T>(call, {5, 5, 4, 4, 5.5, 5, 4, 4, 5, 5, -4, 4}, {3, 2, 1}, {0, 0, 0, 0, 0, 2});
 }
 
-TEST_CASE("ONNX's operator passes ONNX's own node tests") {
+TEST_CASE("ONNX's operator passes ONNX's own node tests", "[outside]") {
   std::ifstream file("../shared/cases/onnx.json");
   if (!file) {
     WARN("Skipped: ../shared/cases/onnx.json is no part of this repository.");

@@ -83,10 +83,10 @@ TEST_CASE("a parameter or convention without meaning is refused") {
     CHECK_THROWS_AS(validate(rule), std::invalid_argument);
   }
   Random random(52);
-  const Set<float> upright = generated("uniform", 3);
-  CHECK_THROWS_AS(suppress(upright.view(), with({RuleKind::rotated})), std::invalid_argument);
-  CHECK_THROWS_AS(suppress(turned(upright, 9, random).view()), std::invalid_argument);
-  CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), upright, with({RuleKind::fast})),
+  const Set<float> axis_aligned = generated("uniform", 3);
+  CHECK_THROWS_AS(suppress(axis_aligned.view(), with({RuleKind::rotated})), std::invalid_argument);
+  CHECK_THROWS_AS(suppress(turned(axis_aligned, 9, random).view()), std::invalid_argument);
+  CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), axis_aligned, with({RuleKind::fast})),
                   std::invalid_argument);
 }
 

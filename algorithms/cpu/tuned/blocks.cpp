@@ -1,5 +1,5 @@
-// Walks a group in blocks of 512 ranks. The boxes kept so far strike what they can in a block, and
-// then it is resolved inside itself.
+// Walks a group in blocks of 512 ranks. The boxes kept so far suppress what they can in a block,
+// and then it is resolved inside itself.
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 
@@ -31,7 +31,7 @@ void add_cores(PairTest<T, kPlain> pair, Page<T>& page, std::int32_t first) {
   for (std::int32_t i = first - first % kPack; i < page.size; i += kPack) {
     fill_cores(pair, grid, page.boxes, page.cores, i);
   }
-  page.bounds = hull_of(page.cores, page.size);
+  page.bounds = bounding_box_of(page.cores, page.size);
 }
 
 // Appends some of a block's boxes to pages that hold `count`.
@@ -63,7 +63,7 @@ HWY_NOINLINE double decide_by_strips(PairTest<T, kPlain> pair, const Page<T>* ea
                                      std::int32_t count, Page<T>& block, BlockSet& kept) {
   add_cores(pair, block, 0);
   ScreenedBlock<T, kPlain> screened(pair, block);
-  for (std::int32_t i = 0; i * kBlock < count; ++i) screened.strike_with(earlier[i]);
+  for (std::int32_t i = 0; i * kBlock < count; ++i) screened.suppress_with(earlier[i]);
   kept = screened.resolve();
   return screened.cost();
 }
@@ -114,7 +114,7 @@ HWY_NOINLINE bool walk_blocks_with(PairTest<T, kPlain> pair, const RankedGroup<T
     BlockSet kept;
     double cost = 0;
     bool sweeps = false;
-    if (done.kept + expected / 2 <= kMostKeptDirectly<T>) {
+    if (done.kept + expected / 2 <= kMaxKeptDirectly<T>) {
       decide_directly(pair, pages, done.kept, block, boxes.data(), kept);
     } else {
       cost = decide_by_strips(pair, pages, done.kept, block, kept);

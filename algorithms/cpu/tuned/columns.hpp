@@ -34,13 +34,13 @@ struct BoxColumns : Columns<T, kSize> {
   std::array<T, kSize> area;
 };
 
-// Bounds that touch nothing, and add nothing to a hull.
+// Bounds that touch nothing, and add nothing to a bounding box.
 template <class T>
 inline constexpr Box<T> kNowhere = {Scalar<T>::kLargest, Scalar<T>::kLargest, -Scalar<T>::kLargest,
                                     -Scalar<T>::kLargest};
 
 template <class T>
-Box<T> hull(const Box<T>& a, const Box<T>& b) {
+Box<T> bounding_box(const Box<T>& a, const Box<T>& b) {
   return {lesser(a.x1, b.x1), lesser(a.y1, b.y1), greater(a.x2, b.x2), greater(a.y2, b.y2)};
 }
 

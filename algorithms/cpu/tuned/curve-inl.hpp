@@ -18,7 +18,7 @@ namespace nms::cpu::HWY_NAMESPACE {
 template <class T>
 class Curve {
  public:
-  // `centres` is the hull of the centres of `count` boxes.
+  // `centres` is the bounding box of the centres of `count` boxes.
   Curve(PairTest<T> pair, const Box<T>& centres, std::int32_t count) : centres_(centres) {
     const T width = centres.x2 - centres.x1;
     const T height = centres.y2 - centres.y1;
@@ -83,22 +83,23 @@ template <class T>
 HWY_NOINLINE void set_curve_keys(Team team, PairTest<T> pair, const Box<T>* boxes,
                                  std::span<Keyed32> order) {
   const auto count = static_cast<std::int32_t>(order.size());
-  std::array<Box<T>, kMostThreads> hulls;
+  std::array<Box<T>, kMaxThreads> bounding_boxes;
   team.for_each_part(count, [&](int index, Range part) HWY_ATTR {
     Box<T> centres = kNowhere<T>;
     for (const Keyed32& item : order.subspan(part.begin, part.size())) {
       const Box<T>& box = boxes[item.value];
       const T x = Curve<T>::middle(box.x1, box.x2);
       const T y = Curve<T>::middle(box.y1, box.y2);
-      centres = hull(centres, {x, y, x, y});
+      centres = bounding_box(centres, {x, y, x, y});
     }
-    hulls[index] = centres;
+    bounding_boxes[index] = centres;
   });
-  for (int index = 1; index < team.size(); ++index) hulls[0] = hull(hulls[0], hulls[index]);
+  for (int index = 1; index < team.size(); ++index)
+    bounding_boxes[0] = bounding_box(bounding_boxes[0], bounding_boxes[index]);
 
   team.for_each_part(count, [&](int /*index*/, Range part) HWY_ATTR {
     constexpr std::int32_t kBatch = 4 * kPack;
-    const Curve<T> curve(pair, hulls[0], count);
+    const Curve<T> curve(pair, bounding_boxes[0], count);
     Columns<T, kBatch> batch;
     std::array<std::uint32_t, kBatch> keys;
     for (std::int32_t first = part.begin; first < part.end; first += kBatch) {

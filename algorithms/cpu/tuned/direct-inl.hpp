@@ -15,43 +15,44 @@ HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
 template <class T>
-inline constexpr std::int32_t kMostKeptDirectly =
+inline constexpr std::int32_t kMaxKeptDirectly =
     kKeptPerLane* hn::MaxLanes(hn::CappedTag<T, kPack>());
 
-// `earlier` holds the `count` boxes kept so far, at most kMostKeptDirectly. `boxes` are the
+// `earlier` holds the `count` boxes kept so far, at most kMaxKeptDirectly. `boxes` are the
 // block's again, by row, which are quicker to copy.
 template <class T, bool kPlain>
 HWY_INLINE void decide_directly(PairTest<T, kPlain> pair, const Page<T>* earlier,
                                 std::int32_t count, const Page<T>& block, const Box<T>* boxes,
                                 BlockSet& kept) {
-  static_assert(kMostKeptDirectly<T> <= kBlock);
+  static_assert(kMaxKeptDirectly<T> <= kBlock);
   const ScreenedTest<T, kPlain> test(pair);
   ManyPairTest<T, kPlain> many(test);
-  std::array<typename ManyPairTest<T, kPlain>::Striker, kMostKeptDirectly<T> + kBlock> strikers;
-  auto* end = strikers.data();
+  std::array<typename ManyPairTest<T, kPlain>::Suppressor, kMaxKeptDirectly<T> + kBlock>
+      suppressors;
+  auto* end = suppressors.data();
   for (std::int32_t i = 0; i < count; i += kPack) many.inspect(earlier->boxes, i);
   for (std::int32_t i = 0; i < count; ++i)
-    *end++ = many.striker(earlier->boxes[i], earlier->boxes.area[i]);
+    *end++ = many.suppressor(earlier->boxes[i], earlier->boxes.area[i]);
 
   const std::size_t size = block.size;
   std::uint64_t word = 0;
   for (std::size_t first = 0; first < size; first += kPack) {
     std::uint32_t alive = kWholePack >> (std::max(first + kPack, size) - size);
     many.inspect(block.boxes, first);
-    if (end != strikers.data())
-      alive &= ~many.struck({strikers.data(), end}, block.boxes, first, alive);
+    if (end != suppressors.data())
+      alive &= ~many.suppressed({suppressors.data(), end}, block.boxes, first, alive);
 
-    // The tests do not wait for each other: a box that has died meanwhile just strikes nothing.
+    // The tests do not wait for each other: a box that has died meanwhile just suppresses nothing.
     for (std::uint32_t left = alive; left != 0;) {
       const unsigned lane = std::countr_zero(left);
       left &= left - 1;
       const std::size_t i = first + lane;
       const T area = block.boxes.area[i];
-      const std::uint32_t struck =
+      const std::uint32_t suppressed =
           left & conflicts<kPack>(test, block.boxes[i], area, block.boxes, first);
       const std::uint32_t lives = alive >> lane & 1;
-      alive &= ~(struck & -lives);
-      *end = many.striker(boxes[i], area);
+      alive &= ~(suppressed & -lives);
+      *end = many.suppressor(boxes[i], area);
       end += lives;
     }
     word = (first % kWord == 0 ? 0 : word) | std::uint64_t{alive} << (first % kWord);

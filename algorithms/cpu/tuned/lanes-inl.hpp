@@ -75,9 +75,9 @@ HWY_INLINE void fill_cores(PairTest<T, kPlain> pair, const SpatialGrid<T, kPlain
   }
 }
 
-// The hull of the first `count` bounds, and of the rest of their last pack.
+// The bounding box of the first `count` bounds, and of the rest of their last pack.
 template <class T, std::size_t kSize>
-HWY_INLINE Box<T> hull_of(const Columns<T, kSize>& bounds, std::size_t count) {
+HWY_INLINE Box<T> bounding_box_of(const Columns<T, kSize>& bounds, std::size_t count) {
   constexpr hn::CappedTag<T, kPack> d;
   auto x1 = hn::Set(d, kNowhere<T>.x1);
   auto y1 = x1;

@@ -69,7 +69,7 @@ HWY_INLINE std::uint32_t conflicts(const ScreenedTest<T, kPlain>& test, const Bo
 template <class T, bool kPlain>
 class ManyPairTest {
  public:
-  struct Striker {
+  struct Suppressor {
     Box<T> box;
     T share;
   };
@@ -79,7 +79,7 @@ class ManyPairTest {
         share_(test.pair().threshold / (1 + test.pair().threshold)),
         bounded_(test.pair().threshold >= Scalar<T>::kEpsilon) {}
 
-  // Every pack that is tested, or gives a striker, must pass here first.
+  // Every pack that is tested, or gives a suppressor, must pass here first.
   template <std::size_t kSize>
   HWY_INLINE void inspect(const BoxColumns<T, kSize>& boxes, std::size_t first) {
     bounded_ &=
@@ -92,16 +92,18 @@ class ManyPairTest {
         }) == kWholePack;
   }
 
-  Striker striker(const Box<T>& box, T area) const { return {box, greater(area, T{0}) * share_}; }
+  Suppressor suppressor(const Box<T>& box, T area) const {
+    return {box, greater(area, T{0}) * share_};
+  }
 
-  // Those of `lanes`, in the pack from boxes[first], that conflict with any of the strikers.
+  // Those of `lanes`, in the pack from boxes[first], that conflict with any of the suppressors.
   template <std::size_t kSize>
-  HWY_INLINE std::uint32_t struck(std::span<const Striker> strikers,
-                                  const BoxColumns<T, kSize>& boxes, std::size_t first,
-                                  std::uint32_t lanes) const {
+  HWY_INLINE std::uint32_t suppressed(std::span<const Suppressor> suppressors,
+                                      const BoxColumns<T, kSize>& boxes, std::size_t first,
+                                      std::uint32_t lanes) const {
     if (bounded_) {
       alignas(64) std::array<T, kPack> excess;
-      find_excess(strikers, boxes, first, excess.data());
+      find_excess(suppressors, boxes, first, excess.data());
       const auto exceeds = [&](T margins) HWY_ATTR {
         return lanes & bits_where<T, kPack>([&](auto d, std::size_t lane) HWY_ATTR {
                  const auto area = hn::Max(hn::Load(d, &boxes.area[first + lane]), hn::Zero(d));
@@ -113,7 +115,7 @@ class ManyPairTest {
       if (const std::uint32_t surely = exceeds(1); surely == exceeds(-1)) return surely;
     }
     std::uint32_t found = 0;
-    for (const Striker& one : strikers)
+    for (const Suppressor& one : suppressors)
       found |= conflicts<kPack>(test_, one.box, test_.pair().area(one.box), boxes, first);
     return found & lanes;
   }
@@ -123,14 +125,14 @@ class ManyPairTest {
 
   // A negative height needs no clamp: it only lowers the excess of a pair that lies apart.
   template <std::size_t kSize>
-  HWY_INLINE void find_excess(std::span<const Striker> strikers, const Columns<T, kSize>& boxes,
-                              std::size_t first, T* excess) const {
+  HWY_INLINE void find_excess(std::span<const Suppressor> suppressors,
+                              const Columns<T, kSize>& boxes, std::size_t first, T* excess) const {
     constexpr hn::CappedTag<T, kPack> d;
     constexpr std::size_t kVectors = kPack / hn::MaxLanes(d);
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is not compiled for this target.
     hn::Vec<decltype(d)> most[kVectors];
     for (auto& each : most) each = hn::Set(d, -Scalar<T>::kLargest);
-    for (const Striker& one : strikers) {
+    for (const Suppressor& one : suppressors) {
 #pragma GCC unroll 8
       for (std::size_t v = 0; v < kVectors; ++v) {
         const std::size_t i = first + v * hn::MaxLanes(d);

@@ -113,16 +113,17 @@ void suppress_rotated(Team team, RankedGroup<T> group, const RuleContext<T>& con
                       Scratch scratch) {
   auto* const exact = scratch.take<Oriented>(group.size);
   for (std::int32_t rank = 0; rank < group.size; ++rank) {
-    const Turned<T> turned(context.rule, context.input, group.row(rank));
-    exact[rank] = turned.exact;
-    context.bounding_boxes[group.row(rank)] = turned.hull;
+    const RotatedRow<T> rotated(context.rule, context.input, group.row(rank));
+    exact[rank] = rotated.exact;
+    context.bounding_boxes[group.row(rank)] = rotated.bounding_box;
   }
   group.boxes = context.bounding_boxes;
-  suppress_greedy(team, group, scratch,
-                  [&](std::int32_t higher, const Box<T>& /*box*/, std::int32_t lower,
-                      const Box<T>& /*box*/) HWY_ATTR {
-                    return conflict_as_turned(context.rule.variant, exact[higher], exact[lower]);
-                  });
+  suppress_greedy(
+      team, group, scratch,
+      [&](std::int32_t higher, const Box<T>& /*box*/, std::int32_t lower, const Box<T>& /*box*/)
+          HWY_ATTR {
+            return conflict_by_rotated_iou(context.rule.variant, exact[higher], exact[lower]);
+          });
 }
 
 // A box with its new score.
@@ -185,7 +186,7 @@ void decay_soft(Team team, const RankedGroup<T>& group, const RuleContext<T>& co
     ++kept;
     const Box<T> picked = unpicked.box(best.rank);
     unpicked.for_each(picked, [&](std::int32_t rank, const Box<T>& box) HWY_ATTR {
-      decays[rank] += soft_fading(variant, counted_iou(group.pair, picked, box));
+      decays[rank] += soft_log_decay(variant, counted_iou(group.pair, picked, box));
     });
   }
 }

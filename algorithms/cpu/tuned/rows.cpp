@@ -116,7 +116,7 @@ HWY_EXPORT(count_part);
 template <class Item, class Select>
 std::int32_t select_in_parts(Team team, std::int32_t count, Item* to, const Select& select) {
   if (team.size() == 1) return select(Range{0, count}, to);
-  std::array<std::int32_t, kMostThreads> counts{};
+  std::array<std::int32_t, kMaxThreads> counts{};
   team.for_each_part(count,
                      [&](int index, Range part) { counts[index] = select(part, to + part.begin); });
   std::int32_t selected = 0;
@@ -130,7 +130,7 @@ std::int32_t select_in_parts(Team team, std::int32_t count, Item* to, const Sele
 
 // Where each part's kept places start among all of them, and then their number.
 auto kept_before_parts(Team team, const bool* kept, std::int32_t places) {
-  std::array<std::int32_t, kMostThreads + 1> starts{};
+  std::array<std::int32_t, kMaxThreads + 1> starts{};
   team.for_each_part(places, [&](int index, Range part) {
     starts[index + 1] = HWY_DYNAMIC_DISPATCH(count_part)(kept, part);
   });
@@ -162,7 +162,7 @@ template <class T>
 T score_reached_by(double wanted, const ImageRows<T>& image, Scratch scratch) {
   const std::int32_t rows = image.places.size();
   if (wanted >= kLargestSelectedShare * rows) return kAnyScore<T>;
-  const std::int32_t count = std::min(rows / kRowsPerSample, kMostSamples);
+  const std::int32_t count = std::min(rows / kRowsPerSample, kMaxSamples);
   // Two standard deviations beyond the expected index, so that a second try is rare.
   const double expected = wanted * count / rows;
   const double index = expected + 2 * std::sqrt(expected) + 1;

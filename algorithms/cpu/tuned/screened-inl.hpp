@@ -26,8 +26,8 @@ class ScreenedBlock {
   // The forecast cost of the work so far.
   double cost() const { return look_ups_ * kLookUpCost + tests_ * kOctetTestCost; }
 
-  // Strikes the boxes that conflict with a page of kept boxes.
-  void strike_with(const Page<T>& kept) {
+  // Suppresses the boxes that conflict with a page of kept boxes.
+  void suppress_with(const Page<T>& kept) {
     ++look_ups_;
     if (!touch(kept.bounds, page_.bounds)) return;
     look_ups_ += kept.size;
@@ -59,7 +59,7 @@ class ScreenedBlock {
   }
 
  private:
-  using Test = std::uint32_t;  // The striking box x kOctets + an octet.
+  using Test = std::uint32_t;  // The suppressing box x kOctets + an octet.
   static constexpr int kWrittenAtOnce = 4;
 
   HWY_INLINE std::uint64_t living_octets() const {
@@ -68,59 +68,59 @@ class ScreenedBlock {
     });
   }
 
-  // Queues the tests that near_ lists for `strikers`, a set of the 64 boxes from `first`.
-  template <bool kOwnStrikers>
-  HWY_INLINE Test* enqueue_near(const Page<T>& page, std::int32_t first, std::uint64_t strikers,
+  // Queues the tests that near_ lists for `suppressors`, a set of the 64 boxes from `first`.
+  template <bool kOwnSuppressors>
+  HWY_INLINE Test* enqueue_near(const Page<T>& page, std::int32_t first, std::uint64_t suppressors,
                                 Test* end) {
-    strikers &= ~bits_where<std::uint64_t, kWord>([&](auto d, std::size_t i) HWY_ATTR {
+    suppressors &= ~bits_where<std::uint64_t, kWord>([&](auto d, std::size_t i) HWY_ATTR {
       return hn::Eq(hn::Load(d, &near_[i]), hn::Zero(d));
     });
-    for (std::uint64_t living = living_octets(); strikers != 0;) {
-      const int lane = std::countr_zero(strikers);
-      strikers &= strikers - 1;
+    for (std::uint64_t living = living_octets(); suppressors != 0;) {
+      const int lane = std::countr_zero(suppressors);
+      suppressors &= suppressors - 1;
       end = enqueue(end, first + lane, near_[lane] & living);
       if (end < &queue_[kQueuedTests]) continue;
-      run_tests<kOwnStrikers>(page, end);
+      run_tests<kOwnSuppressors>(page, end);
       end = queue_.data();
       living = living_octets();
-      if constexpr (kOwnStrikers) strikers &= alive_.word_from(first);
+      if constexpr (kOwnSuppressors) suppressors &= alive_.word_from(first);
     }
     return end;
   }
 
   // Writes past the new end rather than branch on each octet.
-  static HWY_INLINE Test* enqueue(Test* end, std::int32_t striker, std::uint64_t octets) {
+  static HWY_INLINE Test* enqueue(Test* end, std::int32_t suppressor, std::uint64_t octets) {
     constexpr std::uint64_t kTop = std::uint64_t{1} << 63;  // Or the compiler branches on zero.
     Test* const new_end = end + std::popcount(octets);
     do {
       for (int i = 0; i < kWrittenAtOnce; ++i) {
-        *end++ = striker * kOctets + std::countr_zero(octets | kTop);
+        *end++ = suppressor * kOctets + std::countr_zero(octets | kTop);
         octets &= octets - 1;
       }
     } while (octets != 0);
     return new_end;
   }
 
-  // The queue is in rank order, so a striker of this block has met all who could strike it.
-  template <bool kOwnStrikers>
-  HWY_NOINLINE void run_tests(const Page<T>& strikers, const Test* end) {
+  // The queue is in rank order, so a suppressor of this block has met all who could suppress it.
+  template <bool kOwnSuppressors>
+  HWY_NOINLINE void run_tests(const Page<T>& suppressors, const Test* end) {
     const ScreenedTest<T, kPlain> pair = pair_;
     tests_ += end - queue_.data();
     for (const Test* test = queue_.data(); test != end; ++test) {
       const std::size_t i = *test / kOctets;
       const std::size_t octet = *test % kOctets;
-      std::uint32_t struck =
-          conflicts<8>(pair, strikers.boxes[i], strikers.boxes.area[i], page_.boxes, 8 * octet);
-      if constexpr (kOwnStrikers)
-        struck &= after(i)[octet] & -(alive_.octets[i / 8] >> (i % 8) & 1U);
-      alive_.octets[octet] &= ~struck;
+      std::uint32_t suppressed = conflicts<8>(pair, suppressors.boxes[i], suppressors.boxes.area[i],
+                                              page_.boxes, 8 * octet);
+      if constexpr (kOwnSuppressors)
+        suppressed &= after(i)[octet] & -(alive_.octets[i / 8] >> (i % 8) & 1U);
+      alive_.octets[octet] &= ~suppressed;
     }
   }
 
   Spans<T> own_spans_;
   Strips<T> strips_;
   Spans<T> spans_;                                       // Of a page of kept boxes.
-  alignas(64) std::array<std::uint64_t, kWord> near_{};  // The octets near each of 64 strikers.
+  alignas(64) std::array<std::uint64_t, kWord> near_{};  // The octets near each of 64 suppressors.
   BlockSet alive_;
   std::array<Test, kQueuedTests + kOctets + kWrittenAtOnce> queue_;
   const Page<T>& page_;

@@ -206,7 +206,7 @@ void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
     });
   };
 
-  std::array<KeyRange<Key>, kMostThreads> ranges;
+  std::array<KeyRange<Key>, kMaxThreads> ranges;
   team.for_each_part(job.count - 1, [&](int index, Range part) HWY_ATTR {
     ranges[index] = range_of(job.items + part.begin, part.size());
   });
@@ -248,7 +248,7 @@ void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
 
 template <class Key>
 void sort_keys(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
-  static_assert((kMostThreads << kSharedDigit) * sizeof(std::int32_t) <= 16 * kSmallestSharedStep,
+  static_assert((kMaxThreads << kSharedDigit) * sizeof(std::int32_t) <= 16 * kSmallestSharedStep,
                 "the tallies may take 16 bytes of each row's scratch");
   const auto count = static_cast<std::int32_t>(items.size());
   const Job<Key> job{items.data(), scratch.take<Keyed<Key>>(count), items.data(), count};

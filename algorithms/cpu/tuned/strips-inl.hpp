@@ -24,7 +24,8 @@ class Strips {
  public:
   using Cores = Columns<T, kPageColumn>;
 
-  // Files the first `count` cores, whose hull is `bounds`, and leaves their spans in `spans`.
+  // Files the first `count` cores, whose bounding box is `bounds`, and leaves their spans in
+  // `spans`.
   Strips(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans<T>& spans)
       : x_(bounds.x1, bounds.x2), y_(bounds.y1, bounds.y2) {
     locate(cores, count, spans);

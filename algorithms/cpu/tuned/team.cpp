@@ -55,7 +55,7 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
   }
   const std::int32_t turn = 1 + count / (size_ * kTurnsPerThread);
   alignas(64) std::atomic<std::int32_t> later_turns = 0;
-  std::array<double, kMostThreads> seconds_at_work{};
+  std::array<double, kMaxThreads> seconds_at_work{};
   const double start = omp_get_wtime();
 #pragma omp parallel num_threads(threads)
   {

@@ -20,7 +20,7 @@ struct Range {
 class Team {
  public:
   Team() = default;  // The calling thread alone.
-  explicit Team(int threads) : size_(std::min(threads, kMostThreads)) {}
+  explicit Team(int threads) : size_(std::min(threads, kMaxThreads)) {}
 
   // The parts that work is cut into. No more threads run than there are processors.
   int size() const { return size_; }
@@ -65,8 +65,8 @@ class Team {
     for (std::int32_t i = 0; i < count; ++i) {
       if (rows_of(i) > large) work(i, *this);
     }
-    const bool ordered = count <= kMostOrderedJobs;
-    std::array<std::int32_t, kMostOrderedJobs> order;
+    const bool ordered = count <= kMaxOrderedJobs;
+    std::array<std::int32_t, kMaxOrderedJobs> order;
     if (ordered) {
       std::iota(order.begin(), order.begin() + count, 0);
       std::sort(order.begin(), order.begin() + count,

@@ -76,7 +76,7 @@ class Tree {
   HWY_INLINE bool any_leaf_near(const Box<T>& box, const Test& test) const {
     if (pair_.is_inert(box)) return false;
     const Bounds own{grid_.core_of(box), pair_.area(box) * least_area_ratio_, pair_.area(box)};
-    std::array<std::int32_t, kMostLevels * kPack> stack;
+    std::array<std::int32_t, kMaxLevels * kPack> stack;
     stack[0] = 0;
     for (std::size_t height = 1; height > 0;) {
       const std::int32_t node = stack[--height];
@@ -95,7 +95,7 @@ class Tree {
   }
 
  private:
-  static constexpr std::size_t kMostLevels = 7;
+  static constexpr std::size_t kMaxLevels = 7;
 
   // A box spans its core and, as a third axis, the areas from least_area_ratio_ of its own up to
   // its own. The spans of a conflicting pair touch on all three.
@@ -123,7 +123,7 @@ class Tree {
         least = hn::Min(least, hn::Load(d, &least_area[i]));
         most = hn::Max(most, hn::Load(d, &most_area[i]));
       }
-      return {hull_of(cores, kPack), hn::GetLane(hn::MinOfLanes(d, least)),
+      return {bounding_box_of(cores, kPack), hn::GetLane(hn::MinOfLanes(d, least)),
               hn::GetLane(hn::MaxOfLanes(d, most))};
     }
 

@@ -1,6 +1,6 @@
 // Decides a group in order of place instead of rank, which keeps a search in the cache and gives
 // each thread its own region. A box with a living, higher-ranked box in conflict waits for that
-// one to be decided first. A box with none is kept, and strikes the rest.
+// one to be decided first. A box with none is kept, and suppresses the rest.
 //
 // Every mark is a final fact, so threads need no lock: one that misses a mark only repeats work.
 #include <atomic>
@@ -57,7 +57,7 @@ class Resolver {
     std::uint32_t lanes;
   };
 
-  // The low half has a bit for each struck box, and the high half for each kept one.
+  // The low half has a bit for each suppressed box, and the high half for each kept one.
   std::uint32_t marks(std::int32_t leaf) const {
     return std::atomic_ref(marks_[leaf]).load(std::memory_order_relaxed);
   }
@@ -79,8 +79,8 @@ class Resolver {
   // redirect a link, and then this can end with `start` undecided. Links lead to lower ranks only.
   void decide(std::int32_t start) const {
     for (std::int32_t slot = start; slot != kNobody;) {
-      const bool struck = (marks(slot / kPack) >> (slot % kPack) & 1) != 0;
-      const std::int32_t blocker = struck ? kNobody : keep_unless_blocked(slot);
+      const bool suppressed = (marks(slot / kPack) >> (slot % kPack) & 1) != 0;
+      const std::int32_t blocker = suppressed ? kNobody : keep_unless_blocked(slot);
       if (blocker != kNobody) {
         std::atomic_ref(waiting_[blocker]).store(slot, std::memory_order_relaxed);
         slot = blocker;

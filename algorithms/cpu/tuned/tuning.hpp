@@ -6,11 +6,11 @@
 namespace nms::cpu {
 
 // Threads.
-inline constexpr int kMostThreads = 64;
+inline constexpr int kMaxThreads = 64;
 inline constexpr std::int32_t kSmallestSharedCall = 8192;   // Rows. Fewer stay on one thread.
 inline constexpr std::int32_t kSmallestSharedStep = 16384;  // Rows of one image, group or bucket.
 inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are dealt out together.
-inline constexpr std::int32_t kMostOrderedJobs = 256;       // More even out in any order.
+inline constexpr std::int32_t kMaxOrderedJobs = 256;        // More even out in any order.
 inline constexpr int kTurnsPerThread = 32;
 
 // Seconds that a step loses in waiting for threads that have no processor.
@@ -29,16 +29,17 @@ inline constexpr std::int32_t kLongestCountedRun = 512;
 
 // With top-k or max-out, an image's best rows are tried first.
 inline constexpr std::int32_t kRowsPerSample = 16;
-inline constexpr std::int32_t kMostSamples = 2048;
+inline constexpr std::int32_t kMaxSamples = 2048;
 inline constexpr double kLargestSelectedShare = 0.6;
-inline constexpr double kFewestRanksTried = 64;
+inline constexpr double kMinRanksTried = 64;
 inline constexpr double kRanksTriedPerKept = 3;
 inline constexpr double kRanksTriedGrowth = 4;
 
 // Blocks.
 inline constexpr std::int32_t kKeptPerLane = 16;  // With more, strips beat testing every pair.
 inline constexpr int kStripBits = 6;
-inline constexpr std::int32_t kQueuedTests = 96;  // More would be spent on boxes already struck.
+inline constexpr std::int32_t kQueuedTests =
+    96;  // More would be spent on boxes already suppressed.
 
 // Blocks give way to the tree when it is forecast to be cheaper. The costs are rough cycles.
 inline constexpr std::int32_t kBlocksBeforeForecast = 4;

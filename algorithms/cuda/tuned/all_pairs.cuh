@@ -1,10 +1,10 @@
-// The way for a few hundred rows: one cluster compares all pairs in shared memory, and its first
+// The path for a few hundred rows: one cluster compares all pairs in shared memory, and its first
 // block decides. It needs no workspace, and leaves most multiprocessors free.
 #pragma once
 
 #include "algorithms/cuda/tuned/cluster.cuh"
 #include "algorithms/cuda/tuned/emit.cuh"
-#include "algorithms/cuda/tuned/settle.cuh"
+#include "algorithms/cuda/tuned/resolve_word.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -29,7 +29,7 @@ class AllPairs {
     if (blockIdx.x != 0) return;
 
     const RankBits bits{shared().kept, shared().image_starts, nullptr};
-    const Stretch all{0, ranks.words()};
+    const Range all{0, ranks.words()};
     if (caps_each_image(input, rule)) mark_image_starts(ranks, all, bits);
     decide(ranks, rule.top_k);
     emit(ranks, bits, all, rule.max_out, caps_each_image(input, rule), output);
@@ -97,7 +97,7 @@ class AllPairs {
     if (has_row) {
       const int rank = in_block(number & block_mask, shared().ranks_of_rows[number]);
       ranks.place(rule, rank, key, row.state);
-      shared().boxes[rank] = row.state == kOpen ? row.box : test_.pair().empty_box();
+      shared().boxes[rank] = row.state == kUndecided ? row.box : test_.pair().empty_box();
       shared().groups[rank] = row.group;
     }
     __syncthreads();
@@ -157,7 +157,7 @@ class AllPairs {
     for (int word = 0; word < ranks.words(); ++word) {
       const unsigned blockers = word <= own && own < ranks.words() ? squares[word][lane()] : 0;
       if (word == own) {
-        const unsigned kept = settle(blockers, is_alive, false).kept;
+        const unsigned kept = resolve_word(blockers, is_alive, false).kept;
         if (lane() == 0) shared().kept[word] = kept;
       }
       __syncthreads();

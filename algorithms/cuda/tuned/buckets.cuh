@@ -19,7 +19,7 @@ class Buckets {
  public:
   // A thread sums four buckets at a time, and every block that takes part has a slice.
   static constexpr int kPerLoad = 4;
-  static constexpr int kFewest = kPerLoad * kThreads;
+  static constexpr int kMin = kPerLoad * kThreads;
 
   struct alignas(8) Place {
     int bucket;
@@ -27,7 +27,7 @@ class Buckets {
   };
 
   Buckets(Arena& arena, int items, unsigned least_buckets)
-      : capacity_(std::max<int>(std::bit_ceil(least_buckets), kFewest)),
+      : capacity_(std::max<int>(std::bit_ceil(least_buckets), kMin)),
         sizes_(arena.take<int>(capacity_)),
         starts_(arena.take<int>(capacity_)),
         places_(arena.take<Place>(items)),
@@ -54,7 +54,7 @@ class Buckets {
     return slot;
   }
 
-  // Covers the first `buckets` buckets: a power of two from kFewest up.
+  // Covers the first `buckets` buckets: a power of two from kMin up.
   __device__ void sum_slices(int buckets) const {
     const int slice_shift = __clz(gridDim.x) - __clz(buckets);
     const int length = (1 << slice_shift) / kPerLoad;

@@ -19,7 +19,7 @@ struct Run {
   unsigned size;
 };
 
-inline constexpr int kNotFiled = -1;
+inline constexpr int kNotInserted = -1;
 
 template <class T, bool kPlain>
 class CellIndex {
@@ -40,7 +40,7 @@ class CellIndex {
         ranks_(arena.take<int>(shape.count)),
         block_summaries_(arena.take<Summary>(kThreads)) {}
 
-  // Smaller boxes are filed at this level. One warp sets it, a barrier before the first plan.
+  // Smaller boxes are inserted at this level. One warp sets it, a barrier before the first plan.
   __device__ void set_lowest_level(int level) const {
     if (lane() == 0) shared().lowest_level = level;
   }
@@ -89,11 +89,11 @@ class CellIndex {
     return buckets_.place_of(item).bucket != kNoBucket;
   }
 
-  // Carries out the plan for one item and returns its position, or kNotFiled. It still needs a
+  // Carries out the plan for one item and returns its position, or kNotInserted. It still needs a
   // rank.
-  __device__ int file(int item, const Box<T>& box, Group group) const {
+  __device__ int insert(int item, const Box<T>& box, Group group) const {
     const auto [bucket, slot] = buckets_.place_of(item);
-    if (bucket == kNoBucket) return kNotFiled;
+    if (bucket == kNoBucket) return kNotInserted;
     const int position = buckets_.start_of(bucket) + slot;
     boxes_[position] = box;
     if (group_mask_ != 0 || position == 0) groups_[position] = group;
@@ -101,7 +101,7 @@ class CellIndex {
   }
 
   __device__ void set_rank(int position, int rank) const {
-    if (position != kNotFiled) ranks_[position] = rank;
+    if (position != kNotInserted) ranks_[position] = rank;
   }
 
   // These tell of the last plan, and are the same in every thread of the grid.

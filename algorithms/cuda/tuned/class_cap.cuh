@@ -11,7 +11,7 @@ template <class T, class Sort>
 __device__ void cap_classes(const BoxInput<T>& input, const Ranks& ranks, unsigned* kept_bits,
                             int cap, int* scratch, Sort sort) {
   const Output kept{scratch + 1, scratch};
-  const Stretch own = block_share_of(ranks.words());
+  const Range own = block_share_of(ranks.words());
   list_set_bits(kept_bits + own.begin, ranks.count, own, share_of_set_bits(kept_bits, own.begin),
                 kNoLimit, kept, [](int rank) { return rank; });
   grid_barrier();

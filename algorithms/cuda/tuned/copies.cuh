@@ -1,10 +1,9 @@
-// Drops the exact copies of a box, such as a detector gives for each of its likely classes.
-// Whatever strikes the best-ranked copy strikes the others too, and if nothing does, it strikes
-// them itself.
+// Drops exact duplicates of a box, such as a detector gives for each of its likely classes.
+// Duplicates are always suppressed: by the best copy, or by whatever suppresses it.
 #pragma once
 
-#include "algorithms/cuda/tuned/board.cuh"
 #include "algorithms/cuda/tuned/cell_index.cuh"
+#include "algorithms/cuda/tuned/conflict_graph.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -23,7 +22,8 @@ __device__ std::uint32_t hash_entry(const Entry<T>& entry) {
   return mixed(mixed(mixed(mixed(hash_group(entry.group), x1), y1), x2), y2);
 }
 
-// Copies share a bucket, so each warp looks for one around a position. All blocks look alike.
+// Duplicates share a bucket, so each warp samples one position and looks for a duplicate near it.
+// Every block takes the same samples, and so reaches the same verdict.
 template <class T, bool kPlain>
 __device__ bool has_many_copies(const CellIndex<T, kPlain>& index) {
   if (index.pairs() <= kDensePairsPerBox * index.size() + kDensePairAllowance) return false;
@@ -38,14 +38,15 @@ __device__ bool has_many_copies(const CellIndex<T, kPlain>& index) {
   return __syncthreads_count(ballot(is_found) != 0) * kBoxesPerCopy >= kThreads;
 }
 
-// Of the boxes in a filled index, before any has a list. A slot of the table goes to its best rank,
-// so a few copies stay, to be struck as usual. Ends with a barrier.
+// It needs a filled index, and uses the memory of the lists for a hash table, so it must run before
+// the search. Each slot goes to the best rank that hashes to it. A collision leaves a few
+// duplicates, which the search then suppresses as usual. Ends with a grid barrier.
 template <class T, bool kPlain>
-__device__ void drop_copies(const SearchBoard<T, kPlain, Unrefined>& board,
+__device__ void drop_copies(const SearchGraph<T, kPlain, Unrefined>& graph,
                             const CellIndex<T, kPlain>& index) {
   using Claim = unsigned long long;  // A rank, then its position.
-  static_assert(kCopySlotsPerBox * sizeof(Claim) <= kFewestListSlots * sizeof(int));
-  Claim* const table = reinterpret_cast<Claim*>(board.lists);
+  static_assert(kCopySlotsPerBox * sizeof(Claim) <= kMinListSlots * sizeof(int));
+  Claim* const table = reinterpret_cast<Claim*>(graph.lists);
   const int slots = kCopySlotsPerBox * index.size();
   const auto slot_of = [&](const Entry<T>& entry) { return __umulhi(hash_entry(entry), slots); };
 
@@ -63,8 +64,8 @@ __device__ void drop_copies(const SearchBoard<T, kPlain, Unrefined>& board,
     const Entry<T> entry = index.entry_at(position);
     const Entry<T> best = index.entry_at(static_cast<unsigned>(table[slot_of(entry)]));
     if (best.rank < entry.rank && are_copies(best, entry) &&
-        board.test.exceeded_by(best.box, entry.box)) {
-      board.publish(entry.rank, kDropped);
+        graph.test.exceeded_by(best.box, entry.box)) {
+      graph.store_state(entry.rank, kDropped);
     }
   });
   grid_barrier();

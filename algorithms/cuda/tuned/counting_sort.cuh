@@ -8,7 +8,8 @@
 
 namespace nms::cuda::tuned {
 
-// The low word numbers what the key stands for, and must rise with i. Order holds the other bits.
+// The high bits give the order. The low 32 hold the item's number, which must rise with i and
+// breaks ties.
 template <class Bits, class OrderBits>
 struct SortKey {
   using Order = OrderBits;
@@ -50,14 +51,15 @@ __device__ int find_gap_in_slots(const Order* orders, int size, Order order) {
   return min(gap, size);
 }
 
-// Each block sorts its own few keys, then drops every other key into the gaps between them: a key's
-// position grows by the number that fell before it. Needs no barrier and no memory.
+// Each block sorts its own few keys in shared memory. It then counts, for each gap between them,
+// how many of all the other keys fall into it. A prefix sum of the counts gives its keys' final
+// positions. This needs no grid barrier and no global scratch.
 template <class Key, class KeyOf, class Place>
 __device__ void sort_by_counting(int count, KeyOf key_of, Place place) {
   constexpr int kLanesPerKey = kThreads / kCountingSlots;
   constexpr int kKeysInFlight = 5;
   auto& [unsorted, sorted, orders, in_gap] = in_step_memory<CountingStorage<Key>>();
-  const Stretch share = block_share_of(count);
+  const Range share = block_share_of(count);
   const int first = share.begin;
   const int size = share.end - share.begin;
   if (size == 0) return;
@@ -100,7 +102,7 @@ __device__ void sort_by_counting(int count, KeyOf key_of, Place place) {
     for (int k = 0; k < kKeysInFlight; ++k) {
       const int i = from + k * kThreads + thread;
       if (i >= count || (i >= first && i < first + size)) continue;
-      // Ties go by i, so the orders suffice: that of an earlier key counts as one less.
+      // Ties go by i, so the high bits suffice: a key from an earlier block counts as one less.
       const int gap = find_gap_in_slots(orders, size, keys[k] - (i < first));
       atomicAdd(&in_gap[i < first && keys[k] == 0 ? 0 : gap], 1);
     }

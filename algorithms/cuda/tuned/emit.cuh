@@ -30,7 +30,7 @@ __device__ inline unsigned image_starts_in(const Ranks& ranks, int word) {
 }
 
 // The block fills these words. A barrier must follow.
-__device__ inline void mark_image_starts(const Ranks& ranks, Stretch words, const RankBits& bits) {
+__device__ inline void mark_image_starts(const Ranks& ranks, Range words, const RankBits& bits) {
 #pragma unroll 4
   for (int word = words.begin + warp_in_block(); word < words.end; word += kWarpsPerBlock) {
     const unsigned starts = image_starts_in(ranks, word);
@@ -68,8 +68,8 @@ __device__ void for_each_word_under_cap(const RankBits& bits, int words, int cap
 // The block writes value_of(rank) for the set bits of its words, at their places among the first
 // `most` set bits. The threads' values of `earlier` add up to the set bits before those words.
 template <class ValueOf>
-__device__ void list_set_bits(const unsigned* own_bits, int count, Stretch own, int earlier,
-                              int most, const Output& to, ValueOf value_of) {
+__device__ void list_set_bits(const unsigned* own_bits, int count, Range own, int earlier, int most,
+                              const Output& to, ValueOf value_of) {
   int written = 0;
   for (int base = own.begin; base < own.end; base += kWarp) {
     const int rank = base * kWarp + thread_in_block();
@@ -94,7 +94,7 @@ __device__ inline int share_of_set_bits(const unsigned* bits, int words) {
 }
 
 // The block writes the rows of its words. It reads no word past them.
-__device__ inline void emit(const Ranks& ranks, const RankBits& bits, Stretch own, int max_out,
+__device__ inline void emit(const Ranks& ranks, const RankBits& bits, Range own, int max_out,
                             bool for_each_image, const Output& output) {
   const int first = min(own.begin * kWarp + thread_in_block(), ranks.count - 1);
   const int first_row = ranks.rows[first];

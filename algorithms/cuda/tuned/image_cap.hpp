@@ -13,7 +13,7 @@ NMS_HOST_DEVICE inline int count_bits(unsigned bits) {
 #endif
 }
 
-// The ranks whose image has fewer than `cap` kept ranks before them. `starts` marks each image's
+// The ranks whose image has fewer than `cap` kept ranks before them. `starts` masks each image's
 // first rank. `in_image` counts the kept ranks of the image so far, and is brought up to date.
 NMS_HOST_DEVICE inline unsigned ranks_under_cap(unsigned kept, unsigned starts, int cap,
                                                 int& in_image) {

@@ -1,5 +1,5 @@
-// The way for any number of rows: sort and index them together, list each box's blockers from the
-// index, decide by dataflow and write the answer.
+// The path for any number of rows: sort and index them together, list each box's blockers from the
+// index, resolve the lists and write the answer.
 #pragma once
 
 #include <type_traits>
@@ -13,7 +13,7 @@ namespace nms::cuda::tuned {
 template <class T, bool kPlain, class Refinement = Unrefined>
 class Indexed : public RankedIndex<T, kPlain, Refinement> {
   using Base = RankedIndex<T, kPlain, Refinement>;
-  using Base::bits_, Base::board_, Base::index_;
+  using Base::bits_, Base::graph_, Base::index_;
   using Base::entry_of, Base::fill_index, Base::holds, Base::plan_index;
 
  public:
@@ -34,12 +34,13 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
             index_.levels().size() > kLowThresholdLevels);
   }
 
-  // Returns whether it planned a new index. A refinement may tell equal boxes apart.
+  // Drops exact duplicates if there are many, and then plans a new index and returns true. It is
+  // skipped under a refinement, which may tell equal boxes apart.
   __device__ bool plan_without_copies(const BoxInput<T>& input, const Rule& rule) const {
     if constexpr (std::is_same_v<Refinement, Unrefined>) {
       if (has_many_copies(index_)) {
-        drop_copies(board_, index_);
-        plan_index(input, rule, kOpen, {0, rule.top_k});
+        drop_copies(graph_, index_);
+        plan_index(input, rule, kUndecided, {0, rule.top_k});
         return true;
       }
     }
@@ -48,27 +49,27 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
 
   // About how many ranks are among their image's `depth` best; the same in every block.
   __device__ int ranks_within(int depth) const {
-    if (depth >= board_.count || board_.images == nullptr) return min(depth, board_.count);
-    const int step = ceil_div(board_.count, kThreads);
+    if (depth >= graph_.count || graph_.images == nullptr) return min(depth, graph_.count);
+    const int step = ceil_div(graph_.count, kThreads);
     const int rank = thread_in_block() * step;
-    return step * __syncthreads_count(rank < board_.count && board_.within(rank, depth));
+    return step * __syncthreads_count(rank < graph_.count && graph_.within(rank, depth));
   }
 
-  // Whether every open rank comes after `cap` kept ones of its image.
+  // Whether every undecided rank comes after `cap` kept ones of its image.
   __device__ bool is_full(int cap) const {
     bool has_room = false;
-    for_each_word_under_cap(bits_, board_.words(), cap, [&](int word, unsigned under) {
-      has_room |= (board_.open_bits[word] & under) != 0;
+    for_each_word_under_cap(bits_, graph_.words(), cap, [&](int word, unsigned under) {
+      has_room |= (graph_.undecided_bits[word] & under) != 0;
     });
     return !__syncthreads_or(has_room);
   }
 
-  // Plans the index of the widest wave, up to that one, that is not itself a dense crowd.
+  // Narrows the wave until its own boxes are not a dense crowd, and plans their index.
   __device__ Wave plan_wave(const BoxInput<T>& input, const Rule& rule, Wave wave) const {
     while (true) {
-      plan_index(input, rule, kOpen, wave);
+      plan_index(input, rule, kUndecided, wave);
       const float allowed = kCrowdedPairsPerBox * index_.size() + kWavePairAllowance +
-                            kWavePairsPerRow * board_.count;
+                            kWavePairsPerRow * graph_.count;
       const int width = wave.depth - wave.done;
       if (index_.pairs() <= allowed || width <= kFirstWave) return wave;
       const float shrink = max(sqrtf(index_.pairs() / allowed), 2.0F);
@@ -76,11 +77,11 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
     }
   }
 
-  // Most inputs take one wave. In a crowd, where the search would be quadratic, a wave decides only
-  // each image's best ranks, and the few that it keeps strike out most of the rest. Under max_out,
-  // a shallow wave may fill the answer.
+  // Most inputs take one wave. In a crowd, searching every box would be quadratic. A wave then
+  // decides only each image's best ranks, and the few boxes that it keeps suppress most of the
+  // rest. Under max_out, a short first wave may already fill the answer.
   __device__ void decide_in_waves(const BoxInput<T>& input, const Rule& rule) const {
-    const int deepest = min(board_.count, rule.top_k);
+    const int deepest = min(graph_.count, rule.top_k);
     const bool may_fill =
         rule.max_out < deepest / kRanksPerCappedRow && rule.max_out <= rule.max_per_class;
     const int enough = may_fill ? max(kRanksPerCappedRow * rule.max_out, 1) : deepest;
@@ -105,24 +106,24 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
 
       fill_index(input, rule);
       const Wave rest{0, rule.top_k};
-      search_each<Search::strike>(board_, index_, board_.count, [&](int rank) {
-        const bool is_open = board_.poll(rank) == kOpen && holds(rest, rank);
-        return is_open ? entry_of(input, rule, rank) : Entry<T>{.rank = kNoRank};
+      search_each<Search::suppress>(graph_, index_, graph_.count, [&](int rank) {
+        const bool is_undecided = graph_.load_state(rank) == kUndecided && holds(rest, rank);
+        return is_undecided ? entry_of(input, rule, rank) : Entry<T>{.rank = kNoRank};
       });
-      plan_index(input, rule, kOpen, rest);
+      plan_index(input, rule, kUndecided, rest);
       is_filled = false;
     }
   }
 
   // Decides the wave's ranks, all of whose undecided blockers are in the index.
   __device__ void decide(const BoxInput<T>& input, const Rule& rule, Wave wave) const {
-    search_each<Search::list>(board_, index_, index_.size(), [&](int position) {
+    search_each<Search::list>(graph_, index_, index_.size(), [&](int position) {
       Entry<T> entry = index_.entry_at(position);
       if (!holds(wave, entry.rank)) entry.rank = kNoRank;
       return entry;
     });
     resolve(
-        board_, index_, [&](int rank) { return entry_of(input, rule, rank); }, rule.top_k, bits_);
+        graph_, index_, [&](int rank) { return entry_of(input, rule, rank); }, rule.top_k, bits_);
   }
 };
 

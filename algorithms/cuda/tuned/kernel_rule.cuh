@@ -1,5 +1,5 @@
-// The rule as a kernel reads it. A plain kernel takes only the contract's pair test, tie order and
-// corners, and so has no code for any other: it would cost registers.
+// The rule as a kernel reads it. With kPlain, the kernel supports only the contract's own pair
+// test, tie order and corners. Code for the other conventions would cost it registers.
 #pragma once
 
 #include "algorithms/rule.hpp"

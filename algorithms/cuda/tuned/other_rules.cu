@@ -1,9 +1,10 @@
-// The kernels for every rule that is not plain, in a file that compiles beside tuned.cu.
-#include "algorithms/cuda/tuned/ways.cuh"
+// The kernels for other libraries' conventions, such as +1 or another tie order. They are in a file
+// of their own so that they compile in parallel with tuned.cu.
+#include "algorithms/cuda/tuned/paths.cuh"
 
 namespace nms::cuda::tuned {
 
-template void launch_way<false>(const Call<float>&);
-template void launch_way<false>(const Call<double>&);
+template void launch_path<false>(const Call<float>&);
+template void launch_path<false>(const Call<double>&);
 
 }  // namespace nms::cuda::tuned

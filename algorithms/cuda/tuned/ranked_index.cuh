@@ -1,15 +1,15 @@
-// The steps that every way with an index shares: sorting and indexing the rows together, indexing
+// The steps that every path with an index shares: sorting and indexing the rows together, indexing
 // some of them anew, and writing the answer.
 #pragma once
 
-#include "algorithms/cuda/tuned/board.cuh"
 #include "algorithms/cuda/tuned/cell_index.cuh"
 #include "algorithms/cuda/tuned/class_cap.cuh"
+#include "algorithms/cuda/tuned/conflict_graph.cuh"
 #include "algorithms/cuda/tuned/sample_sort.cuh"
 
 namespace nms::cuda::tuned {
 
-// Those of each image's best ranks that are past the first `done`, up to `depth`.
+// A range of ranks within each image: from `done` up to `depth`.
 struct Wave {
   int done;
   int depth;
@@ -21,7 +21,7 @@ class RankedIndex {
   using Rule = KernelRule<T, kPlain>;
 
   RankedIndex(Arena& arena, const Shape& shape, const PairTest<T>& pair, Refinement refinement = {})
-      : board_{{arena, take_ranks(arena, shape)},
+      : graph_{{arena, take_ranks(arena, shape)},
                ScreenedTest(pair.template as<kPlain>()),
                refinement},
         bits_(RankBits::take(arena, shape.count)),
@@ -31,12 +31,13 @@ class RankedIndex {
  protected:
   using Summary = typename CellIndex<T, kPlain>::Summary;
 
-  // Indexes the open rows while they are sorted, and lays out the ranks.
+  // The sort's hook. It builds the index of the undecided rows between the sort's own barriers, and
+  // writes each rank's row and first state.
   template <class Key>
   struct Layout {
-    static constexpr int kInert = kNotFiled - 1;
+    static constexpr int kInert = kNotInserted - 1;
 
-    const RankedIndex& way;
+    const RankedIndex& path;
     const BoxInput<T>& input;
     const Rule& rule;
     Summary found{};
@@ -44,28 +45,32 @@ class RankedIndex {
     __device__ void add() {
       for_each_index_alongside(input.count, [&](int number) {
         const Row<T> row(input, rule, number);
-        way.index_.add(number, row.state == kOpen, row.box, row.group, found);
+        path.index_.add(number, row.state == kUndecided, row.box, row.group, found);
       });
     }
-    __device__ void sum_slices() { way.index_.sum_slices(found); }
-    __device__ void join_slices() { way.index_.join_slices(); }
-    __device__ int file(int number) {
+    __device__ void sum_slices() { path.index_.sum_slices(found); }
+    __device__ void join_slices() { path.index_.join_slices(); }
+    __device__ int insert(int number) {
       const Row<T> row(input, rule, number);
-      const int position = way.index_.file(number, row.box, row.group);
+      const int position = path.index_.insert(number, row.box, row.group);
       return row.state == kKept ? kInert : position;
     }
-    __device__ void arrive(int rank, Key key, int ticket) {
-      way.board_.place(rule, rank, key, ticket >= 0 ? kOpen : ticket == kInert ? kKept : kDropped);
-      way.index_.set_rank(max(ticket, kNotFiled), rank);
+    __device__ void on_placed(int rank, Key key, int hook_slot) {
+      path.graph_.place(rule, rank, key,
+                        hook_slot >= 0        ? kUndecided
+                        : hook_slot == kInert ? kKept
+                                              : kDropped);
+      path.index_.set_rank(max(hook_slot, kNotInserted), rank);
     }
   };
 
-  // At a low threshold every box searches the lowest level, so one tiny box would make all windows
-  // vast. Boxes far smaller than the larger ones of a sample then share a level.
+  // At a low threshold every box searches the finest level, so one tiny box would make every search
+  // cover a vast number of cells. Boxes far smaller than the large ones of a sample are therefore
+  // put into one level.
   __device__ int lowest_level(const BoxInput<T>& input, const Rule& rule) const {
     if (rule.pair.threshold >= kLowThreshold) return -kBeyondLevels;
     const Row<T> row(input, rule, __umulhi(lane() * 0x9e3779b9U, input.count));
-    const int own = row.state == kOpen ? index_.grid().cell_of(row.box).level : -kBeyondLevels;
+    const int own = row.state == kUndecided ? index_.grid().cell_of(row.box).level : -kBeyondLevels;
     const int highest = warp_reduce(own, cg::greater<int>());
     const bool is_outlier = __popc(ballot(own == highest)) == 1 && own == highest;
     return warp_reduce(is_outlier ? -kBeyondLevels : own, cg::greater<int>()) - kLowThresholdLevels;
@@ -82,22 +87,23 @@ class RankedIndex {
   }
 
   __device__ Entry<T> entry_of(const BoxInput<T>& input, const Rule& rule, int rank) const {
-    const int row = board_.rows[rank];
+    const int row = graph_.rows[rank];
     return {rule.repaired(input.boxes[row]), input.group_of(row), rank};
   }
 
   __device__ bool holds(Wave wave, int rank) const {
-    return board_.within(rank, wave.depth) && !(wave.done > 0 && board_.within(rank, wave.done));
+    return graph_.within(rank, wave.depth) && !(wave.done > 0 && graph_.within(rank, wave.done));
   }
 
-  // Plans an index of the wave's ranks that are in that state.
+  // Counts the wave's ranks that are in that state into cells. The plan gives the index's size and
+  // density; fill_index() then moves the boxes.
   __device__ void plan_index(const BoxInput<T>& input, const Rule& rule, State state,
                              Wave wave) const {
     Summary found;
-    for_each_index(board_.count, [&](int rank) {
-      const bool is_wanted = board_.poll(rank) == state && holds(wave, rank);
+    for_each_index(graph_.count, [&](int rank) {
+      const bool is_wanted = graph_.load_state(rank) == state && holds(wave, rank);
       const Entry<T> entry =
-          is_wanted ? entry_of(input, rule, rank) : Entry<T>{board_.test.pair().empty_box(), {}, 0};
+          is_wanted ? entry_of(input, rule, rank) : Entry<T>{graph_.test.pair().empty_box(), {}, 0};
       index_.add(rank, !rule.is_inert(entry.box), entry.box, entry.group, found);
     });
     grid_barrier();
@@ -108,10 +114,10 @@ class RankedIndex {
   }
 
   __device__ void fill_index(const BoxInput<T>& input, const Rule& rule) const {
-    for_each_index(board_.count, [&](int rank) {
+    for_each_index(graph_.count, [&](int rank) {
       if (!index_.has_planned(rank)) return;
       const Entry<T> entry = entry_of(input, rule, rank);
-      index_.set_rank(index_.file(rank, entry.box, entry.group), rank);
+      index_.set_rank(index_.insert(rank, entry.box, entry.group), rank);
     });
     grid_barrier();
   }
@@ -120,16 +126,16 @@ class RankedIndex {
   __device__ void cap_and_emit(const BoxInput<T>& input, const Rule& rule,
                                const Output& output) const {
     if (rule.max_per_class < input.count) {
-      cap_classes(input, board_, bits_.kept, rule.max_per_class, board_.lists,
+      cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.lists,
                   [&](int count, auto key_of, auto place) {
-                    sort_.sort<NarrowKey>(count, key_of, Placing<decltype(place)>{place});
+                    sort_.sort<NarrowKey>(count, key_of, PlaceOnly<decltype(place)>{place});
                   });
     }
-    emit(board_, bits_, block_share_of(board_.words()), rule.max_out, caps_each_image(input, rule),
+    emit(graph_, bits_, block_share_of(graph_.words()), rule.max_out, caps_each_image(input, rule),
          output);
   }
 
-  SearchBoard<T, kPlain, Refinement> board_;
+  SearchGraph<T, kPlain, Refinement> graph_;
   RankBits bits_;
   SampleSort sort_;
   CellIndex<T, kPlain> index_;

@@ -6,6 +6,7 @@
 #include "algorithms/arena.hpp"
 #include "algorithms/cuda/tuned/counting_sort.cuh"
 #include "algorithms/cuda/tuned/kernel_rule.cuh"
+#include "algorithms/cuda/tuned/state.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -28,12 +29,7 @@ __device__ Key rank_key(const BoxInput<T>& input, const KernelRule<T, kPlain>& r
   return Key::of(order, place);
 }
 
-// What is known of a rank. Kept and dropped are final.
-using State = std::uint8_t;
-inline constexpr State kDropped = 0;
-inline constexpr State kKept = 1;
-inline constexpr State kOpen = 2;
-
+// An input row with its first state. An inert box, which can overlap nothing, is kept at once.
 template <class T>
 struct Row {
   template <bool kPlain>
@@ -44,7 +40,7 @@ struct Row {
     group = input.group_of(number);
     state = !rule.admits(given, input.scores[number]) ? kDropped
             : rule.is_inert(box)                      ? kKept
-                                                      : kOpen;
+                                                      : kUndecided;
   }
 
   Box<T> box;

@@ -1,54 +1,57 @@
-// Decides by dataflow. A rank is dropped when a blocker is kept, and kept when all its blockers are
-// dropped.
+// Resolves the conflict graph. A rank is dropped when a blocker is kept, and kept when all its
+// blockers are dropped.
 //
-// A warp takes a word of 32 ranks. Blockers among them pass through ballots, so a long chain
-// crosses global memory once in 32 links. Warps take their words in ascending order and are all
-// resident, so the best undecided rank always has a warp, and waits for nobody.
+// A warp takes a word of 32 ranks and polls the states of their blockers. Blockers within the word
+// are resolved with ballots, so a long chain goes through global memory once in 32 links. There is
+// no deadlock: all warps are resident and take their words in ascending order, so the best
+// undecided rank always has a warp, and has no undecided blocker.
 #pragma once
 
 #include "algorithms/cuda/tuned/emit.cuh"
+#include "algorithms/cuda/tuned/resolve_word.cuh"
 #include "algorithms/cuda/tuned/search.cuh"
-#include "algorithms/cuda/tuned/settle.cuh"
 
 namespace nms::cuda::tuned {
 
-// The list entries that a warp is polling. They are spread over its lanes whichever list they are
-// from, so one long list takes no longer than many short ones.
-class Watch {
+// The blockers that a warp is polling, up to kPolledPerLane for each lane. Entries from all 32
+// lists are spread evenly over the lanes, so one long list takes no longer than many short ones. A
+// decided blocker leaves the set, and an unread list entry takes its place.
+class PollSet {
  public:
-  // The lane's own list has entries from `next` to `end` that need watching.
-  __device__ Watch(const Board& board, int first, int next, int end)
-      : board_(board), first_(first), next_(next), end_(end) {
+  // `first` is the word's first rank. Entries `next` to `end` of this lane's list are to be polled.
+  __device__ PollSet(const ConflictGraph& graph, int first, int next, int end)
+      : graph_(graph), first_(first), next_(next), end_(end) {
     for (unsigned& entry : entries_) entry = kVacant;
     in_word()[lane()] = 0;
     __syncwarp();
   }
 
-  struct News {
-    bool is_struck;
+  struct PollResult {
+    bool is_suppressed;
     bool waits;
   };
 
-  // Of the lane's own list. `open` are the lanes that still care.
-  __device__ News poll(unsigned open) {
-    if (!has_bit(open, lane())) next_ = end_;
+  // Loads every polled state once, and reports on this lane's own rank. `undecided` has a bit for
+  // each lane whose blockers still matter.
+  __device__ PollResult poll(unsigned undecided) {
+    if (!has_bit(undecided, lane())) next_ = end_;
     if (ballot(next_ < end_) != 0) fill_vacancies();
-    State states[kWatchedPerLane];
+    State states[kPolledPerLane];
 #pragma unroll
-    for (int k = 0; k < kWatchedPerLane; ++k) {
-      const bool matters = entries_[k] != kVacant && has_bit(open, entries_[k] % kWarp);
-      states[k] = matters ? board_.poll(entries_[k] / kWarp) : kDropped;
+    for (int k = 0; k < kPolledPerLane; ++k) {
+      const bool matters = entries_[k] != kVacant && has_bit(undecided, entries_[k] % kWarp);
+      states[k] = matters ? graph_.load_state(entries_[k] / kWarp) : kDropped;
     }
-    unsigned struck = 0;
+    unsigned suppressed = 0;
     unsigned waiting = 0;
 #pragma unroll
-    for (int k = 0; k < kWatchedPerLane; ++k) {
+    for (int k = 0; k < kPolledPerLane; ++k) {
       const unsigned owner = 1U << entries_[k] % kWarp;
-      if (states[k] == kKept) struck |= owner;
-      if (states[k] >= kOpen) waiting |= owner;
-      if (states[k] < kOpen) entries_[k] = kVacant;
+      if (states[k] == kKept) suppressed |= owner;
+      if (!is_decided(states[k])) waiting |= owner;
+      if (is_decided(states[k])) entries_[k] = kVacant;
     }
-    return {has_bit(warp_reduce(struck, cg::bit_or<unsigned>()), lane()),
+    return {has_bit(warp_reduce(suppressed, cg::bit_or<unsigned>()), lane()),
             has_bit(warp_reduce(waiting, cg::bit_or<unsigned>()), lane()) || next_ < end_};
   }
 
@@ -71,10 +74,10 @@ class Watch {
     const int before = warp_inclusive_scan(unread) - unread;
     const int total = warp_reduce(unread, cg::plus<int>());
     int vacancies = 0;
-    int owners[kWatchedPerLane];
-    int blockers[kWatchedPerLane];
+    int owners[kPolledPerLane];
+    int blockers[kPolledPerLane];
 #pragma unroll
-    for (int k = 0; k < kWatchedPerLane; ++k) {
+    for (int k = 0; k < kPolledPerLane; ++k) {
       const unsigned vacant = ballot(entries_[k] == kVacant);
       const int item = vacancies + __popc(vacant & lower_lanes());
       vacancies += __popc(vacant);
@@ -85,12 +88,12 @@ class Watch {
       }
       const int slot = item + from_lane(next_ - before, owners[k]);
       const bool takes = entries_[k] == kVacant && item < total;
-      blockers[k] = takes ? board_.list_of(first_ + owners[k])[slot] : kNoRank;
+      blockers[k] = takes ? graph_.list_of(first_ + owners[k])[slot] : kNoRank;
     }
     next_ += min(max(vacancies - before, 0), unread);
     __syncwarp();
 #pragma unroll
-    for (int k = 0; k < kWatchedPerLane; ++k) {
+    for (int k = 0; k < kPolledPerLane; ++k) {
       if (blockers[k] >= first_) {
         atomicOr(&in_word()[owners[k]], 1U << (blockers[k] - first_));
       } else if (blockers[k] != kNoRank) {
@@ -100,63 +103,67 @@ class Watch {
     __syncwarp();
   }
 
-  const Board& board_;
+  const ConflictGraph& graph_;
   int first_;
   int next_;
   int end_;
-  unsigned entries_[kWatchedPerLane];  // A blocker's rank, then the lane that lists it.
+  unsigned entries_[kPolledPerLane];  // A blocker's rank, then the lane that lists it.
 };
 
-// Goes on until every searched rank of the word is decided, or some are starved: a list that
-// overflowed cannot keep its rank, so once all of it is dropped it must be made anew.
-__device__ inline Marks follow_lists(const Board& board, int first, unsigned& starved) {
+// Polls until every rank of the word that has a list is decided, or until some list is exhausted. A
+// list is exhausted if it overflowed and all the blockers on it have been dropped. Its rank may
+// have others, so the caller must search again.
+__device__ inline RankMasks follow_lists(const ConflictGraph& graph, int first,
+                                         unsigned& exhausted) {
   const int rank = first + lane();
-  State state = rank < board.count ? board.poll(rank) : kDropped;
-  if (state > kOpen && board.poll(board.list_of(rank)[0]) == kKept)
-    board.publish(rank, state = kDropped);
+  State state = rank < graph.count ? graph.load_state(rank) : kDropped;
+  if (has_list(state) && graph.load_state(graph.list_of(rank)[0]) == kKept)
+    graph.store_state(rank, state = kDropped);
 
-  // Only an overflowed list may lack a second copy of its best.
-  Watch watch(board, first, state > kOpen && state != kOverflowed, board.listed(state));
-  for (unsigned open = ballot(state > kOpen);;) {
-    const auto news = watch.poll(open);
-    const unsigned blockers = watch.blockers_in_word();
-    const Marks marks = settle(blockers, state != kDropped && !news.is_struck,
-                               news.waits || state == kOpen || state == kOverflowed);
-    if (state > kOpen && !has_bit(marks.open, lane())) {
-      board.publish(rank, state = has_bit(marks.kept, lane()) ? kKept : kDropped);
+  // Slot 0 repeats the best blocker and was just checked, so it is skipped. An overflowed list may
+  // hold that blocker nowhere else, so there it is polled too.
+  PollSet poll_set(graph, first, has_list(state) && state != kOverflowed, graph.list_length(state));
+  for (unsigned undecided = ballot(has_list(state));;) {
+    const auto polled = poll_set.poll(undecided);
+    const unsigned blockers = poll_set.blockers_in_word();
+    const RankMasks masks =
+        resolve_word(blockers, state != kDropped && !polled.is_suppressed,
+                     polled.waits || state == kUndecided || state == kOverflowed);
+    if (has_list(state) && !has_bit(masks.undecided, lane())) {
+      graph.store_state(rank, state = has_bit(masks.kept, lane()) ? kKept : kDropped);
     }
-    open = ballot(state > kOpen);
-    starved = ballot(state == kOverflowed && !news.waits && (blockers & marks.open) == 0);
-    if (open == 0 || starved != 0) return marks;
+    undecided = ballot(has_list(state));
+    exhausted = ballot(state == kOverflowed && !polled.waits && (blockers & masks.undecided) == 0);
+    if (undecided == 0 || exhausted != 0) return masks;
   }
 }
 
-// Decides every rank that has been searched, and fills the bits. entry_of(rank) gives a
-// rank's box. Ends with a barrier.
+// Decides every rank that has been searched, and writes the masks of kept and undecided ranks.
+// entry_of(rank) gives a rank's box. Ends with a grid barrier.
 template <class T, bool kPlain, class Refinement, class EntryOf>
-__device__ void resolve(const SearchBoard<T, kPlain, Refinement>& board,
+__device__ void resolve(const SearchGraph<T, kPlain, Refinement>& graph,
                         const CellIndex<T, kPlain>& index, EntryOf entry_of, int top_k,
                         const RankBits& bits) {
-  for (int word = grid_warp(); word < board.words();) {
-    const unsigned starts = image_starts_in(board, word);
+  for (int word = grid_warp(); word < graph.words();) {
+    const unsigned starts = image_starts_in(graph, word);
     const int rank = word * kWarp + lane();
-    const unsigned counted = ballot(rank < board.count && board.within(rank, top_k));
-    unsigned starved = 0;
-    const Marks marks = follow_lists(board, word * kWarp, starved);
-    if (starved != 0) {
-      const int batch = batch_for<T>(__popc(starved));
-      for (int skipped = 0; skipped < __popc(starved); skipped += batch) {
-        const int own = __fns(starved, 0, skipped + (lane() & (batch - 1)) + 1);
+    const unsigned counted = ballot(rank < graph.count && graph.within(rank, top_k));
+    unsigned exhausted = 0;
+    const RankMasks masks = follow_lists(graph, word * kWarp, exhausted);
+    if (exhausted != 0) {
+      const int batch = batch_for<T>(__popc(exhausted));
+      for (int skipped = 0; skipped < __popc(exhausted); skipped += batch) {
+        const int own = __fns(exhausted, 0, skipped + (lane() & (batch - 1)) + 1);
         search_batch<Search::relist>(
-            board, index, own >= 0 ? entry_of(word * kWarp + own) : Entry<T>{.rank = kNoRank},
+            graph, index, own >= 0 ? entry_of(word * kWarp + own) : Entry<T>{.rank = kNoRank},
             batch, true);
       }
       continue;
     }
     if (lane() == 0) {
-      bits.kept[word] = marks.kept & counted;
+      bits.kept[word] = masks.kept & counted;
       bits.image_starts[word] = starts;
-      board.open_bits[word] = marks.open & counted;
+      graph.undecided_bits[word] = masks.undecided & counted;
     }
     word += grid_warps();
   }

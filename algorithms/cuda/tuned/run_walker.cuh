@@ -1,4 +1,5 @@
-// Finds the runs of the index that may hold a box's conflicts.
+// Lists the runs of the index that may hold a box's conflicts. A run is the boxes of some cells in
+// one row of one level's grid, which lie together in memory.
 #pragma once
 
 #include "algorithms/cuda/tuned/cell_index.cuh"
@@ -39,7 +40,8 @@ class RunWalker {
     return true;
   }
 
-  // Which of the next run's boxes it is read for. With these alone, no box comes twice.
+  // The cells that the next run is read for. Hash collisions put other cells' boxes into a run too.
+  // A caller that must see each box only once ignores those.
   struct Purpose {
     int level;
     int y;

@@ -1,5 +1,6 @@
-// Sorts any number of distinct keys. A sorted sample cuts them into small buckets, in which a key
-// counts those below it. The caller ends the step with a grid barrier.
+// A sample sort of distinct keys. A sorted sample gives splitters, which cut the keys into small
+// buckets. Within its bucket, each key finds its place by counting the smaller ones. The caller
+// ends the step with a grid barrier.
 #pragma once
 
 #include "algorithms/cuda/tuned/buckets.cuh"
@@ -14,24 +15,26 @@ inline constexpr int kKeysPerLine = 128 / sizeof(Key);
 template <class Key>
 __device__ int find_gap(const Key* sorted, int size, Key key) {
   int gap = 0;
-  for (int open = size + 1; open > 1; open -= open / 2) {
-    if (!(key < sorted[gap + open / 2 - 1])) gap += open / 2;
+  for (int width = size + 1; width > 1; width -= width / 2) {
+    if (!(key < sorted[gap + width / 2 - 1])) gap += width / 2;
   }
   return gap;
 }
 
-// Another counting sort may ride on the barriers of the last level: what file(i) returns comes back
-// in arrive(position, key, ticket). This passenger only calls place(position, key).
+// A hook fuses a second counting sort into the last level, so that the two share their barriers.
+// Its add(), sum_slices() and join_slices() run beside those of Buckets. The slot that insert(i)
+// returns is passed back to on_placed(position, key, slot). This hook only calls place(position,
+// key).
 template <class Place>
-struct Placing {
+struct PlaceOnly {
   Place place;
 
   __device__ void add() {}
   __device__ void sum_slices() {}
   __device__ void join_slices() {}
-  __device__ int file(int /*item*/) { return 0; }
+  __device__ int insert(int /*item*/) { return 0; }
   template <class Key>
-  __device__ void arrive(int position, Key key, int /*ticket*/) {
+  __device__ void on_placed(int position, Key key, int /*hook_slot*/) {
     place(position, key);
   }
 };
@@ -46,8 +49,8 @@ class SampleSort {
 
   // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
   // all the keys.
-  template <class Key, class KeyOf, class Passenger>
-  __device__ void sort(int count, KeyOf key_of, Passenger passenger) const {
+  template <class Key, class KeyOf, class Hook>
+  __device__ void sort(int count, KeyOf key_of, Hook hook) const {
     buckets_.clear();
     int stride = kKeysPerSplitter;
     while (count / stride > kCountingKeysPerBlock * gridDim.x) stride *= kKeysPerSplitter;
@@ -59,20 +62,20 @@ class SampleSort {
     sort_by_counting<Key>(count / stride, sample, keep);
     grid_barrier();
     while ((stride /= kKeysPerSplitter) > 1) {
-      sort_by_splitters<Key>(count / stride, sample, Placing<decltype(keep)>{keep});
+      sort_by_splitters<Key>(count / stride, sample, PlaceOnly<decltype(keep)>{keep});
       grid_barrier();
     }
-    sort_by_splitters<Key>(count, key_of, passenger);
+    sort_by_splitters<Key>(count, key_of, hook);
   }
 
  private:
   struct alignas(8) Tag {
     int bucket;
-    int ticket;
+    int hook_slot;
   };
 
-  template <class Key, class KeyOf, class Passenger>
-  __device__ void sort_by_splitters(int count, KeyOf key_of, Passenger passenger) const {
+  template <class Key, class KeyOf, class Hook>
+  __device__ void sort_by_splitters(int count, KeyOf key_of, Hook hook) const {
     const Key* const splitters = static_cast<const Key*>(splitters_);
     Key* const keys = static_cast<Key*>(keys_);
     const int splitter_count = count / kKeysPerSplitter;
@@ -90,38 +93,39 @@ class SampleSort {
       buckets_.add(i,
                    first + find_gap(splitters + first, min(step - 1, splitter_count - first), key));
     });
-    passenger.add();
+    hook.add();
     grid_barrier();
 
-    buckets_.sum_slices(max(1 << (32 - __clz(splitter_count + 1)), buckets_.kFewest));
-    passenger.sum_slices();
+    buckets_.sum_slices(max(1 << (32 - __clz(splitter_count + 1)), buckets_.kMin));
+    hook.sum_slices();
     grid_barrier();
 
     if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
-    passenger.join_slices();
+    hook.join_slices();
     __syncthreads();
     for_each_index(count, [&](int i) {
       const auto [bucket, slot] = buckets_.place_of(i);
       const Key key = key_of(i);
       const int position = buckets_.start_of(bucket) + slot;
-      tags_[position] = {bucket, passenger.file(i)};
+      tags_[position] = {bucket, hook.insert(i)};
       keys[position] = key;
     });
     grid_barrier();
 
     for_each_index(count, [&](int i) {
       const Key key = keys[i];
-      const auto [bucket, ticket] = tags_[i];
+      const auto [bucket, hook_slot] = tags_[i];
       const int begin = buckets_.start_of(bucket);
       const int end = buckets_.start_of(bucket + 1);
-      // A long bucket would wait for its cache lines one by one, so the lanes load a key of each
-      // first. No number is negative; adding the sign only keeps the load from being dropped.
+      // A prefetch: the lanes load one key from each cache line of the bucket, so the loop does not
+      // wait for the lines one by one. number_ahead is never negative; using it keeps the load
+      // alive.
       const int ahead = min(begin + lane() % kKeysPerSplitter * kKeysPerLine<Key>, end - 1);
       const int number_ahead = keys[ahead].number();
       int position = begin;
 #pragma unroll 8
       for (int other = begin; other < end; ++other) position += keys[other] < key;
-      passenger.arrive(position + (number_ahead < 0), key, ticket);
+      hook.on_placed(position + (number_ahead < 0), key, hook_slot);
     });
   }
 

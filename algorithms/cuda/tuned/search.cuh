@@ -1,23 +1,24 @@
-// Finds open ranks' blockers among their neighbours.
+// The neighbour search. For each query box it reads the nearby cells of the index, and finds the
+// blockers among their boxes.
 #pragma once
 
-#include "algorithms/cuda/tuned/board.cuh"
-#include "algorithms/cuda/tuned/dealer.cuh"
+#include "algorithms/cuda/tuned/conflict_graph.cuh"
+#include "algorithms/cuda/tuned/load_balancer.cuh"
 #include "algorithms/cuda/tuned/run_walker.cuh"
 
 namespace nms::cuda::tuned {
 
 enum class Search {
-  list,    // Lists every blocker, without the wait for its state.
-  relist,  // Lists the undecided blockers. A kept one drops the rank.
-  strike,  // Among kept boxes: a blocker drops the rank, and with none it stays open.
+  list,      // Lists every blocker, without loading its state.
+  relist,    // Lists the undecided blockers. A kept one drops the rank.
+  suppress,  // The index holds only kept boxes. Any blocker drops the rank.
 };
 
 inline constexpr int kNoRank = -1;
 
-// The blockers found for each of a block's boxes.
-struct Tallies {
-  static constexpr int kStruck = -1;
+// For each query of the block: how many blockers have been found, and the best rank among them.
+struct BlockerCounts {
+  static constexpr int kSuppressed = -1;
 
   int found[kWarpsPerBlock * kLargestBatch<float>];
   int best[kWarpsPerBlock * kLargestBatch<float>];
@@ -25,72 +26,74 @@ struct Tallies {
 };
 
 template <Search kSearch, class T, bool kPlain, class Refinement>
-__device__ void test_pair(const SearchBoard<T, kPlain, Refinement>& board, int query,
-                          const Entry<T>& asker, const Entry<T>& other, bool is_real,
-                          bool is_alone) {
-  const auto verdict = board.test.screen(other.box, asker.box);
-  if (!(is_real & verdict.is_possible & (other.rank < asker.rank) &
-        (other.group.image == asker.group.image) & (other.group.label == asker.group.label))) {
+__device__ void test_pair(const SearchGraph<T, kPlain, Refinement>& graph, int query_index,
+                          const Entry<T>& query, const Entry<T>& other, bool is_real,
+                          bool is_warp_scope) {
+  const auto verdict = graph.test.screen(other.box, query.box);
+  if (!(is_real & verdict.is_possible & (other.rank < query.rank) &
+        (other.group.image == query.group.image) & (other.group.label == query.group.label))) {
     return;
   }
-  if (!verdict.is_certain && !board.test.exceeded_by(other.box, asker.box)) return;
-  if (!board.refinement.confirms(board, other, asker)) return;
-  const State state = kSearch == Search::list     ? kOpen
-                      : kSearch == Search::strike ? kKept
-                                                  : board.poll(other.rank);
+  if (!verdict.is_certain && !graph.test.exceeded_by(other.box, query.box)) return;
+  if (!graph.refinement.confirms(graph, other, query)) return;
+  const State state = kSearch == Search::list       ? kUndecided
+                      : kSearch == Search::suppress ? kKept
+                                                    : graph.load_state(other.rank);
   if (state == kDropped) return;
-  Tallies& tallies = in_shared_memory<Tallies>();
-  atomicMin(&tallies.best[query], state == kKept ? Tallies::kStruck : other.rank);
+  BlockerCounts& counts = in_shared_memory<BlockerCounts>();
+  atomicMin(&counts.best[query_index], state == kKept ? BlockerCounts::kSuppressed : other.rank);
   if (state == kKept) return;
-  const unsigned slot = 1 + atomicAdd(&tallies.found[query], 1);
-  board.enter(asker.rank, slot, other.rank, is_alone);
+  const unsigned slot = 1 + atomicAdd(&counts.found[query_index], 1);
+  graph.add_blocker(query.rank, slot, other.rank, is_warp_scope);
 }
 
-// Lane l brings box l % batch, or kNoRank, and its new state is published. `batch` is a power of
-// two. Unless the warp is alone, the whole block calls this, and shares the work.
+// Searches for `batch` queries at once, a power of two, and stores their new states. Lane l passes
+// query l % batch, or one with kNoRank. With warp scope, each warp tests its own candidates.
+// Otherwise the whole block must call this, and its warps share all their candidates.
 template <Search kSearch, class T, bool kPlain, class Refinement>
-__device__ void search_batch(const SearchBoard<T, kPlain, Refinement>& board,
-                             const CellIndex<T, kPlain>& index, const Entry<T>& asker, int batch,
-                             bool is_alone) {
-  Entry<T>* const askers = in_step_memory<Entry<T>[kWarpsPerBlock * kLargestBatch<T>]>();
-  Tallies& tallies = in_shared_memory<Tallies>();
+__device__ void search_batch(const SearchGraph<T, kPlain, Refinement>& graph,
+                             const CellIndex<T, kPlain>& index, const Entry<T>& query, int batch,
+                             bool is_warp_scope) {
+  Entry<T>* const queries = in_step_memory<Entry<T>[kWarpsPerBlock * kLargestBatch<T>]>();
+  BlockerCounts& counts = in_shared_memory<BlockerCounts>();
   const int own = warp_in_block() * kLargestBatch<T> + (lane() & (batch - 1));
   if (lane() < batch) {
-    askers[own] = asker;
-    tallies.found[own] = 0;
-    tallies.best[own] = kNoLimit;
+    queries[own] = query;
+    counts.found[own] = 0;
+    counts.best[own] = kNoLimit;
   }
 
-  const auto test = [&](bool is_real, int query, const Entry<T>& other) {
-    test_pair<kSearch>(board, query, Entry<T>(askers[query]), other, is_real, is_alone);
+  const auto test = [&](bool is_real, int query_index, const Entry<T>& other) {
+    test_pair<kSearch>(graph, query_index, Entry<T>(queries[query_index]), other, is_real,
+                       is_warp_scope);
   };
   const int batch_shift = __ffs(batch) - 1;
-  RunWalker<T, kPlain> walker(index, asker.box, asker.group, lane() >> batch_shift);
-  bool searches = asker.rank != kNoRank;
+  RunWalker<T, kPlain> walker(index, query.box, query.group, lane() >> batch_shift);
+  bool searches = query.rank != kNoRank;
   for (Run rest{};;) {
     if (rest.size == 0) searches = searches && walker.finds_run();
     __syncwarp();
     if (rest.size == 0 && searches) rest = walker.take_run(kWarp >> batch_shift);
 
-    // A search that can end early takes a long run in pieces.
+    // A search that a kept blocker can end takes a long run in pieces, and checks after each.
     const Run run{rest.begin, kSearch == Search::list ? rest.size : min(rest.size, kLongestPiece)};
     rest = {rest.begin + run.size, rest.size - run.size};
-    Dealer<T>::post(run, own);
+    LoadBalancer<T>::submit(run, own);
     __syncwarp();
-    if (is_alone ? ballot(searches) == 0 : !__syncthreads_or(searches)) break;
-    Dealer<T>::deal(index, is_alone, test);
-    is_alone ? __syncwarp() : __syncthreads();
-    if (kSearch != Search::list && tallies.best[own] == Tallies::kStruck) {
+    if (is_warp_scope ? ballot(searches) == 0 : !__syncthreads_or(searches)) break;
+    LoadBalancer<T>::for_each_item(index, is_warp_scope, test);
+    is_warp_scope ? __syncwarp() : __syncthreads();
+    if (kSearch != Search::list && counts.best[own] == BlockerCounts::kSuppressed) {
       searches = false;
       rest = {};
     }
   }
 
-  if (const int rank = lane() < batch ? askers[own].rank : kNoRank; rank != kNoRank) {
-    if (tallies.best[own] == Tallies::kStruck) {
-      board.publish(rank, kDropped);
-    } else if (kSearch != Search::strike) {
-      board.close_list(rank, tallies.found[own], tallies.best[own]);
+  if (const int rank = lane() < batch ? queries[own].rank : kNoRank; rank != kNoRank) {
+    if (counts.best[own] == BlockerCounts::kSuppressed) {
+      graph.store_state(rank, kDropped);
+    } else if (kSearch != Search::suppress) {
+      graph.close_list(rank, counts.found[own], counts.best[own]);
     }
   }
   __syncwarp();
@@ -101,25 +104,25 @@ __device__ int batch_for(int boxes) {
   return min(1 << (32 - __clz(max(boxes, 1) - 1)), kLargestBatch<T>);
 }
 
-// Searches for asker_at(0) to asker_at(count - 1). Ends with a barrier.
-template <Search kSearch, class T, bool kPlain, class Refinement, class AskerAt>
-__device__ void search_each(const SearchBoard<T, kPlain, Refinement>& board,
-                            const CellIndex<T, kPlain>& index, int count, AskerAt asker_at) {
-  // With few boxes a warp, one dense place would hold up the grid, so the block shares them. With
-  // many, warps that keep out of step hide each other's waits.
+// Searches for query_at(0) to query_at(count - 1). Ends with a barrier.
+template <Search kSearch, class T, bool kPlain, class Refinement, class QueryAt>
+__device__ void search_each(const SearchGraph<T, kPlain, Refinement>& graph,
+                            const CellIndex<T, kPlain>& index, int count, QueryAt query_at) {
+  // With few queries for each warp, one in a dense place would hold up the grid, so the block
+  // shares the work. With many, warps work alone: they then hide each other's memory latency.
   const int share = ceil_div(count, grid_warps());
-  const bool is_alone = share > kMostSharedSearches;
-  const int batch = batch_for<T>(is_alone ? share / kBatchesPerWarp : share);
-  int& batches_taken = in_shared_memory<Tallies>().batches_taken;
+  const bool is_warp_scope = share > kMaxSharedSearches;
+  const int batch = batch_for<T>(is_warp_scope ? share / kBatchesPerWarp : share);
+  int& batches_taken = in_shared_memory<BlockerCounts>().batches_taken;
   if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
   __syncthreads();
   for (int turn = warp_in_block();
-       (is_alone ? turn : turn & -kWarpsPerBlock) * batch * gridDim.x < count;) {
+       (is_warp_scope ? turn : turn & -kWarpsPerBlock) * batch * gridDim.x < count;) {
     const int own = (turn * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));
-    search_batch<kSearch>(board, index, own < count ? asker_at(own) : Entry<T>{.rank = kNoRank},
-                          batch, is_alone);
-    turn = is_alone ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
-                    : turn + kWarpsPerBlock;
+    search_batch<kSearch>(graph, index, own < count ? query_at(own) : Entry<T>{.rank = kNoRank},
+                          batch, is_warp_scope);
+    turn = is_warp_scope ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
+                         : turn + kWarpsPerBlock;
   }
   grid_barrier();
 }

@@ -1,6 +1,6 @@
-// Tells in two look-ups which of up to 64 intervals may intersect another: the axis is cut into
-// strips, each with a bit for every interval. Positions keep the order of coordinates, so no
-// intersection is missed, whatever the rounding.
+// Finds in two table look-ups which of 64 intervals may intersect another. The axis is cut into
+// strips. For each strip, one mask has the intervals that have begun by then, and another those
+// that have not yet ended. The mapping to strips is monotonic, so rounding loses no intersection.
 #pragma once
 
 #include <cstdint>

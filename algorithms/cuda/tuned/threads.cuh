@@ -60,13 +60,13 @@ __device__ Storage& in_step_memory() {
   return reinterpret_cast<Storage&>(in_shared_memory<Bytes>());
 }
 
-struct Stretch {
+struct Range {
   int begin;
   int end;
 };
 
 // The block's part of `count` items that the grid divides evenly. It may be empty.
-__device__ inline Stretch block_share_of(int count) {
+__device__ inline Range block_share_of(int count) {
   const int share = ceil_div(count, gridDim.x);
   const int begin = blockIdx.x * share;
   return {min(begin, count), min(begin + share, count)};

@@ -1,22 +1,24 @@
-// One block decides 64 consecutive ranks. It screens every earlier box against them through tables
-// of strips, keeps the conflicts as bits, and polls the earlier tiles' marks. No list can overflow,
-// so a pile costs little more than scattered boxes.
+// One block decides a tile of 64 consecutive ranks, which are its slots. Each thread takes one
+// earlier box in each turn, and holds a bit for each slot that the box conflicts with. Tables of
+// strips rule out most pairs before the exact test. The block then polls the earlier words' masks:
+// a kept box drops its slots, and an undecided one makes them wait. The bits cannot overflow as a
+// list can, so a pile costs little more than scattered boxes.
 #pragma once
 
 #include "algorithms/cuda/tuned/strips.cuh"
-#include "algorithms/cuda/tuned/tile_board.cuh"
+#include "algorithms/cuda/tuned/tile_state.cuh"
 
 namespace nms::cuda::tuned {
 
-inline constexpr int kSettlingWarp = kWarpsPerBlock - 1;  // It has no marks to poll.
+inline constexpr int kResolvingWarp = kWarpsPerBlock - 1;  // It has no masks to poll.
 
 template <class T, bool kPlain>
 class Tile {
  public:
-  __device__ Tile(const TileBoard<T>& board, const PairTest<T, kPlain>& pair)
-      : board_(board), pair_(pair) {}
+  __device__ Tile(const TileState<T>& tiles, const PairTest<T, kPlain>& pair)
+      : tiles_(tiles), pair_(pair) {}
 
-  // kSettlingWarp leaves the tile's words in `kept`, which is in shared memory.
+  // kResolvingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
     Slots slots[kTurns];  // In each turn a thread has one earlier box: those that it may suppress.
     Box<T> cores[kHeld];
@@ -30,13 +32,13 @@ class Tile {
     }
     const bool is_piled = __syncthreads_or(most > kPiledNeighbours);
     test_pairs(slots, is_piled);
-    follow_marks(slots, kept);
+    follow_masks(slots, kept);
   }
 
  private:
   using Slots = std::uint64_t;  // A bit for each rank of the tile.
   static_assert(kTileRanks == Strips<T>::kIntervals);
-  static constexpr int kTurns = kMostTiles * kTileRanks / kThreads;
+  static constexpr int kTurns = kMaxTiles * kTileRanks / kThreads;
   static constexpr int kHeld = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
   static constexpr int kGroupBuckets = 256;
 
@@ -62,12 +64,12 @@ class Tile {
     SharedSlots of_group[kGroupBuckets];
     SharedSlots dropped;
     SharedSlots waiting;
-    Marks seen[kMostTileWords];
+    RankMasks seen[kMaxTileWords];
   };
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
   __device__ static int first() { return blockIdx.x * kTileRanks; }
-  __device__ int end() const { return min(first() + kTileRanks, board_.count); }
+  __device__ int end() const { return min(first() + kTileRanks, tiles_.count); }
 
   __device__ static SharedSlots& slots_of(Group group) {
     const auto hash = static_cast<unsigned>(group.image) * 83 + static_cast<unsigned>(group.label);
@@ -79,7 +81,7 @@ class Tile {
   __device__ void load_cores(int first_turn, Box<T> (&cores)[kHeld]) const {
 #pragma unroll
     for (int k = 0; k < kHeld; ++k)
-      cores[k] = board_.cores[min(rank_in(first_turn + k), end() - 1)];
+      cores[k] = tiles_.cores[min(rank_in(first_turn + k), end() - 1)];
   }
 
   __device__ void load_own_boxes(int top_k) const {
@@ -89,9 +91,9 @@ class Tile {
     if (slot >= kTileRanks) return;
     const int rank = min(first() + slot, end() - 1);
     const bool is_dropped =
-        first() + slot >= end() || board_.states[rank] == kDropped || !board_.within(rank, top_k);
-    shared().boxes[slot] = board_.boxes[rank];
-    shared().groups[slot] = board_.group(rank);
+        first() + slot >= end() || tiles_.states[rank] == kDropped || !tiles_.within(rank, top_k);
+    shared().boxes[slot] = tiles_.boxes[rank];
+    shared().groups[slot] = tiles_.group(rank);
     shared().blockers[slot] = 0;
     const unsigned dropped = ballot(is_dropped);
     if (lane() == 0) {
@@ -103,7 +105,7 @@ class Tile {
   __device__ void fill_tables() const {
     const int axis = warp_in_block() / Strips<T>::kWarpsToFill;
     const auto span = [&](int slot) -> typename Strips<T>::Span {
-      const Box<T> core = first() + slot < end() ? board_.cores[first() + slot] : nowhere<T>();
+      const Box<T> core = first() + slot < end() ? tiles_.cores[first() + slot] : nowhere<T>();
       return {axis == 0 ? core.x1 : core.y1, axis == 0 ? core.x2 : core.y2};
     };
     if (axis < 2) {
@@ -111,13 +113,14 @@ class Tile {
           .fill(warp_in_block() % Strips<T>::kWarpsToFill, span(lane()), span(kWarp + lane()));
     }
     __syncthreads();
-    if (!board_.has_groups) return;
+    if (!tiles_.has_groups) return;
     const int slot = thread_in_block();
     if (slot < kTileRanks) slots_of(shared().groups[slot]).add(Slots{1} << slot);
     __syncthreads();
   }
 
-  // A box of the tile itself gets the slots before it instead. Returns the most slots of any turn.
+  // Finds the slots whose cores touch each box's core. For a box of the tile itself, these are the
+  // slots before it, which may block it. Returns the most slots of any turn.
   __device__ int screen(int first_turn, const Box<T> (&cores)[kHeld], Slots* slots) {
     const Slots alive = ~shared().dropped.get();
     const auto x = shared().x.axis();
@@ -130,7 +133,7 @@ class Tile {
       if (rank >= end()) break;
       const Box<T> core = cores[k];
       Slots near = shared().x.near(x, {core.x1, core.x2}) & shared().y.near(y, {core.y1, core.y2});
-      if (board_.has_groups) near &= slots_of(board_.groups[rank]).get();
+      if (tiles_.has_groups) near &= slots_of(tiles_.groups[rank]).get();
       if (near == 0) continue;
       near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
       if (near == 0 || core.x1 > core.x2) continue;
@@ -144,8 +147,8 @@ class Tile {
   // Narrows a turn's slots to those in conflict.
   __device__ void test_turn(Slots* slots, int turn, Slots wanted) {
     const int rank = rank_in(turn);
-    const Box<T> other = board_.boxes[rank];
-    const Group group = board_.group(rank);
+    const Box<T> other = tiles_.boxes[rank];
+    const Group group = tiles_.group(rank);
     Slots conflicts = 0;
     for (Slots near = slots[turn] & wanted; near != 0;) {
       const int slot = kTileRanks - 1 - __clzll(static_cast<long long>(near));
@@ -159,7 +162,8 @@ class Tile {
     if (rank >= first() || conflicts == 0) turns_ ^= 1U << turn;
   }
 
-  // In a pile, a look at the marks after each turn spares most of the tests.
+  // In a pile, most slots are dropped by the first boxes. Polling after each turn finds that out,
+  // and spares the later turns' tests.
   __device__ void test_pairs(Slots* slots, bool is_piled) {
     Slots alive = ~Slots{0};
     for (int done = 0; done * kThreads < end();) {
@@ -169,34 +173,36 @@ class Tile {
         test_turn(slots, take_bit(left), alive);
       }
       if (done * kThreads >= end()) return;
-      poll_marks();
-      apply_marks(slots, tested);
+      poll_masks();
+      apply_masks(slots, tested);
       __syncthreads();
       alive = ~shared().dropped.get();
     }
   }
 
-  // Few threads read the marks, and only of open words, because all blocks poll the same few lines.
-  __device__ void poll_marks() {
+  // All blocks poll the same few cache lines. So one thread of the block polls each word, until
+  // that word is decided, and shares what it reads.
+  __device__ void poll_masks() {
     const int word = thread_in_block();
     if (polls_ && word < first() / kWarp) {
-      const Marks marks = board_.poll(word);
-      shared().seen[word] = marks;
-      polls_ = marks.open != 0;
+      const RankMasks masks = tiles_.load_masks(word);
+      shared().seen[word] = masks;
+      polls_ = masks.undecided != 0;
     }
     __syncthreads();
   }
 
-  // Drops the slots that the kept boxes of these turns suppress; returns those of the open ones.
-  __device__ Slots apply_marks(const Slots* slots, unsigned turns) {
+  // Drops the slots that the kept boxes of these turns suppress; returns those of the undecided
+  // ones.
+  __device__ Slots apply_masks(const Slots* slots, unsigned turns) {
     Slots dropped = 0;
     Slots waiting = 0;
     for (turns &= turns_; turns != 0;) {
       const int turn = take_bit(turns);
-      const Marks marks = shared().seen[rank_in(turn) / kWarp];
+      const RankMasks masks = shared().seen[rank_in(turn) / kWarp];
       const Slots conflicts = slots[turn];
-      if (has_bit(marks.kept, lane())) dropped |= conflicts;
-      if (has_bit(marks.open, lane())) {
+      if (has_bit(masks.kept, lane())) dropped |= conflicts;
+      if (has_bit(masks.undecided, lane())) {
         waiting |= conflicts;
       } else {
         turns_ ^= 1U << turn;
@@ -206,18 +212,18 @@ class Tile {
     return waiting;
   }
 
-  __device__ void settle_words(unsigned* kept) const {
-    Marks lower{};
+  __device__ void resolve_words(unsigned* kept) const {
+    RankMasks lower{};
 #pragma unroll
     for (int word = 0; word < kWordsPerTile; ++word) {
       const Slots blockers = shared().blockers[word * kWarp + lane()];
       const auto among_lower = static_cast<unsigned>(word == 0 ? 0 : blockers);
-      lower =
-          settle(static_cast<unsigned>(blockers >> word * kWarp),
-                 !has_bit(shared().dropped.words[word], lane()) && (among_lower & lower.kept) == 0,
-                 has_bit(shared().waiting.words[word], lane()) || (among_lower & lower.open) != 0);
+      lower = resolve_word(
+          static_cast<unsigned>(blockers >> word * kWarp),
+          !has_bit(shared().dropped.words[word], lane()) && (among_lower & lower.kept) == 0,
+          has_bit(shared().waiting.words[word], lane()) || (among_lower & lower.undecided) != 0);
       if (lane() == 0) {
-        board_.publish(first() / kWarp + word, lower);
+        tiles_.store_masks(first() / kWarp + word, lower);
         kept[first() / kWarp + word] = lower.kept;
       }
     }
@@ -225,22 +231,22 @@ class Tile {
     if (lane() == 0) shared().waiting = {};
   }
 
-  // Once no slot waits for an earlier tile, settling leaves none open.
-  __device__ void follow_marks(const Slots* slots, unsigned* kept) {
+  // Once no slot waits for an earlier tile, resolving leaves none undecided.
+  __device__ void follow_masks(const Slots* slots, unsigned* kept) {
     // The first round polls nothing, so that the boxes without blockers are known at once.
     Slots waiting = 0;
     for (unsigned turns = turns_; turns != 0;) waiting |= slots[take_bit(turns)];
     while (true) {
       shared().waiting.add(waiting);
       const bool waits = __syncthreads_or(waiting != 0);
-      if (warp_in_block() == kSettlingWarp) settle_words(kept);
+      if (warp_in_block() == kResolvingWarp) resolve_words(kept);
       if (!waits) return;
-      poll_marks();
-      waiting = apply_marks(slots, ~0U);
+      poll_masks();
+      waiting = apply_masks(slots, ~0U);
     }
   }
 
-  const TileBoard<T>& board_;
+  const TileState<T>& tiles_;
   const PairTest<T, kPlain>& pair_;
   bool polls_ = true;
   unsigned turns_ = 0;  // Those whose box has slots and is not known to be decided.

@@ -1,5 +1,5 @@
-// The way for a few thousand rows: sort by counting, then a block decides each tile of ranks and
-// writes its rows. It takes one barrier and no index.
+// The path for a few thousand rows: sort by counting, then one block decides each tile of ranks and
+// writes its rows. It takes one grid barrier and no index.
 #pragma once
 
 #include "algorithms/cuda/tuned/class_cap.cuh"
@@ -14,41 +14,39 @@ class Tiled {
   using Rule = KernelRule<T, kPlain>;
 
   static bool takes(int count, int blocks) {
-    return count <= kTileRanks * std::min(blocks, kMostTiles);
+    return count <= kTileRanks * std::min(blocks, kMaxTiles);
   }
 
   Tiled(Arena& arena, const Shape& shape, const PairTest<T>& pair)
       : pair_(pair.template as<kPlain>()),
         grid_(pair_),
-        board_(arena, shape),
-        class_capped_(arena.take<unsigned>(kMostTileWords)),
+        tiles_(arena, shape),
+        class_capped_(arena.take<unsigned>(kMaxTileWords)),
         scratch_(arena.take<int>(2 * shape.count + 1)) {}
 
   template <class Key>
   __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& output) const {
-    for_each_index_alongside(kMostTileWords, [&](int word) {
-      board_.marks[word] = {0, kAllLanes};
-    });
+    for_each_index_alongside(kMaxTileWords, [&](int word) { tiles_.masks[word] = {0, kAllLanes}; });
     rank_rows<Key>(input, rule);
     grid_barrier();
 
     Shared& shared = in_shared_memory<Shared>();
     const RankBits bits{shared.kept, shared.image_starts, nullptr};
     const int first_word = blockIdx.x * kWordsPerTile;
-    const Stretch own{first_word, min(first_word + kWordsPerTile, board_.words())};
+    const Range own{first_word, min(first_word + kWordsPerTile, tiles_.words())};
     const bool has_tile = own.begin < own.end;
     if (has_tile) {
-      if (caps_each_image(input, rule)) mark_image_starts(board_, {0, own.end}, bits);
-      Tile<T, kPlain>(board_, pair_).decide(rule.top_k, bits.kept);
+      if (caps_each_image(input, rule)) mark_image_starts(tiles_, {0, own.end}, bits);
+      Tile<T, kPlain>(tiles_, pair_).decide(rule.top_k, bits.kept);
       if (!caps_each_image(input, rule) && rule.max_per_class >= input.count) {
-        if (warp_in_block() == kSettlingWarp) emit_by_warp(own, bits.kept, rule.max_out, output);
+        if (warp_in_block() == kResolvingWarp) emit_by_warp(own, bits.kept, rule.max_out, output);
         return;
       }
       gather_kept(own, bits.kept);
     }
     if (rule.max_per_class < input.count)
       cap_own_classes(input, own, rule.max_per_class, bits.kept);
-    if (has_tile) emit(board_, bits, own, rule.max_out, caps_each_image(input, rule), output);
+    if (has_tile) emit(tiles_, bits, own, rule.max_out, caps_each_image(input, rule), output);
   }
 
  private:
@@ -60,50 +58,51 @@ class Tiled {
   };
 
   struct Shared {
-    unsigned kept[kMostTileWords];
-    unsigned image_starts[kMostTileWords];
+    unsigned kept[kMaxTileWords];
+    unsigned image_starts[kMaxTileWords];
   };
 
   // The sort hands a block its own share of the rows, so they are made ready beforehand.
   template <class Key>
   __device__ void rank_rows(const BoxInput<T>& input, const Rule& rule) const {
     Prepared* const prepared = in_shared_memory<Prepared[kTileRanks]>();
-    const Stretch share = block_share_of(input.count);
+    const Range share = block_share_of(input.count);
     if (const int own = kThreads - 1 - thread_in_block(); own < share.end - share.begin) {
       const Row<T> row(input, rule, share.begin + own);
-      prepared[own] = {row.box, row.state == kOpen ? grid_.core_of(row.box) : nowhere<T>(),
+      prepared[own] = {row.box, row.state == kUndecided ? grid_.core_of(row.box) : nowhere<T>(),
                        row.group, row.state};
     }
     sort_by_counting<Key>(
         input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
         [&](int rank, Key key) {
           const Prepared row = prepared[key.number() - share.begin];
-          board_.place(rule, rank, key, row.state);
-          board_.boxes[rank] = row.box;
-          board_.cores[rank] = row.core;
-          if (board_.has_groups) board_.groups[rank] = row.group;
+          tiles_.place(rule, rank, key, row.state);
+          tiles_.boxes[rank] = row.box;
+          tiles_.cores[rank] = row.core;
+          if (tiles_.has_groups) tiles_.groups[rank] = row.group;
         });
   }
 
   // Without caps on classes or images, one warp is quicker than the block and its barriers.
-  __device__ void emit_by_warp(Stretch own, const unsigned* kept, int max_out,
+  __device__ void emit_by_warp(Range own, const unsigned* kept, int max_out,
                                const Output& output) const {
     int rows[kWordsPerTile];
 #pragma unroll
     for (int k = 0; k < kWordsPerTile; ++k) {
-      rows[k] = board_.rows[min((own.begin + k) * kWarp + lane(), board_.count - 1)];
+      rows[k] = tiles_.rows[min((own.begin + k) * kWarp + lane(), tiles_.count - 1)];
     }
     int written = 0;
     for (bool waits = true; waits;) {
-      unsigned open = 0;
+      unsigned undecided = 0;
       written = 0;
 #pragma unroll
-      for (int word = 0; word < kMostTileWords; word += kWarp) {
-        const Marks marks = word + lane() < own.begin ? board_.poll(word + lane()) : Marks{};
-        open |= marks.open;
-        written += __popc(marks.kept);
+      for (int word = 0; word < kMaxTileWords; word += kWarp) {
+        const RankMasks masks =
+            word + lane() < own.begin ? tiles_.load_masks(word + lane()) : RankMasks{};
+        undecided |= masks.undecided;
+        written += __popc(masks.kept);
       }
-      waits = ballot(open != 0) != 0;
+      waits = ballot(undecided != 0) != 0;
     }
     written = warp_reduce(written, cg::plus<int>());
 #pragma unroll
@@ -113,26 +112,26 @@ class Tiled {
         output.rows[position] = rows[k];
       written += __popc(kept[own.begin + k]);
     }
-    if (own.end == board_.words() && lane() == 0) *output.count = min(written, max_out);
+    if (own.end == tiles_.words() && lane() == 0) *output.count = min(written, max_out);
   }
 
   // Waits for the earlier tiles, and copies their kept bits. Ends with a block barrier.
-  __device__ void gather_kept(Stretch own, unsigned* kept) const {
+  __device__ void gather_kept(Range own, unsigned* kept) const {
     if (const int word = thread_in_block(); word < own.begin) {
-      Marks marks{0, kAllLanes};
-      while (marks.open != 0) marks = board_.poll(word);
-      kept[word] = marks.kept;
+      RankMasks masks{0, kAllLanes};
+      while (masks.undecided != 0) masks = tiles_.load_masks(word);
+      kept[word] = masks.kept;
     }
     __syncthreads();
   }
 
   // The whole grid does this, on one copy of the bits.
-  __device__ void cap_own_classes(const BoxInput<T>& input, Stretch own, int cap,
+  __device__ void cap_own_classes(const BoxInput<T>& input, Range own, int cap,
                                   unsigned* kept) const {
     const int word = thread_in_block();
     if (word >= own.begin && word < own.end) class_capped_[word] = kept[word];
     grid_barrier();
-    cap_classes(input, board_, class_capped_, cap, scratch_,
+    cap_classes(input, tiles_, class_capped_, cap, scratch_,
                 [](int count, auto key_of, auto place) {
                   sort_by_counting<NarrowKey>(count, key_of, place);
                 });
@@ -142,7 +141,7 @@ class Tiled {
 
   PairTest<T, kPlain> pair_;
   SpatialGrid<T, kPlain> grid_;
-  TileBoard<T> board_;
+  TileState<T> tiles_;
   unsigned* class_capped_;
   int* scratch_;
 };

@@ -10,14 +10,14 @@ inline constexpr int kThreads = 1024;
 // a block for every so many rows, up to this many or what the GPU can launch.
 inline constexpr int kAllPairsRows = 512;
 inline constexpr int kRowsPerClusterBlock = 32;
-inline constexpr int kMostClusterBlocks = 8;
+inline constexpr int kMaxClusterBlocks = 8;
 
 // A small input gets a block for every this many rows: more would only lengthen the barriers.
 inline constexpr int kRowsPerBlock = 32;
 
 // No index is built while every tile of ranks has a block, up to this many tiles.
 inline constexpr int kTileRanks = 64;
-inline constexpr int kMostTiles = 128;
+inline constexpr int kMaxTiles = 128;
 
 // A box that is near more of a tile's boxes than this is taken to be in a pile.
 inline constexpr int kPiledNeighbours = 8;
@@ -28,28 +28,30 @@ inline constexpr int kCountingKeysPerBlock = 120;
 // The mean size of the sample sort's buckets. A power of two.
 inline constexpr int kKeysPerSplitter = 16;
 
-// A box lists this many blockers, plus its share of the spare slots, up to the most that a state
-// can count. With more, it may have to search again.
-inline constexpr int kFewestListSlots = 32;
+// A list has kMinListSlots slots plus its share of kSpareListSlots, up to the most that a State can
+// count. A box with more blockers may have to search again.
+inline constexpr int kMinListSlots = 32;
 inline constexpr int kSpareListSlots = 5 << 18;
-inline constexpr int kMostListSlots = 240;
+inline constexpr int kMaxListSlots = 240;
 
 // A lane polls this many blockers at a time.
-inline constexpr int kWatchedPerLane = 4;
+inline constexpr int kPolledPerLane = 4;
 
-// Up to this many searches a warp are shared by the block. More go in at least so many batches.
-inline constexpr int kMostSharedSearches = 16;
+// With up to this many queries for each warp, the block shares their work. With more, each warp
+// works alone, and takes its queries in at least this many batches.
+inline constexpr int kMaxSharedSearches = 16;
 inline constexpr int kBatchesPerWarp = 4;
 
 // A warp searches for up to this many boxes at once, as shared memory allows.
 template <class T>
 inline constexpr int kLargestBatch = sizeof(T) == sizeof(float) ? 16 : 8;
 
-// A search that a kept box can end looks up from its run after this many boxes.
+// Early-exit searches check for a kept blocker after this many candidates.
 inline constexpr unsigned kLongestPiece = 128;
 
-// Cells are 2^this times as high as wide: more columns cost no more runs. To keep strangers out
-// of the runs, a small input gets this many buckets a box, up to the spare ones.
+// Cells are 2^kColumnShift times as high as wide, since a row of cells is one run however many it
+// has. To make hash collisions rare, a small input gets kBucketsPerBox buckets for each box, up to
+// kSpareBuckets in all.
 inline constexpr int kColumnShift = 1;
 inline constexpr int kBucketsPerBox = 8;
 inline constexpr int kSpareBuckets = 1 << 18;
@@ -61,8 +63,9 @@ inline constexpr int kTinyIndex = 64;
 inline constexpr float kCrowdedPairsPerBox = 32;
 inline constexpr float kCrowdedPairAllowance = 1 << 18;
 
-// Below this threshold the sides bound little. The levels then begin so many below the usual large
-// box, and an index with more of them, and of boxes, counts as crowded.
+// Below kLowThreshold, the IoU says little about the ratio of two boxes' sizes, so a search covers
+// many levels. The levels then begin kLowThresholdLevels below the typical large box. An index with
+// more levels than that, and more than kLowThresholdCrowd boxes, counts as crowded.
 inline constexpr float kLowThreshold = 0.25F;
 inline constexpr int kLowThresholdLevels = 5;
 inline constexpr int kLowThresholdCrowd = 2048;
@@ -71,8 +74,8 @@ inline constexpr int kLowThresholdCrowd = 2048;
 inline constexpr float kDensePairsPerBox = 8;
 inline constexpr float kDensePairAllowance = 1 << 18;
 
-// They are dropped first if one in so many sampled boxes has one within this many positions. Their
-// hash table has this many slots a box.
+// Duplicates are dropped first if one in kBoxesPerCopy sampled boxes has one within kCopyReach
+// positions. Their hash table has kCopySlotsPerBox slots for each box.
 inline constexpr int kBoxesPerCopy = 4;
 inline constexpr int kCopyReach = 64;
 inline constexpr int kCopySlotsPerBox = 4;

@@ -1,4 +1,4 @@
-#include "harness/checking/standings.hpp"
+#include "harness/checking/score_bounds.hpp"
 
 #include <cmath>
 
@@ -32,18 +32,18 @@ bool lie_well_apart(Oriented a, const Oriented& b) {
 }  // namespace
 
 template <class T>
-Standings<T>::Standings(BoxInput<T> input, const Rule& rule)
+ScoreBounds<T>::ScoreBounds(BoxInput<T> input, const Rule& rule)
     : input_(input),
       variant_(rule.variant),
       rule_(rule),
-      standings_(input.count),
+      score_bounds_(input.count),
       factors_(input.count, {1, 1}),
       ranks_(input.count) {
   for (std::int32_t row = 0; row < input.count; ++row) {
     if (variant_.kind == RuleKind::rotated) {
-      const Turned<T> turned(rule_, input, row);
-      boxes_.push_back(turned.hull);
-      turned_.push_back(turned.exact);
+      const RotatedRow<T> rotated(rule_, input, row);
+      boxes_.push_back(rotated.bounding_box);
+      rotated_.push_back(rotated.exact);
     } else {
       const bool is_valid = rule_.admits(input.boxes[row], input.scores[row]);
       boxes_.push_back(is_valid ? rule_.repaired(input.boxes[row]) : input.boxes[row]);
@@ -62,7 +62,7 @@ Standings<T>::Standings(BoxInput<T> input, const Rule& rule)
   for (const std::int32_t row : candidates_) {
     ranks_[row] = rank++;
     const bool stays = !variant_.changes_scores() || input.scores[row] > rule_.variant.score_floor;
-    standings_[row] = {{input.scores[row], input.scores[row]}, stays, stays};
+    score_bounds_[row] = {{input.scores[row], input.scores[row]}, stays, stays};
     auto& items = groups[{input.image_of(row), input.class_of(row)}];
     if (stays) items.push_back({with_ordered_corners(boxes_[row]), row});
   }
@@ -74,7 +74,7 @@ Standings<T>::Standings(BoxInput<T> input, const Rule& rule)
 // Until visit(other) returns true.
 template <class T>
 template <class Visit>
-void Standings<T>::for_each_neighbour(std::int32_t row, Visit visit) const {
+void ScoreBounds<T>::for_each_neighbour(std::int32_t row, Visit visit) const {
   const Box<T> box = with_ordered_corners(boxes_[row]);
   const T pad = 2 * rule_.pair.pad;
   trees_.at({input_.image_of(row), input_.class_of(row)})
@@ -83,12 +83,12 @@ void Standings<T>::for_each_neighbour(std::int32_t row, Visit visit) const {
 }
 
 template <class T>
-Bounds Standings<T>::iou_of(std::int32_t a, std::int32_t b) const {
+Bounds ScoreBounds<T>::iou_of(std::int32_t a, std::int32_t b) const {
   return around(counted_iou(PairTest<T>{0, rule_.pair.pad}, boxes_[a], boxes_[b]), kSlack<T>);
 }
 
 template <class T>
-Bounds Standings<T>::soft_weight(Bounds iou) const {
+Bounds ScoreBounds<T>::soft_weight(Bounds iou) const {
   const auto weight = [&](double at) {
     if (variant_.kind == RuleKind::soft_gaussian) return std::exp(-at * at / rule_.variant.sigma);
     return at > rule_.variant.threshold ? 1 - at : 1;
@@ -97,55 +97,55 @@ Bounds Standings<T>::soft_weight(Bounds iou) const {
 }
 
 template <class T>
-void Standings<T>::decay(std::int32_t row, Bounds weight, std::int32_t culprit) {
+void ScoreBounds<T>::decay(std::int32_t row, Bounds weight, std::int32_t culprit) {
   constexpr double kLostFactor = Scalar<double>::kSmallestNormal;
   constexpr double kLostScore = Scalar<T>::kSmallestNormal;
   if (weight.low >= 1) return;
   Bounds& factor = factors_[row];
   factor = {factor.low * weight.low * (1 - kSlack<T>),
             std::min(factor.high * weight.high * (1 + kSlack<T>), 1.0)};
-  Standing& standing = standings_[row];
+  RowBounds& bounds = score_bounds_[row];
   const double score = input_.scores[row];
-  standing.score = {factor.low > kLostFactor ? score * factor.low - kLostScore : 0,
-                    score * std::max(factor.high, kLostFactor) + kLostScore};
-  standing.may_stay = standing.score.high > rule_.variant.score_floor;
-  standing.must_stay = standing.score.low > rule_.variant.score_floor;
-  standing.culprit = culprit;
+  bounds.score = {factor.low > kLostFactor ? score * factor.low - kLostScore : 0,
+                  score * std::max(factor.high, kLostFactor) + kLostScore};
+  bounds.may_stay = bounds.score.high > rule_.variant.score_floor;
+  bounds.must_stay = bounds.score.low > rule_.variant.score_floor;
+  bounds.culprit = culprit;
 }
 
 template <class T>
-void Standings<T>::test_pair(std::int32_t higher, std::int32_t lower) {
+void ScoreBounds<T>::test_pair(std::int32_t higher, std::int32_t lower) {
   Bounds value = iou_of(higher, lower);
   if (value.high == 0) return;
   if (variant_.kind == RuleKind::rotated) {
-    const double iou = rotated_overlap(rule_.variant, turned_[higher], turned_[lower]);
-    if (!(iou > 0) && lie_well_apart(turned_[higher], turned_[lower])) return;
+    const double iou = rotated_overlap(rule_.variant, rotated_[higher], rotated_[lower]);
+    if (!(iou > 0) && lie_well_apart(rotated_[higher], rotated_[lower])) return;
     value = around(iou > 0 ? iou : Scalar<double>::kSmallestNormal, kPolygonSlack<T>);
   } else {
     const double penalty = distance_penalty(rule_.variant, boxes_[higher], boxes_[lower]);
     value = {value.low - penalty, value.high - penalty};
   }
-  Standing& standing = standings_[lower];
-  standing.must_stay &= value.high <= rule_.variant.threshold;
-  standing.may_stay &= value.low <= rule_.variant.threshold;
-  if (!standing.may_stay) standing.culprit = higher;
+  RowBounds& bounds = score_bounds_[lower];
+  bounds.must_stay &= value.high <= rule_.variant.threshold;
+  bounds.may_stay &= value.low <= rule_.variant.threshold;
+  if (!bounds.may_stay) bounds.culprit = higher;
 }
 
 // It has the contract's pair test and no other arithmetic, and so no tolerance.
 template <class T>
-void Standings<T>::apply_fast() {
+void ScoreBounds<T>::apply_fast() {
   for (const std::int32_t row : candidates_) {
     for_each_neighbour(row, [&](std::int32_t other) {
       if (ranks_[other] > ranks_[row] || !rule_.pair.conflict(boxes_[other], boxes_[row]))
         return false;
-      standings_[row] = {.culprit = other};
+      score_bounds_[row] = {.culprit = other};
       return true;
     });
   }
 }
 
 template <class T>
-void Standings<T>::apply_matrix() {
+void ScoreBounds<T>::apply_matrix() {
   const auto term = [&](double iou, double largest) {
     if (iou <= largest) return 1.0;
     return variant_.linear_kernel
@@ -154,7 +154,7 @@ void Standings<T>::apply_matrix() {
   };
   std::vector<Bounds> largest(input_.count, {0, 0});
   for (const std::int32_t row : candidates_) {
-    if (!standings_[row].may_stay) continue;
+    if (!score_bounds_[row].may_stay) continue;
     Bounds least{1, 1};
     std::int32_t culprit = -1;
     for_each_neighbour(row, [&](std::int32_t other) {
@@ -171,11 +171,11 @@ void Standings<T>::apply_matrix() {
 }
 
 template <class T>
-void Standings<T>::pick(std::int32_t row, const std::function<void(std::int32_t)>& tell) {
-  standings_[row].is_listed = true;
+void ScoreBounds<T>::pick(std::int32_t row, const std::function<void(std::int32_t)>& tell) {
+  score_bounds_[row].is_listed = true;
   if (variant_.kind == RuleKind::fast || variant_.kind == RuleKind::matrix) return;
   for_each_neighbour(row, [&](std::int32_t other) {
-    if (standings_[other].is_listed || !standings_[other].may_stay) return false;
+    if (score_bounds_[other].is_listed || !score_bounds_[other].may_stay) return false;
     if (!variant_.is_soft()) {
       test_pair(row, other);
     } else if (const Bounds weight = soft_weight(iou_of(row, other)); weight.low < 1) {
@@ -186,7 +186,7 @@ void Standings<T>::pick(std::int32_t row, const std::function<void(std::int32_t)
   });
 }
 
-template class Standings<float>;
-template class Standings<double>;
+template class ScoreBounds<float>;
+template class ScoreBounds<double>;
 
 }  // namespace nms::harness

@@ -1,23 +1,23 @@
-// Picks a way by the row count, and launches its kernel.
+// Picks a path by the row count, and launches its kernel.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 
 #include "algorithms/cuda/tuned/all_pairs.cuh"
+#include "algorithms/cuda/tuned/cooperative_launch.cuh"
 #include "algorithms/cuda/tuned/indexed.cuh"
-#include "algorithms/cuda/tuned/launch_way.cuh"
 #include "algorithms/cuda/tuned/tiled.cuh"
 
 namespace nms::cuda::tuned {
 
-// To keep the question out of every call, each thread remembers the answer for its last device.
+// The query is slow, so each host thread caches the answer for its last device.
 template <bool kPlain, class T>
 int largest_cluster(const BoxInput<T>& input) {
   thread_local int known_device = -1;
   thread_local int blocks = 1;
   if (const int device = current_device(); device != known_device) {
-    const cudaLaunchConfig_t configuration{kMostClusterBlocks, kThreads, 0, nullptr, nullptr, 0};
+    const cudaLaunchConfig_t configuration{kMaxClusterBlocks, kThreads, 0, nullptr, nullptr, 0};
     blocks = 1;
     if (device_attribute(cudaDevAttrClusterLaunch) != 0) {
       check(cudaOccupancyMaxPotentialClusterSize(&blocks, kernel_for<AllPairs<T, kPlain>>(input),
@@ -26,7 +26,7 @@ int largest_cluster(const BoxInput<T>& input) {
     }
     known_device = device;
   }
-  return std::clamp(blocks, 1, kMostClusterBlocks);
+  return std::clamp(blocks, 1, kMaxClusterBlocks);
 }
 
 template <bool kPlain, class T>
@@ -45,17 +45,17 @@ void launch_cluster(const Call<T>& call) {
 }
 
 template <bool kPlain, class T>
-void launch_way(const Call<T>& call) {
+void launch_path(const Call<T>& call) {
   const int count = call.input.count;
   if (AllPairs<T, kPlain>::takes(count, call.rule)) return launch_cluster<kPlain>(call);
   const int blocks = blocks_for(count);
   if (Tiled<T, kPlain>::takes(count, blocks))
-    return launch_together<Tiled<T, kPlain>>(call, blocks);
-  launch_together<Indexed<T, kPlain>>(call, blocks);
+    return launch_cooperative<Tiled<T, kPlain>>(call, blocks);
+  launch_cooperative<Indexed<T, kPlain>>(call, blocks);
 }
 
 // other_rules.cu has these.
-extern template void launch_way<false>(const Call<float>&);
-extern template void launch_way<false>(const Call<double>&);
+extern template void launch_path<false>(const Call<float>&);
+extern template void launch_path<false>(const Call<double>&);
 
 }  // namespace nms::cuda::tuned

@@ -5,15 +5,15 @@
 
 namespace nms::harness {
 
-// Those that could change an answer to this question. Each convention is the opposite of the
+// Those that could change an answer to this test case. Each convention is the opposite of the
 // rule's.
-std::vector<Departure> known_departures(const Question& question);
+std::vector<Deviation> known_deviations(const TestCase& test_case);
 
 // Another threshold of at most two decimals, if the answer's own pairs allow one.
-std::optional<Departure> fitted_threshold(const Question& question, const Rows& answer);
+std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows& answer);
 
 // The caps, score filter or padding that might turn `modelled` into `answer`.
-std::vector<Departure> fitted_departures(const Question& question, const Rows& modelled,
+std::vector<Deviation> fitted_deviations(const TestCase& test_case, const Rows& modelled,
                                          const Rows& answer);
 
 }  // namespace nms::harness

@@ -17,7 +17,7 @@ struct Bounds {
   double high;
 };
 
-struct Standing {
+struct RowBounds {
   Bounds score{};
   bool may_stay = false;
   bool must_stay = false;
@@ -26,16 +26,16 @@ struct Standing {
 };
 
 template <class T>
-class Standings {
+class ScoreBounds {
  public:
-  Standings(BoxInput<T> input, const Rule& rule);
+  ScoreBounds(BoxInput<T> input, const Rule& rule);
 
   // The rows that pass the filters, by image and rank.
   const std::vector<std::int32_t>& candidates() const { return candidates_; }
 
-  const Standing& operator[](std::int32_t row) const { return standings_[row]; }
+  const RowBounds& operator[](std::int32_t row) const { return score_bounds_[row]; }
 
-  // Lists a row, and tells of each other whose standing that changes.
+  // Lists a row, and tells of each other whose bounds that changes.
   void pick(std::int32_t row, const std::function<void(std::int32_t)>& tell);
 
  private:
@@ -52,8 +52,8 @@ class Standings {
   Variant variant_;
   TypedRule<T> rule_;
   std::vector<Box<T>> boxes_;  // By row, as are all but the last two.
-  std::vector<Oriented> turned_;
-  std::vector<Standing> standings_;
+  std::vector<Oriented> rotated_;
+  std::vector<RowBounds> score_bounds_;
   std::vector<Bounds> factors_;
   std::vector<std::int32_t> ranks_;
   std::vector<std::int32_t> candidates_;

@@ -1,4 +1,4 @@
-#include "harness/diagnosis/departures.hpp"
+#include "harness/diagnosis/deviations.hpp"
 
 #include <fmt/format.h>
 
@@ -8,22 +8,22 @@
 namespace nms::harness {
 namespace {
 
-using Departures = std::vector<Departure>;
-using enum Departure::Kind;
+using Deviations = std::vector<Deviation>;
+using enum Deviation::Kind;
 
 template <class Map>
 void map_coordinates(Behaviour& to, Map map) {
-  for (auto& [x1, y1, x2, y2] : to.question.set.boxes) {
+  for (auto& [x1, y1, x2, y2] : to.test_case.set.boxes) {
     for (double* corner : {&x1, &y1, &x2, &y2}) *corner = map(*corner);
   }
 }
 
 template <class Map>
 void map_scores(Behaviour& to, Map map) {
-  for (double& score : to.question.set.scores) score = map(score);
+  for (double& score : to.test_case.set.scores) score = map(score);
 }
 
-void add_conventions(const Rule& rule, Departures& all) {
+void add_conventions(const Rule& rule, Deviations& all) {
   struct Wording {
     const char* name;
     const char* detail;
@@ -32,7 +32,7 @@ void add_conventions(const Rule& rule, Departures& all) {
     const bool value = !(rule.convention.*part);
     const auto [name, detail] = value ? on : off;
     all.push_back({name, detail, convention,
-                   [=](Behaviour& to) { to.question.rule.convention.*part = value; }});
+                   [=](Behaviour& to) { to.test_case.rule.convention.*part = value; }});
   };
   flip(&Convention::suppress_at_threshold,
        {">=", "an IoU equal to the threshold suppresses (--iou-compare ge)"},
@@ -60,7 +60,7 @@ void add_conventions(const Rule& rule, Departures& all) {
         {Overlap::opencv, "OpenCV's, in which empty boxes overlap (--overlap opencv)"}}) {
     if (overlap == rule.convention.overlap) continue;
     all.push_back({"overlap formula", detail, convention, [value = overlap](Behaviour& to) {
-                     to.question.rule.convention.overlap = value;
+                     to.test_case.rule.convention.overlap = value;
                    }});
   }
 }
@@ -72,7 +72,7 @@ void store_as_half(Behaviour& to, bool scores_too) {
 }
 
 // The variants that claim least come first.
-void add_half_precision(Departures& all) {
+void add_half_precision(Deviations& all) {
   for (const bool scores_too : {false, true}) {
     const char* values = scores_too ? "boxes and scores" : "boxes";
     all.push_back({"fp16", fmt::format("{} are rounded to float16", values), fault,
@@ -91,7 +91,7 @@ void add_half_precision(Departures& all) {
   }
 }
 
-void add_roundings(const Question& question, Departures& all) {
+void add_roundings(const TestCase& test_case, Deviations& all) {
   for (int way = 1; way < 6; ++way) {
     all.push_back({"fused multiply-add",
                    "an area goes into the union unrounded, as nvcc has it without -fmad=false",
@@ -101,11 +101,11 @@ void add_roundings(const Question& question, Departures& all) {
                      to.arithmetic.fuses_intersection = way >= 3;
                    }});
   }
-  if (question.type == FloatType::f64) {
+  if (test_case.type == FloatType::f64) {
     all.push_back({"float32 arithmetic", "the values and every step are float32 (--precision f32)",
                    convention, [](Behaviour& to) {
-                     to.question.set = converted<double>(converted<float>(to.question.set));
-                     to.question.type = FloatType::f32;
+                     to.test_case.set = converted<double>(converted<float>(to.test_case.set));
+                     to.test_case.type = FloatType::f32;
                    }});
     return;
   }
@@ -114,13 +114,13 @@ void add_roundings(const Question& question, Departures& all) {
                    map_coordinates(to, [](double value) {
                      return std::strtod(fmt::to_string(static_cast<float>(value)).c_str(), nullptr);
                    });
-                   to.question.type = FloatType::f64;
+                   to.test_case.type = FloatType::f64;
                  }});
   all.push_back({"float64 arithmetic", "the float32 values are computed on in float64", convention,
-                 [](Behaviour& to) { to.question.type = FloatType::f64; }});
+                 [](Behaviour& to) { to.test_case.type = FloatType::f64; }});
 }
 
-void add_formula_faults(Departures& all) {
+void add_formula_faults(Deviations& all) {
   for (const double epsilon : {1e-5, 1e-6, 1e-7, 1e-9}) {
     all.push_back({"epsilon", fmt::format("about {} is added to the union", epsilon), fault,
                    [=](Behaviour& to) { to.arithmetic.epsilon = epsilon; }});
@@ -133,7 +133,7 @@ void add_formula_faults(Departures& all) {
       {"overlap formula",
        "I is compared with t U even where I is 0, so a flipped box's negative area suppresses",
        fault, [](Behaviour& to) {
-         to.question.rule.convention.overlap = Overlap::multiply;
+         to.test_case.rule.convention.overlap = Overlap::multiply;
          to.arithmetic.guards_product = false;
        }});
   all.push_back({"NaN suppresses",
@@ -143,49 +143,49 @@ void add_formula_faults(Departures& all) {
                  [](Behaviour& to) { to.dead_boxes_suppress = true; }});
 }
 
-void add_group_faults(const Question& question, Departures& all) {
-  if (!question.set.images.empty()) {
+void add_group_faults(const TestCase& test_case, Deviations& all) {
+  if (!test_case.set.images.empty()) {
     all.push_back({"images ignored", "all rows are taken as one image", fault,
-                   [](Behaviour& to) { to.question.set.images.clear(); }});
+                   [](Behaviour& to) { to.test_case.set.images.clear(); }});
     all.push_back({"images leak", "one image's boxes suppress those of later images", fault,
                    [](Behaviour& to) { to.images_meet = true; }});
     all.push_back({"output order", "by score, whatever the image", fault,
                    [](Behaviour& to) { to.order = Order::score; }});
   }
-  if (question.set.classes.empty()) return;
-  if (question.rule.agnostic || question.shift) {
+  if (test_case.set.classes.empty()) return;
+  if (test_case.rule.agnostic || test_case.shift) {
     all.push_back({"classes compared", "only boxes of one class suppress each other", convention,
                    [](Behaviour& to) {
-                     to.question.rule.agnostic = false;
-                     to.question.shift.reset();
+                     to.test_case.rule.agnostic = false;
+                     to.test_case.shift.reset();
                    }});
   }
   all.push_back({"classes ignored", "boxes of different classes suppress each other (--agnostic)",
-                 fault, [](Behaviour& to) { to.question.rule.agnostic = true; }});
+                 fault, [](Behaviour& to) { to.test_case.rule.agnostic = true; }});
   for (const std::optional<double> offset : {std::optional<double>(), {7680}, {4096}}) {
     const std::string how = offset ? fmt::format("{0} (--class-offset {0})", *offset)
                                    : "(largest coordinate + 1) (--class-shift)";
     all.push_back({"class offsets", "each box is moved by class x " + how, fault,
-                   [=](Behaviour& to) { to.question.shift = ClassShift{offset}; }});
+                   [=](Behaviour& to) { to.test_case.shift = ClassShift{offset}; }});
   }
   all.push_back(
       {"class offsets", "they are added in fp16, which rounds the boxes", fault, [](Behaviour& to) {
-         to.question.shift = ClassShift{};
+         to.test_case.shift = ClassShift{};
          to.shifts_in = FloatType::f16;
        }});
   all.push_back({"output order", "class after class", fault,
                  [](Behaviour& to) { to.order = Order::class_then_rank; }});
 }
 
-void add_layout_faults(Departures& all) {
+void add_layout_faults(Deviations& all) {
   using Span = std::pair<double, double>;  // Along one axis.
   const auto misread = [&](const char* detail, Span (*map)(double, double)) {
     all.push_back({"xywh mix-up", detail, fault, [=](Behaviour& to) {
-                     for (auto& [x1, y1, x2, y2] : to.question.set.boxes) {
+                     for (auto& [x1, y1, x2, y2] : to.test_case.set.boxes) {
                        std::tie(x1, x2) = map(x1, x2);
                        std::tie(y1, y2) = map(y1, y2);
                      }
-                     map_coordinates(to, [&](double at) { return rounded(at, to.question.type); });
+                     map_coordinates(to, [&](double at) { return rounded(at, to.test_case.type); });
                    }});
   };
   misread("corners are read as x,y,w,h", [](double a, double b) { return Span{a, a + b}; });
@@ -204,7 +204,7 @@ void add_layout_faults(Departures& all) {
   });
 }
 
-void add_ranking_faults(Departures& all) {
+void add_ranking_faults(Deviations& all) {
   const auto rescore = [&](const char* name, const std::string& detail, auto map) {
     all.push_back({name, detail, fault, [=](Behaviour& to) { map_scores(to, map); }});
   };
@@ -220,18 +220,18 @@ void add_ranking_faults(Departures& all) {
   }
 }
 
-void add_listing_faults(const Question& question, Departures& all) {
+void add_listing_faults(const TestCase& test_case, Deviations& all) {
   const auto list = [&](const char* name, const char* detail, Numbering numbering) {
     all.push_back({name, detail, fault, [=](Behaviour& to) { to.numbering = numbering; }});
   };
   list("sorted positions", "it lists places in the sorted boxes instead of row numbers",
        {.by_rank = true});
-  if (!question.set.images.empty()) {
+  if (!test_case.set.images.empty()) {
     list("sorted positions", "it lists places in each image's sorted boxes",
          {.by_rank = true, .per_image = true});
     list("subset positions", "it counts the rows of each image from 0", {.per_image = true});
   }
-  if (!question.set.classes.empty()) {
+  if (!test_case.set.classes.empty()) {
     list("subset positions", "it counts the rows of each class from 0",
          {.per_image = true, .per_class = true});
   }
@@ -243,16 +243,16 @@ void add_listing_faults(const Question& question, Departures& all) {
 
 }  // namespace
 
-std::vector<Departure> known_departures(const Question& question) {
-  Departures all;
-  add_conventions(question.rule, all);
-  add_roundings(question, all);
+std::vector<Deviation> known_deviations(const TestCase& test_case) {
+  Deviations all;
+  add_conventions(test_case.rule, all);
+  add_roundings(test_case, all);
   add_half_precision(all);
-  add_group_faults(question, all);
+  add_group_faults(test_case, all);
   add_layout_faults(all);
   add_formula_faults(all);
   add_ranking_faults(all);
-  add_listing_faults(question, all);
+  add_listing_faults(test_case, all);
   return all;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/diagnosis/question.hpp"
+#include "harness/diagnosis/test_case.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -30,8 +30,8 @@ double rounded(double value, FloatType type) {
   return type == FloatType::f32 ? static_cast<float>(value) : value;
 }
 
-Question Question::with_rows(std::span<const std::int32_t> rows) const {
-  Question part{{}, rule, type, shift};
+TestCase TestCase::with_rows(std::span<const std::int32_t> rows) const {
+  TestCase part{{}, rule, type, shift};
   for (const std::int32_t row : rows) {
     part.set.boxes.push_back(set.boxes[row]);
     part.set.scores.push_back(set.scores[row]);
@@ -41,8 +41,8 @@ Question Question::with_rows(std::span<const std::int32_t> rows) const {
   return part;
 }
 
-Question Question::prepared() const {
-  Question ready{set, rule, type};
+TestCase TestCase::prepared() const {
+  TestCase ready{set, rule, type};
   if (rule.agnostic) ready.set.classes.clear();
   if (!shift) return ready;
   ready.set = ready.in_own_type([&](auto shifted) {
@@ -52,28 +52,29 @@ Question Question::prepared() const {
   return ready;
 }
 
-std::string csv_of(const Question& question) {
-  return question.in_own_type([](const auto& set) { return to_csv(set); });
+std::string csv_of(const TestCase& test_case) {
+  return test_case.in_own_type([](const auto& set) { return to_csv(set); });
 }
 
-Rows right_answer(const Question& question) {
-  if (question.shift) return right_answer(question.prepared());
-  return question.in_own_type([&](const auto& set) { return suppress(set.view(), question.rule); });
+Rows right_answer(const TestCase& test_case) {
+  if (test_case.shift) return right_answer(test_case.prepared());
+  return test_case.in_own_type(
+      [&](const auto& set) { return suppress(set.view(), test_case.rule); });
 }
 
-Rows ranked_rows(const Question& question) {
+Rows ranked_rows(const TestCase& test_case) {
   // No IoU is above 1.
-  const Convention& given = question.rule.convention;
+  const Convention& given = test_case.rule.convention;
   const Rule keep_all{.iou_threshold = 1,
-                      .score_min = question.rule.score_min,
+                      .score_min = test_case.rule.score_min,
                       .agnostic = true,
                       .convention = {.higher_row_first = given.higher_row_first,
                                      .keep_score_min = given.keep_score_min}};
-  return question.in_own_type([&](const auto& set) { return suppress(set.view(), keep_all); });
+  return test_case.in_own_type([&](const auto& set) { return suppress(set.view(), keep_all); });
 }
 
-Rows ranks_by_row(const Question& question, const Rows& ranked) {
-  const BoxInput<double> input = question.set.view();
+Rows ranks_by_row(const TestCase& test_case, const Rows& ranked) {
+  const BoxInput<double> input = test_case.set.view();
   Rows ranks(input.count, -1);
   for (std::size_t i = 0; i < ranked.size(); ++i) {
     const bool starts_image = i == 0 || input.image_of(ranked[i - 1]) != input.image_of(ranked[i]);

@@ -21,7 +21,7 @@ enum class FloatType { f16, f32, f64 };
 // gives the narrower type's own result.
 double rounded(double value, FloatType type);
 
-struct Question {
+struct TestCase {
   datasets::BoxSet<double> set{};  // Each value is exact in `type`.
   Rule rule{};
   FloatType type = FloatType::f32;  // Or f64.
@@ -33,28 +33,28 @@ struct Question {
     return type == FloatType::f64 ? use(set) : use(converted<float>(set));
   }
 
-  Question with_rows(std::span<const std::int32_t> rows) const;
+  TestCase with_rows(std::span<const std::int32_t> rows) const;
 
   // As a method meets it: with the class shift made, and without the classes that are ignored.
-  Question prepared() const;
+  TestCase prepared() const;
 };
 
 template <class T>
-Question question_of(const datasets::BoxSet<T>& set, const Rule& rule) {
+TestCase test_case_of(const datasets::BoxSet<T>& set, const Rule& rule) {
   return {converted<double>(set), rule,
           sizeof(T) == sizeof(float) ? FloatType::f32 : FloatType::f64};
 }
 
 // The rows, with each value as its own type prints it.
-std::string csv_of(const Question& question);
+std::string csv_of(const TestCase& test_case);
 
-Rows right_answer(const Question& question);
+Rows right_answer(const TestCase& test_case);
 
 // The rows that are valid and pass the score filter, by image and rank. top-k is not applied.
-Rows ranked_rows(const Question& question);
+Rows ranked_rows(const TestCase& test_case);
 
 // Where each row of `ranked` stands within its image, by row; -1 for the other rows.
-Rows ranks_by_row(const Question& question, const Rows& ranked);
+Rows ranks_by_row(const TestCase& test_case, const Rows& ranked);
 
 // Puts the entries in the order of `ranked`. Those that it lacks go last, by number.
 void sort_by_rank(const Rows& ranked, Rows& answer);

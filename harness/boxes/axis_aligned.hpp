@@ -1,4 +1,4 @@
-// The upright boxes around rotated ones, which is what the other rules take of such a set.
+// The axis-aligned boxes around rotated ones, which is what the other rules take of such a set.
 #pragma once
 
 #include <cmath>
@@ -11,12 +11,12 @@ namespace nms::harness {
 
 // A set without angles comes back as it is.
 template <class T>
-datasets::BoxSet<T> upright(datasets::BoxSet<T> set, const Rule& rule) {
+datasets::BoxSet<T> axis_aligned(datasets::BoxSet<T> set, const Rule& rule) {
   const double half_turn = TypedRule<T>(rule).variant.half_turn;
   for (std::size_t row = 0; row < set.angles.size(); ++row) {
     const T angle = set.angles[row];
     set.boxes[row] = std::isfinite(angle)
-                         ? Oriented::of(set.boxes[row], angle, half_turn).template upright<T>()
+                         ? Oriented::of(set.boxes[row], angle, half_turn).template axis_aligned<T>()
                          : Box<T>{angle, 0, 0, 0};  // It stays invalid.
   }
   set.angles.clear();
