@@ -14,7 +14,7 @@ add_library(nms_datasets
   columns/precision.cpp columns/reals.cpp columns/roles.cpp columns/suggest_columns.cpp
   columns/table.cpp columns/unused_columns.cpp
   formats/array.cpp formats/csv_writer.cpp formats/file.cpp formats/file_bytes.cpp formats/folder.cpp
-  formats/json.cpp formats/json_rows.cpp formats/npy.cpp formats/npz.cpp formats/npz_writer.cpp
+  formats/box_cells.cpp formats/json.cpp formats/json_rows.cpp formats/npy.cpp formats/npz.cpp formats/npz_writer.cpp
   formats/printout.cpp formats/row_list.cpp formats/side_file.cpp formats/table_start.cpp
   formats/text_reader.cpp formats/text_table.cpp formats/yolo_head.cpp
   images/catalog.cpp images/gradient.cpp images/image.cpp images/jpeg.cpp images/netpbm.cpp

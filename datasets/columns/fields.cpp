@@ -20,10 +20,10 @@ struct Spellings {
 
 // In the order of Field.
 constexpr auto kSpellings = std::to_array<Spellings>({
-    {Field::x1, "x1", "x1 xmin", "x left minx xtl tlx xleft west"},
-    {Field::y1, "y1", "y1 ymin", "y top miny ytl tly ytop south"},
-    {Field::x2, "x2", "x2 xmax", "right maxx xbr brx xright east"},
-    {Field::y2, "y2", "y2 ymax", "bottom maxy ybr bry ybottom north"},
+    {Field::x1, "x1", "x1 xmin", "x left minx xtl tlx xleft west minlon lonmin"},
+    {Field::y1, "y1", "y1 ymin", "y top miny ytl tly ytop south minlat latmin"},
+    {Field::x2, "x2", "x2 xmax", "right maxx xbr brx xright east maxlon lonmax"},
+    {Field::y2, "y2", "y2 ymax", "bottom maxy ybr bry ybottom north maxlat latmax"},
     {Field::w, "w", "w", "width"},
     {Field::h, "h", "h", "height"},
     {Field::cx, "cx", "cx xc xcenter xcentre centerx centrex"},
@@ -60,7 +60,8 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {Field::other_shape, "", "",
      "z0 z1 z2 zmin zmax minz maxz x3 y3 x4 y4 rbox rboxes obb xywhr xyxyxyxy"},
     {Field::row_id, "", "",
-     "id ids index idx i n no nr row rowid rowno rownumber level0 uid uuid fid detid detectionid "
+     "id ids index idx i n no nr row rowid rowno rownumber level0 level1 level2 uid uuid fid detid "
+     "detectionid "
      "boxid bboxid annid annotationid objid objectid instanceid predictionid trackid trackerid "
      "anchor anchorid rank"},
     {Field::attribute, "", "",
@@ -146,7 +147,9 @@ bool has_image_word(std::string_view name) {
       "slice slide tile patch crop chip window batch sample doc document date timestamp ");
 }
 
-bool has_time_word(std::string_view name) { return has_word_of(name, " time ts pts msec pos "); }
+bool has_time_word(std::string_view name) {
+  return has_word_of(name, " t time ts pts sec msec pos position offset stamp epoch ");
+}
 
 bool has_measurement_word(std::string_view name) {
   return has_word_of(name,

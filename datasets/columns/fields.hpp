@@ -47,6 +47,9 @@ std::optional<Field> field_named(std::string_view name);
 // As --columns spells it.
 std::string_view name_of(Field field);
 
+// What pandas' reset_index calls a level of an index that has no name.
+inline std::string name_of_level(std::size_t level) { return "level_" + std::to_string(level); }
+
 // For names that have no meaning as a whole, such as `camera_no` and `area_px`.
 bool has_image_word(std::string_view name);
 bool has_time_word(std::string_view name);

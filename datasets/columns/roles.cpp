@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datasets/columns/cell_values.hpp"
+#include "datasets/columns/ids.hpp"
 #include "datasets/columns/suggest_columns.hpp"
 #include "datasets/input_error.hpp"
 
@@ -31,6 +32,7 @@ std::optional<std::string_view> usual_list(const Table& table, bool rotated) {
   if (table.usual != Usual::corners || width < 4 || width > 6) return std::nullopt;
   // Five or six numbers could as well be corners, a score and a class.
   if (rotated) refuse_for_lack_of_angles(table);
+  if (!has_score_and_class_last(table)) return std::nullopt;
   return width == 5 ? "x1,y1,x2,y2,score" : "x1,y1,x2,y2,score,class";
 }
 
@@ -196,6 +198,34 @@ void require_no_other_shape(const Roles& roles) {
       roles.box[3].name(), roles.flag_with(ignored));
 }
 
+// A file's name for each row, beside frames that have several rows, may be that of the box's crop.
+void doubt_a_file_for_each_row(const Table& table, Roles& roles) {
+  const auto has_repeats = [&](const Role& role) {
+    return numbered_cells(*role.column, table.rows).names.size() < table.rows;
+  };
+  if (roles.images.size() < 2 || !roles.images[0].is(Field::image) ||
+      roles.images[0].meaning->certainty != Certainty::loose || has_repeats(roles.images[0]) ||
+      !has_repeats(roles.images[1])) {
+    return;
+  }
+  roles.unused.push_back(roles.images[0]);
+  roles.images.erase(roles.images.begin());
+}
+
+// As supervision writes for detections that have no confidence or no class.
+void require_no_empty_column(const Table& table, const Roles& roles) {
+  std::vector<Role> needed = roles.classes;
+  if (roles.score) needed.push_back(*roles.score);
+  for (const Role& role : needed) {
+    std::size_t row = 0;
+    while (row < table.rows && role.column->numbers.empty() && role.column->texts[row].empty())
+      ++row;
+    if (row == 0 || row < table.rows) continue;
+    refuse("{} has no value in column {}, nor has any other row; give {} to ignore it",
+           table.place_of(*role.column, 0), role.name(), roles.flag_with({{role, kIgnored}}));
+  }
+}
+
 [[noreturn]] void ask_centre_or_corner(const Roles& roles, std::string_view cause) {
   refuse("{}, {} and {} may be the centre or the top left corner; give {} for the centre, or {}",
          cause, excerpt(roles.box[0].name()), excerpt(roles.box[1].name()),
@@ -291,6 +321,8 @@ Roles roles_in(const Table& table, const ColumnList& given, bool rotated) {
   roles.unused = assignment.rest();
 
   require_no_other_shape(roles);
+  require_no_empty_column(table, roles);
+  doubt_a_file_for_each_row(table, roles);
   take_angle_after_box(roles);
   if (!roles.box_is_given) follow_roboflow(table, roles);
   if (rotated && !roles.angle && table.rows > 0) refuse_for_lack_of_angles(table);

@@ -132,7 +132,7 @@ class Search {
     int doubts = 0;
   };
 
-  static std::vector<Choice> choices_for(const Profile& column, bool is_first) {
+  static std::vector<Choice> choices_for(const Profile& column, bool is_first, bool is_last) {
     if (column.has_gaps) return {{"_"}};
     if (column.is_number() && !column.is_whole) {
       return {{"score", 0, column.is_unit ? 0 : 4}, {"_", 1}};
@@ -144,7 +144,10 @@ class Search {
     }
     if (column.is_whole) choices.push_back({"score", 0, 4});
     const bool may_be_row_id = !column.has_repeats && column.values.size() > 1;
-    choices.push_back(may_be_row_id ? Choice{"_", 0, 3} : Choice{"_", 1});
+    const bool may_be_track_id = is_last && column.is_whole && !column.is_constant;
+    choices.push_back(may_be_row_id     ? Choice{"_", 0, 3}
+                      : may_be_track_id ? Choice{"_", 0, 6}
+                                        : Choice{"_", 1});
     return choices;
   }
 
@@ -155,7 +158,8 @@ class Search {
       if (!best_.empty() && reading.oddities < best_[0].oddities) best_.clear();
       return best_.push_back(std::move(reading));
     }
-    for (const auto& [word, oddities, doubts] : choices_for(columns_[column], column == 0)) {
+    for (const auto& [word, oddities, doubts] :
+         choices_for(columns_[column], column == 0, column + 1 == columns_.size())) {
       const bool is_taken = taken_.contains(word) || std::ranges::count(reading.words, word) > 0;
       if (word != kIgnored && is_taken) continue;
       Reading next{reading.words, reading.oddities + oddities, reading.doubts + doubts};
@@ -190,6 +194,19 @@ Cells fitting_presets(Profiles columns) {
 }
 
 }  // namespace
+
+bool has_score_and_class_last(const Table& table) {
+  const std::vector<Profile> columns = profiles_of(table);
+  if (columns.size() == 6 && !columns[5].is_whole) return false;
+  const Profile& fifth = columns[4];
+  const Profiles box = Profiles(columns).first(4);
+  const auto fractions = std::ranges::count_if(box, &Profile::is_fraction);
+  // Whole numbers are a class or a coordinate, unless they are all 1.
+  if (fifth.is_whole)
+    return std::ranges::all_of(fifth.values, [](double score) { return score == 1; });
+  const bool is_yolo = columns[0].is_whole && fractions == 3;
+  return fifth.is_unit ? !is_yolo : fractions != 1;
+}
 
 std::string suggest_columns(const Table& table, const ColumnList& given, bool rotated) {
   const std::vector<Profile> columns = profiles_of(table);

@@ -10,6 +10,9 @@ namespace nms::datasets {
 inline constexpr std::size_t kRowsForASuggestion = 100'000;
 inline constexpr std::size_t kWidestSuggestion = 20;
 
+// Whether five or six listed columns look like a box, a score and perhaps a class, in that order.
+bool has_score_and_class_last(const Table& table);
+
 // The --columns lists that fit the values in the table's listed columns, the likeliest first.
 std::string suggest_columns(const Table& table, const ColumnList& given, bool rotated);
 

@@ -47,11 +47,22 @@ bool is_named_as_measurement(const Role& role, Values values) {
          !has_image_word(role.name());
 }
 
-// Fractions are measurements, unless their name shows the time of a frame.
-bool is_measurement(const Role& role, Values values) {
-  const bool may_be_time =
-      may_name_images(role) && (role.meaning || !has_measurement_word(role.name()));
-  return is_named_as_measurement(role, values) || (values == Values::fractions && !may_be_time);
+// As the time of each frame does: it never falls, and the rows of one frame share it.
+bool rises_in_steps(const Column& column, std::size_t rows) {
+  bool has_repeat = false;
+  for (std::size_t row = 1; row < rows; ++row) {
+    if (number_at(column, row) < number_at(column, row - 1)) return false;
+    has_repeat |= number_at(column, row) == number_at(column, row - 1);
+  }
+  return has_repeat;
+}
+
+// Fractions are measurements, unless their name or their order shows the time of a frame.
+bool is_measurement(const Role& role, Values values, std::size_t rows) {
+  if (values != Values::fractions) return is_named_as_measurement(role, values);
+  if (role.meaning) return !may_name_images(role);
+  return (!may_name_images(role) || has_measurement_word(role.name())) &&
+         !rises_in_steps(*role.column, rows);
 }
 
 bool is_named_as_row_id(const Role& role, Values values) {
@@ -63,10 +74,16 @@ bool is_named_as_row_id(const Role& role, Values values) {
 // The rows of one image and class, which may suppress each other.
 class Groups {
  public:
-  Groups(const Ids& classes, const Ids& images, std::size_t rows)
-      : groups_(numbered_pairs(classes.numbers, images.numbers, rows)) {
+  Groups(const std::vector<std::int32_t>& first, const std::vector<std::int32_t>& second,
+         std::size_t rows)
+      : groups_(numbered_pairs(first, second, rows)) {
     std::vector<std::size_t> sizes(groups_.count);
     for (const std::int32_t group : groups_.numbers) largest_ = std::max(largest_, ++sizes[group]);
+  }
+
+  Groups split_by(const Role& role) const {
+    const std::size_t rows = groups_.numbers.size();
+    return {groups_.numbers, numbered_cells(*role.column, rows).numbers, rows};
   }
 
   bool may_be_split_by(const Role& role, Values values) const {
@@ -100,15 +117,26 @@ std::string names_in(const Roles::Changes& changes) {
   return fmt::format("the column{} {}", names.size() > 1 ? "s" : "", fmt::join(names, ", "));
 }
 
-[[noreturn]] void refuse_doubtful(const Roles& roles, const Roles::Changes& reading,
-                                  bool has_score) {
-  Roles::Changes ignoring = reading;
-  for (auto& change : ignoring) change.second = kIgnored;
+// The flag that reads the columns leaves out those which the others make harmless, such as a count
+// of the rows within each frame.
+[[noreturn]] void refuse_doubtful(const Roles& roles, Roles::Changes ignoring, Groups groups,
+                                  std::size_t rows, bool has_score) {
+  std::ranges::stable_partition(ignoring,
+                                [](const auto& change) { return !change.first.is(Field::row_id); });
+  Roles::Changes reading;
+  for (auto& [role, word] : ignoring) {
+    const bool is_key = word == "image" || word == "class";
+    if (!is_key || groups.may_be_split_by(role, values_in(*role.column, rows))) {
+      reading.emplace_back(role, word);
+      if (is_key) groups = groups.split_by(role);
+    }
+    word = kIgnored;
+  }
   refuse(
       "{0} may {1}tell images or classes apart; give {2} to read {4}, or {3} to ignore {4}; each "
       "NAME= takes image, class, score or _",
-      names_in(reading), has_score ? "hold the score, or " : "", roles.flag_with(reading),
-      roles.flag_with(ignoring), reading.size() > 1 ? "them" : "it");
+      names_in(ignoring), has_score ? "hold the score, or " : "", roles.flag_with(reading),
+      roles.flag_with(ignoring), ignoring.size() > 1 ? "them" : "it");
 }
 
 }  // namespace
@@ -116,7 +144,7 @@ std::string names_in(const Roles::Changes& changes) {
 void require_harmless(const Table& table, const Roles& roles, const Ids& classes, const Ids& images,
                       std::vector<std::string>& warnings) {
   if (roles.unused.empty()) return;
-  const Groups groups(classes, images, table.rows);
+  const Groups groups(classes.numbers, images.numbers, table.rows);
   Roles::Changes doubtful;
   Roles::Changes unknown;
   bool has_score = roles.score.has_value();
@@ -124,15 +152,17 @@ void require_harmless(const Table& table, const Roles& roles, const Ids& classes
     const Values values = values_in(*role.column, table.rows);
     if (!roles.score && may_be_score(role, values)) {
       doubtful.emplace_back(role, std::exchange(has_score, true) ? kIgnored : "score");
-    } else if (!is_measurement(role, values) && groups.may_be_split_by(role, values)) {
+    } else if (!is_measurement(role, values, table.rows) && groups.may_be_split_by(role, values)) {
       const bool is_image = may_name_images(role) || values == Values::file_names ||
+                            values == Values::fractions ||
                             (role.is(Field::row_id) && values == Values::whole_numbers);
       doubtful.emplace_back(role, is_image ? "image" : "class");
     } else if (values == Values::fractions && !is_named_as_measurement(role, values)) {
       unknown.emplace_back(role, kIgnored);
     }
   }
-  if (!doubtful.empty()) refuse_doubtful(roles, doubtful, has_score && !roles.score);
+  if (!doubtful.empty())
+    refuse_doubtful(roles, doubtful, groups, table.rows, has_score && !roles.score);
   if (!unknown.empty()) warnings.push_back("ignored " + names_in(unknown));
 }
 

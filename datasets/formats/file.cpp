@@ -1,6 +1,7 @@
 #include "datasets/formats/file.hpp"
 
 #include "datasets/formats/array.hpp"
+#include "datasets/formats/box_cells.hpp"
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/folder.hpp"
 #include "datasets/formats/json.hpp"
@@ -101,6 +102,7 @@ Table read_table(std::string_view bytes, const ReadOptions& options) {
   require_no_head_options(options);
   if (starts_as_json_objects(bytes)) return read_json(bytes, options.column_list());
   require_no_line_before_json(bytes);
+  if (auto table = read_box_cells(bytes, options.column_list())) return std::move(*table);
   Table table;
   read_text(bytes, options.column_list(), table);
   return table;

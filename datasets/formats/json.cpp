@@ -36,16 +36,10 @@ bool may_be_empty_image(const JsonValue& entry) {
          std::ranges::all_of(entry.members, &JsonValue::is_scalar);
 }
 
-bool is_row_number(const std::string& key) {
+bool is_index_key(const std::string& key) {
+  if (key.starts_with('(')) return true;
   return key.find_first_not_of("0123456789") == std::string::npos &&
          (key.size() == 1 || key[0] != '0');
-}
-
-// They are large, and say nothing about which boxes suppress each other.
-bool is_passed_over(std::string_view key) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {"segmentation", "segments", "mask", "masks", "keypoints", "landmarks", "points"});
-  return std::ranges::count(kKeys, key) > 0;
 }
 
 // The parser takes one value at a time from a stream, which is how it can read JSON Lines.
@@ -228,10 +222,11 @@ class Events final : public Json::json_sax_t {
     if (object.parts.size() > 1 || !(is_whole_file() || is_one_record)) {
       // pandas' orient="index" has a record under each row's number. Other keys go by depth.
       const bool is_index =
-          object.groups == 0 && std::ranges::all_of(object.parts, is_row_number, &Open::Part::key);
-      const std::string name = is_index ? "" : fmt::format("{}{}", kKey, open_.size());
-      for (const auto& [key, first, end] : object.parts)
-        rows_.fill(name, {.text = key}, first, end);
+          object.groups == 0 && std::ranges::all_of(object.parts, is_index_key, &Open::Part::key);
+      for (const auto& [key, first, end] : object.parts) {
+        is_index ? rows_.add_index(key, first)
+                 : rows_.fill(fmt::format("{}{}", kKey, open_.size()), {.text = key}, first, end);
+      }
     }
     return is_one_record ? Found::record : Found::group;
   }

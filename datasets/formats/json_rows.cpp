@@ -4,6 +4,7 @@
 #include <array>
 
 #include "datasets/columns/fields.hpp"
+#include "datasets/formats/printout.hpp"
 #include "datasets/formats/text_table.hpp"
 #include "datasets/input_error.hpp"
 
@@ -41,6 +42,12 @@ bool has_cocos_keys(const std::vector<Column>& columns) {
 }
 
 }  // namespace
+
+bool is_passed_over(std::string_view key) {
+  constexpr auto kKeys = std::to_array<std::string_view>(
+      {"segmentation", "segments", "mask", "masks", "keypoints", "landmarks", "points"});
+  return std::ranges::count(kKeys, key) > 0;
+}
 
 // The member that holds the numbers of one box, or of many.
 const JsonValue* JsonRows::list_of_box(const JsonValue& object, bool of_many) const {
@@ -105,8 +112,7 @@ bool JsonRows::add_columns(const JsonValue& object) {
   for (std::size_t row = 0; row < rows; ++row) {
     if (boxes != nullptr) add_box(boxes->key, boxes->members[row]);
     for (const JsonValue* values : columns) add_value(values->key, values->members[row]);
-    if (leader.kind == Kind::object)
-      fill("", {.text = leader.members[row].key}, size(), size() + 1);
+    if (leader.kind == Kind::object) add_index(leader.members[row].key, size());
     table_.end_row();
   }
   for (const JsonValue& member : object.members) {
@@ -130,7 +136,12 @@ bool JsonRows::add_split_frame(const JsonValue& object) {
       refuse("row {} has not one value for each column", size());
     for (std::size_t i = 0; i < names.size(); ++i) record.members[i].key = names[i].text;
     if (member("index") != end && row < member("index")->members.size()) {
-      record.members.push_back(member("index")->members[row]);
+      const JsonValue& index = member("index")->members[row];
+      if (index.is_scalar()) record.members.push_back(index);
+      for (std::size_t level = 0; level < index.members.size(); ++level) {
+        record.members.push_back(index.members[level]);
+        record.members.back().key = name_of_level(level);
+      }
     }
     add_record(record);
   }
@@ -164,6 +175,14 @@ void JsonRows::add_lists_beside(const JsonValue& object, std::size_t first) {
       refuse("{} has {} values, but there are {} boxes", excerpt(list.key), list.members.size(),
              size() - first);
     }
+  }
+}
+
+void JsonRows::add_index(const std::string& key, std::size_t row) {
+  if (!key.starts_with('(')) return fill("", {.text = key}, row, row + 1);
+  const Cells levels = printed_values(key);
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    fill(name_of_level(level), {.text = levels[level]}, row, row + 1);
   }
 }
 

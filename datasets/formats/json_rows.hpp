@@ -21,6 +21,9 @@ struct JsonValue {
   bool is_scalar() const { return kind == Kind::literal || kind == Kind::string; }
 };
 
+// Masks and keypoints are large, and say nothing about which boxes suppress each other.
+bool is_passed_over(std::string_view key);
+
 class JsonRows {
  public:
   explicit JsonRows(const ColumnList& given) : given_(given) {}
@@ -43,6 +46,9 @@ class JsonRows {
 
   // Gives these rows a cell, unless they have one of that name.
   void fill(const std::string& name, const JsonValue& value, std::size_t first, std::size_t end);
+
+  // Gives a row its key in a pandas index. Each level of "(0, 1)" becomes a column.
+  void add_index(const std::string& key, std::size_t row);
 
   Table finish() &&;
 

@@ -109,6 +109,8 @@ void NpyReader::parse_header(const std::string& header) {
   for (std::sregex_iterator size(sizes.begin(), sizes.end(), number), end; size != end; ++size) {
     shape_.push_back(std::stoull(size->str()));
   }
+  // OpenCV's detectors give [1,1,N,7].
+  while (shape_.size() > 3 && shape_[0] == 1) shape_.erase(shape_.begin());
 }
 
 void NpyReader::require_known_type() const {

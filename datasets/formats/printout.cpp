@@ -12,10 +12,10 @@
 namespace nms::datasets {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 constexpr std::size_t kLargestPrintoutMiB = 256;
-constexpr int kDeepestNesting = 16;
+constexpr int kDeepestBrackets = 16;
 
 bool is_annotation(std::string_view keyword) {
   constexpr auto kKeywords = std::to_array<std::string_view>(
@@ -79,13 +79,14 @@ class Parser {
     advance();
   }
 
-  bool at_end() const { return next_.kind == Kind::end; }
+  bool at_end() const { return next_.kind == TokenKind::end; }
 
   Value statement() {
     Value value;
     while (!at_end()) {
-      if (next_.kind == Kind::close) refuse("line {}: a bracket closes, but none is open", line());
-      if (next_.kind != Kind::line_break) {
+      if (next_.kind == TokenKind::close)
+        refuse("line {}: a bracket closes, but none is open", line());
+      if (next_.kind != TokenKind::line_break) {
         take_item(value, 0);
         continue;
       }
@@ -108,9 +109,9 @@ class Parser {
   }
 
   Value bracketed(bool is_call, std::size_t first_line, int depth) {
-    if (depth > kDeepestNesting) refuse("line {}: the brackets are nested too deeply", line());
+    if (depth > kDeepestBrackets) refuse("line {}: the brackets are nested too deeply", line());
     Value value;
-    while (next_.kind != Kind::close) {
+    while (next_.kind != TokenKind::close) {
       if (at_end()) refuse("line {}: a bracket is never closed; is the end missing?", first_line);
       take_item(value, depth);
     }
@@ -125,14 +126,14 @@ class Parser {
   void take_item(Value& value, int depth) {
     const std::size_t first_line = line();
     const Token token = advance();
-    if (token.kind == Kind::word) {
+    if (token.kind == TokenKind::word) {
       take_word(token.text, first_line, value, depth);
-    } else if (token.kind == Kind::quoted) {
+    } else if (token.kind == TokenKind::quoted) {
       value.add_cell(std::string(token.text), first_line);
-    } else if (token.kind == Kind::open || token.kind == Kind::call) {
-      Value inner = bracketed(token.kind == Kind::call, first_line, depth + 1);
+    } else if (token.kind == TokenKind::open || token.kind == TokenKind::call) {
+      Value inner = bracketed(token.kind == TokenKind::call, first_line, depth + 1);
       // As in numpy.float32(0.5).
-      if (token.kind == Kind::call && inner.has_own_cells && inner.rows[0].cells.size() == 1) {
+      if (token.kind == TokenKind::call && inner.has_own_cells && inner.rows[0].cells.size() == 1) {
         value.add_cell(inner.rows[0].cells[0], first_line);
         return;
       }
@@ -140,20 +141,20 @@ class Parser {
         value = {.name = value.name};  // A caption.
       }
       value.add(std::move(inner));
-    } else if (token.kind == Kind::equals && depth == 0) {
+    } else if (token.kind == TokenKind::equals && depth == 0) {
       value = {};  // It was a declaration, as in `float boxes[2][4] =`.
     }
   }
 
   void take_word(std::string_view word, std::size_t word_line, Value& value, int depth) {
     if (word == "...") refuse("line {}: {}", word_line, kCutShort);
-    if (next_.kind == Kind::equals) {
+    if (next_.kind == TokenKind::equals) {
       advance();
       if (!is_annotation(word)) {
         if (depth == 0) value = {.name = std::string(word)};
-      } else if (next_.kind == Kind::open || next_.kind == Kind::call) {
-        bracketed(advance().kind == Kind::call, word_line, depth + 1);
-      } else if (next_.kind != Kind::close) {
+      } else if (next_.kind == TokenKind::open || next_.kind == TokenKind::call) {
+        bracketed(advance().kind == TokenKind::call, word_line, depth + 1);
+      } else if (next_.kind != TokenKind::close) {
         advance();
       }
     } else if (depth == 0 && word.ends_with(':') && value.rows.empty() && names_a_list(word)) {
@@ -164,7 +165,7 @@ class Parser {
   }
 
   Tokens tokens_;
-  Token next_{Kind::end};
+  Token next_{TokenKind::end};
 };
 
 // A title, or code around the values.
@@ -183,14 +184,14 @@ bool is_printout(std::string_view text) {
   int depth = 0;
   int numbers = 0;
   bool has_empty_list = false;
-  Token last{Kind::end};
-  for (Token token = tokens.next(); token.kind != Kind::end;
+  Token last{TokenKind::end};
+  for (Token token = tokens.next(); token.kind != TokenKind::end;
        last = std::exchange(token, tokens.next())) {
-    if (token.kind == Kind::open || token.kind == Kind::call) ++depth;
-    if (token.kind == Kind::close && depth > 0) --depth;
+    if (token.kind == TokenKind::open || token.kind == TokenKind::call) ++depth;
+    if (token.kind == TokenKind::close && depth > 0) --depth;
     has_empty_list |= last.text == "[" && token.text == "]";
-    if (token.kind == Kind::line_break && depth == 0) numbers = 0;
-    if (token.kind == Kind::word && is_number(cell_of(token.text)) && ++numbers == 4) {
+    if (token.kind == TokenKind::line_break && depth == 0) numbers = 0;
+    if (token.kind == TokenKind::word && is_number(cell_of(token.text)) && ++numbers == 4) {
       return depth > 0;
     }
   }

@@ -16,6 +16,12 @@ bool starts_with_bracket(std::string_view text) {
   return first < text.size() && (text[first] == '[' || text.substr(first).starts_with("tensor("));
 }
 
+// As `[]` or `tensor([], size=(0, 4))`. Text that was not understood must not pass for no boxes.
+bool is_empty_printout(std::string_view text) {
+  constexpr std::size_t kLongest = 200;
+  return text.size() <= kLongest && text.find("[]") != std::string_view::npos;
+}
+
 // Blanks also cut names such as "traffic light", so the shortest row shows the true width.
 std::size_t narrowest_row(TableStart start) {
   constexpr int kRowsToLookAt = 200;
@@ -42,7 +48,11 @@ class TextReader {
                            start->header);
     }
     if (in_brackets && (!start || starts_with_bracket(start->header[0]))) {
-      return read_printout(parse_printout(text), {});
+      Printout printout = parse_printout(text);
+      if (printout.rows.empty() && !is_empty_printout(text)) {
+        refuse("it has brackets, but no rows of numbers in them; save the boxes as CSV or JSON");
+      }
+      return read_printout(std::move(printout), {});
     }
     if (!start) start = start_without_header(TextTable(text));
     if (start) read_rows(*start);
@@ -111,6 +121,10 @@ class TextReader {
       authority_ = "the header";
     }
     table_.has_header = !header.empty() && (table_.has_header || table_.rows == 0);
+    // Of several columns without a name, each needs one for --columns.
+    for (std::size_t i = 0; i < header.size() && header[i].empty(); ++i) {
+      if (i > 0 || (header.size() > 1 && header[1].empty())) header[i] = name_of_level(i);
+    }
     header.resize(width);
     // Another file of a folder may have the same columns in another order or spelling.
     std::vector<bool> is_free(table_.listed.size(), true);

@@ -24,6 +24,13 @@ class Sha256 {
     require(EVP_DigestUpdate(context_.get(), items.data(), std::span(items).size_bytes()) == 1);
   }
 
+  template <class Items>
+  void add_column(std::string_view name, const Items& column) {
+    if (column.empty()) return;
+    add(name);
+    add(column);
+  }
+
   std::string finish() {
     std::array<unsigned char, 32> digest{};
     require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
@@ -44,16 +51,11 @@ class Sha256 {
 template <class T>
 std::string input_sha256(const datasets::BoxSet<T>& set) {
   Sha256 hash;
-  const auto add_column = [&](std::string_view name, const auto& column) {
-    if (column.empty()) return;
-    hash.add(name);
-    hash.add(column);
-  };
-  add_column("boxes", set.boxes);
-  add_column("scores", set.scores);
-  add_column("classes", set.classes);
-  add_column("images", set.images);
-  add_column("angles", set.angles);
+  hash.add_column("boxes", set.boxes);
+  hash.add_column("scores", set.scores);
+  hash.add_column("classes", set.classes);
+  hash.add_column("images", set.images);
+  hash.add_column("angles", set.angles);
   return hash.finish();
 }
 

@@ -53,14 +53,21 @@ bool is_one_triple(const Rows& triple, const TestCase& test_case, const OnnxInde
   return false;
 }
 
-// The answer may number the classes in its own way, or give them all 0, but it must not mix them.
-void require_classes_of(const Rows& rows, const Rows& labels, const TestCase& test_case) {
+// The answer gives every box the class 0, its own class, or that class's place among the set's.
+// Only where the classes are names may it number them in its own way.
+void require_classes_of(const Rows& rows, const Rows& labels, const TestCase& test_case,
+                        bool has_class_names) {
   if (test_case.set.classes.empty() || std::ranges::max(labels) == 0) return;
+  Rows classes = test_case.set.classes;
+  std::ranges::sort(classes);
+  classes.erase(std::unique(classes.begin(), classes.end()), classes.end());
   std::map<std::int32_t, std::int32_t> class_of_label;
   std::map<std::int32_t, std::int32_t> label_of_class;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::int32_t own = test_case.set.classes[rows[i]];
-    if (class_of_label.try_emplace(labels[i], own).first->second != own ||
+    const bool is_plausible = has_class_names || labels[i] == own ||
+                              (labels[i] < std::ssize(classes) && classes[labels[i]] == own);
+    if (!is_plausible || class_of_label.try_emplace(labels[i], own).first->second != own ||
         label_of_class.try_emplace(own, labels[i]).first->second != labels[i]) {
       datasets::refuse(
           "--keep: entry {} puts row {} in the class {}, which does not match the set's classes", i,
@@ -71,7 +78,8 @@ void require_classes_of(const Rows& rows, const Rows& labels, const TestCase& te
 
 }  // namespace
 
-Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case, bool is_multi_label) {
+Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case,
+                   const datasets::Names& names, bool is_multi_label) {
   if (!list.is_in_triples || list.rows.empty()) return list.rows;
   const OnnxIndex index(test_case, is_multi_label);
   if (list.rows.size() == 3 && !is_one_triple(list.rows, test_case, index)) return list.rows;
@@ -96,7 +104,7 @@ Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case, boo
     rows.push_back(*row);
     labels.push_back(triple[1]);
   }
-  require_classes_of(rows, labels, test_case);
+  require_classes_of(rows, labels, test_case, !names.classes.empty());
   // ONNX lists class by class, where the contract ranks all the classes of an image together.
   if (is_each_class_in_order) sort_by_rank(ranked, rows);
   return rows;

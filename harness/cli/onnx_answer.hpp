@@ -8,6 +8,7 @@ namespace nms::harness {
 
 // The list's rows as they are or, if it is in triples, the rows that those stand for.
 // Throws std::invalid_argument for a triple that names no row.
-Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case, bool is_multi_label);
+Rows rows_meant_by(const datasets::RowList& list, const TestCase& test_case,
+                   const datasets::Names& names, bool is_multi_label);
 
 }  // namespace nms::harness

@@ -114,7 +114,7 @@ Exit verify(const VerifyOptions& options) {
   require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
   const datasets::RowList list = read_answer(options.keep, options.shared.rule.variant);
   const auto [test_case, names] = load_test_case(options.data, options.shared);
-  Rows answer = rows_meant_by(list, test_case, options.shared.reading.multi_label);
+  Rows answer = rows_meant_by(list, test_case, names, options.shared.reading.multi_label);
   if (options.any_order) sort_by_rank(ranked_rows(test_case), answer);
 
   const Rows right = right_answer(test_case);

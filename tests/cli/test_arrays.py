@@ -24,7 +24,11 @@ REFUSED = [
     (np.zeros((1, 300, 6)), [], "--columns"),
     (np.zeros((1, 8400, 84), np.float16), [], "--head"),
     (TABLE, ["--columns", "x,y,w,h"], "but --columns has 4"),
-    (TABLE[:, [0, 1, 2, 3, 5, 4]], [], "row 0: '0.5' in column class is not a whole number"),
+    (TABLE[:, [0, 1, 2, 3, 5, 4]], [], "--columns x1,y1,x2,y2,class,score"),
+    (np.array([[0, 10, 10, 50, 50], [1, 10, 10, 50, 50]]), [], "--columns image,x1,y1,x2,y2"),
+    (TABLE[:, [0, 1, 2, 3, 5]], [], "--columns x1,y1,x2,y2,class"),
+    (TABLE[:, [4, 0, 1, 2, 3]], [], "--columns score,x1,y1,x2,y2"),
+    (np.array([[7, 0.5, 0.5, 0.25, 0.5]]), [], "--columns yolo"),
     (TABLE, ["--multi-label"], "for a raw YOLO head"),
     (HEAD * 9, ["--head", "yolov8-transposed"], "not a score from 0 to 1"),
     (HEAD, ["--head", "yolov8"], "no room for classes"),
@@ -60,6 +64,8 @@ def test_columns_name_those_of_an_array(bench, order):
 def test_the_first_of_three_axes_is_the_image(bench):
     name = save(bench, "batch.npy", np.array([ROWS, ROWS]))
     assert bench.kept(name, "--columns", "x1,y1,x2,y2,score,class") == [1, 2, 4, 5]
+    name = save(bench, "opencv.npy", np.array([[ROWS]]))
+    assert bench.kept(name, "--columns", "x1,y1,x2,y2,score,class") == [1, 2]
 
 
 def test_an_array_that_looks_like_sizes_is_refused(bench):

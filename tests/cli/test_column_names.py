@@ -82,6 +82,7 @@ def test_a_name_beside_an_id_leaves_the_numbers_as_they_are(bench, save):
         {"timestamp": [0.04, 0.08, 0.08]},
         {"video_time": [0.04, 0.08, 0.08]},
         {"time_offset": [0.04, 0.08, 0.08]},
+        {"elapsed": [0.033, 0.067, 0.067]},
         {"pos_ms": [0, 40, 40]},
         {"patch_x": [0, 512, 512]},
         {"y": ["cat", "dog", "dog"]},
@@ -111,6 +112,18 @@ def test_a_time_for_each_row_is_no_row_id(bench):
 def test_words_in_order_and_names_go_together(bench):
     file = write(bench, "in.csv", "a,b,c,d,e,cam\n0,0,9,9,2,1\n0,0,9,9,1,2\n")
     assert bench.kept(file, "--columns", "x1,y1,x2,y2,score,...,cam=image") == [0, 1]
+
+
+def test_a_file_for_each_row_beside_frames_may_be_a_crop(bench):
+    file = as_csv(bench, same_box(frame=[1, 1, 2], path=["a.jpg", "b.jpg", "c.jpg"]))
+    _, ignoring = offered(bench.refusal("apply", file))
+    assert bench.kept(file, "--columns", ignoring) == [0, 2]
+
+
+def test_the_flags_leave_a_count_within_each_frame_alone(bench):
+    file = as_csv(bench, same_box(i=[0, 1, 0, 1], shot=[1, 1, 2, 2]))
+    assert offered(bench.refusal("apply", file))[0] == "shot=image"
+    assert bench.kept(file, "--columns", "shot=image") == [0, 2]
 
 
 def test_the_flags_keep_what_was_given(bench):

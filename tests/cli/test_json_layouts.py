@@ -109,6 +109,36 @@ def test_an_image_without_boxes_keeps_its_number(bench):
     assert [row[-1] for row in rows] == [0, 2]
 
 
+LEVELS = [(frame, row) for frame in [0, 1] for row in range(3)]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"columns": NAMES, "index": LEVELS, "data": ROWS * 2},
+        dict(zip(map(str, LEVELS), RECORDS * 2, strict=True)),
+        {name: dict(zip(map(str, LEVELS), it * 2, strict=True)) for name, it in COLUMNS.items()},
+        f",,{CORNERS}\n" + "".join(",".join(map(str, [*it, *ROWS[it[1]]])) + "\n" for it in LEVELS),
+    ],
+)
+def test_the_levels_of_a_pandas_index_are_columns(bench, value):
+    name = save(bench, value)
+    assert "--columns level_0=image to read" in bench.refusal("apply", name)
+    assert bench.kept(name, "--columns", "level_0=image") == [1, 2, 4, 5]
+
+
+@pytest.mark.parametrize("copies", [1, 200])
+@pytest.mark.parametrize("as_cell", [lambda box: dict(zip(NAMES, box, strict=False)), list])
+def test_one_cell_of_a_table_may_hold_the_box(bench, as_cell, copies):
+    header = "class,confidence,xyxy\n" if as_cell is list else "class,confidence,box\n"
+    text = "".join(f'{label},{score},"{as_cell(box)}"\n' for *box, score, label in ROWS)
+    assert rows_read(bench, save(bench, header + text * copies)) == ROWS * copies
+
+
+def test_a_table_with_lists_that_are_no_boxes_is_not_an_empty_set(bench):
+    bench.refusal("apply", save(bench, "frame,where,score\n" + '0,"[0, 0, 10, 10]",0.9\n' * 3000))
+
+
 def test_keys_that_group_the_records_must_be_named(bench):
     name = save(bench, {"b.jpg": RECORDS, "a.jpg": RECORDS})
     assert "--columns key1=image" in bench.refusal("apply", name)

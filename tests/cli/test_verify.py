@@ -82,6 +82,7 @@ def test_onnxs_answer_counts_boxes_within_each_image_and_lists_class_by_class(ve
     verify(table, saved(numpy.array(right[:-1])), status=1)
     mixed = verify(table, saved(numpy.array([[0, 5, 2], *right[1:]])), status=2)
     assert "does not match the set's classes" in mixed.stderr
+    verify(table, saved(numpy.array([[i, 1 - label, box] for i, label, box in right])), status=2)
     verify(table, saved(numpy.array([right[1], right[0], *right[2:]])), status=1)
 
 

@@ -1,0 +1,85 @@
+#include "datasets/formats/box_cells.hpp"
+
+#include <algorithm>
+
+#include "datasets/columns/fields.hpp"
+#include "datasets/formats/json_rows.hpp"
+#include "datasets/formats/printout.hpp"
+#include "datasets/formats/table_start.hpp"
+#include "datasets/input_error.hpp"
+
+namespace nms::datasets {
+namespace {
+
+bool is_in_brackets(const std::string& cell) {
+  return cell.size() > 1 && cell.find_first_of("[({") == 0 &&
+         cell.find_last_of("])}") == cell.size() - 1;
+}
+
+// {'x1': 0, ...} is printed as a key, a colon and a value for each member.
+JsonValue box_in(const std::string& cell, const std::string& name) {
+  const Cells values = printed_values(cell);
+  const bool has_keys = cell.starts_with('{');
+  JsonValue box{has_keys ? JsonValue::Kind::object : JsonValue::Kind::list, name};
+  for (std::size_t i = has_keys ? 2 : 0; i < values.size(); i += has_keys ? 3 : 1) {
+    box.members.push_back({.key = has_keys ? values[i - 2] : "", .text = values[i]});
+  }
+  return box;
+}
+
+struct BoxCellStart : TableStart {
+  std::size_t box_column;
+};
+
+std::optional<BoxCellStart> find_box_cells(TextTable text, const ColumnList& given) {
+  constexpr int kLinesToLookAt = 5;
+  for (int lines = 0; lines < kLinesToLookAt && !text.at_end(); ++lines) {
+    const TextTable line = text.take_line();
+    if (line.rest().size() >= kMaxColumns) break;
+    for (const char separator : {',', ';', '\t'}) {
+      Cells header;
+      TextTable(line).next(separator, header);
+      const auto box = std::ranges::find_if(header, [](const std::string& name) {
+        return meaning_of(name) && meaning_of(name)->field == Field::boxes;
+      });
+      if (box == header.end() || given.missing_for_a_box(header).empty()) continue;
+      const std::size_t column = box - header.begin();
+      Cells first;
+      TextTable rows = text;
+      if (next_row(rows, separator, first) && column < first.size() &&
+          is_in_brackets(first[column])) {
+        return BoxCellStart{{text, separator, header}, column};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Table> read_box_cells(std::string_view text, const ColumnList& given) {
+  std::optional<BoxCellStart> start = find_box_cells(TextTable(text), given);
+  if (!start) return std::nullopt;
+  const Cells& header = start->header;
+  JsonRows rows(given);
+  for (Cells cells; next_row(start->rows, start->separator, cells);) {
+    if (cells == header) continue;
+    if (cells.size() > header.size()) {
+      refuse("line {} has {} cells, but the header has {}", start->rows.line(), cells.size(),
+             header.size());
+    }
+    cells.resize(header.size());
+    JsonValue record{JsonValue::Kind::object};
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (i == start->box_column) {
+        record.members.push_back(box_in(cells[i], header[i]));
+      } else if (!is_passed_over(header[i])) {
+        record.members.push_back({.key = header[i], .text = cells[i]});
+      }
+    }
+    rows.add_record(record);
+  }
+  return std::move(rows).finish();
+}
+
+}  // namespace nms::datasets
