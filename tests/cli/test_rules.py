@@ -92,7 +92,7 @@ def test_any_order_lets_a_near_tie_fall_either_way(bench):
     ("arguments", "warning"),
     [
         ("--rule rotated,fast --data steps.csv", "rotated rule is left out: --data has no set"),
-        ("--rule greedy,fast --data steps.csv --algo cpu-tuned", "fast rule is left out: no meth"),
+        ("--rule greedy,fast --data steps.csv --algo cpu-cluster", "fast rule is left out: no meth"),
         ("--rule rotated,fast --data -", "can be read only once"),
     ],
 )
@@ -181,7 +181,7 @@ def test_negative_scores_are_refused_where_scores_decay(bench, rule):
         ("apply steps.csv --rule rotated", "angle"),
         ("apply steps.csv --rule matrix --sigma 0", "above 0"),
         ("apply steps.csv --sigma 1", "sigma has no meaning under the greedy rule"),
-        ("apply steps.csv --rule fast --algo cpu-tuned", "follows only the greedy rule"),
+        ("apply steps.csv --rule fast --algo cpu-cluster", "follows only the greedy rule"),
         ("apply steps.csv --rule diou --overlap opencv", "OpenCV's overlap has no meaning"),
         ("apply crossed.csv --rule rotated --radians --degrees", "excludes"),
         ("run --rule fast --degrees", "an angle's unit or direction has no meaning"),

@@ -202,7 +202,7 @@ def test_soft_nms_compiles(tensors):
         (nms, {"rule": "soft"}, "choose from greedy, soft-linear"),
         (nms, {"sigma": 1}, "sigma has no meaning under the greedy rule"),
         (nms, {"rule": "rotated"}, r"boxes must have the shape \[N, 5\]"),
-        (nms, {"rule": "fast", "algorithm": "cpu-tuned"}, "follows only the greedy rule"),
+        (nms, {"rule": "fast", "algorithm": "cpu-cluster"}, "follows only the greedy rule"),
         (nms, {"rule": "rotated", "like": "ultralytics"}, "Fast NMS on ProbIoU"),
         (nms, {"rule": "rotated", "radians": True, "degrees": True}, "both radians and degrees"),
         (soft_nms, {"like": "onnx"}, "onnx has no soft-gaussian rule"),
