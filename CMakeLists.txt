@@ -8,6 +8,7 @@ option(NMS_BENCH_BINDINGS "Build the Python package; needs nanobind" OFF)
 option(NMS_BENCH_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(NMS_BENCH_UNITY "Compile each folder of the harness and the tests as one file" ON)
 option(NMS_BENCH_ALL_GPUS "With no GPU present, build for sm_80 as well as sm_90" ON)
+option(NMS_BENCH_SANITIZE "Build the library and the readers with AddressSanitizer and UBSan" OFF)
 option(NMS_BENCH_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -43,6 +44,14 @@ if(NMS_BENCH_HARNESS)
   add_subdirectory(reports)
   add_subdirectory(harness)
   add_subdirectory(examples)
+endif()
+
+if(NMS_BENCH_SANITIZE)
+  foreach(target nms_algorithms nms_datasets)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+    target_link_options(${target} INTERFACE -fsanitize=address,undefined)
+  endforeach()
 endif()
 
 if(NMS_BENCH_BINDINGS)

@@ -26,12 +26,6 @@ add_test(NAME cpu COMMAND nms-cpu-tests ~[outside] WORKING_DIRECTORY ${PROJECT_S
 add_test(NAME outside COMMAND nms-cpu-tests [outside] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(outside PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
 
-# For scripts/test-sanitizers.
-add_executable(nms-sanitized-tests EXCLUDE_FROM_ALL
-  methods/extremes.cpp methods/variants.cpp unit/cpu_methods.cpp unit/cpu_tuned.cpp unit/edges.cpp unit/readers.cpp)
-target_link_libraries(nms-sanitized-tests PRIVATE nms_test_support hwy::hwy OpenMP::OpenMP_CXX)
-compile_by_folder(nms-sanitized-tests)
-
 add_executable(nms-checker-tests
   checker/conform.cpp checker/faulty_ports.cpp checker/ports.cpp checker/verify.cpp
   unit/cpu_methods.cpp)

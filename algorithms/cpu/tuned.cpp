@@ -143,7 +143,7 @@ class Tuned {
     const Scratch scratch = scratch_at(places.begin);
     RankedRow<T>* ranked = buffers_.ranked + places.begin;
     bool* kept = buffers_.kept + places.begin;
-    std::fill_n(kept, places.size(), false);  // A mark stays true for longer tries.
+    std::fill_n(kept, places.size(), false);  // A row kept in one try stays kept in the next.
 
     // A try for max-out may well fail, so it is made only on a small share of the rows.
     const auto worth_trying = [&](double ranks) {

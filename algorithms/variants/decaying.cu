@@ -36,6 +36,8 @@ class DecayThenOrder {
     call.workspace.device = arena.rest();
     if (call.rule.variant.kind == RuleKind::matrix) {
       launch_cooperative<Matrix<T>>(call, blocks_for(count), new_scores);
+    } else if (call.rule.pair.formula == Formula::wide_quotient) {
+      launch_cooperative<Soft<T, std::is_same_v<T, float>>>(call, blocks_for(count), new_scores);
     } else {
       launch_cooperative<Soft<T>>(call, blocks_for(count), new_scores);
     }

@@ -15,8 +15,15 @@ NMS_HOST_DEVICE inline T counted_iou(const PairTest<T, kPlain>& pair, const Box<
                                      const Box<T>& b) {
   if (!pair.may_conflict(a, b)) return 0;
   const T iou = areas_of(a, b, [&](T low, T high) { return pair.side(low, high); }).iou();
-  if (!kPlain && pair.formula == Formula::wide_quotient) return pair.exceeded_by(a, b) ? iou : 0;
   return iou > pair.threshold ? iou : 0;
+}
+
+// The same for Soft-NMS, in which OpenCV's overlap compares with the threshold in float64.
+template <class T>
+NMS_HOST_DEVICE inline T soft_iou(const PairTest<T>& pair, const Box<T>& a, const Box<T>& b) {
+  if (pair.formula != Formula::wide_quotient) return counted_iou(pair, a, b);
+  if (!pair.conflict(a, b)) return 0;
+  return areas_of(a, b, [&](T low, T high) { return pair.side(low, high); }).iou();
 }
 
 // Soft-NMS multiplies a score by exp(-log decay) for each box that is picked before it.

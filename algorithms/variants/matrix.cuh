@@ -29,7 +29,7 @@ class Matrix : public Rescoring<T> {
     };
     for_each_box([&](const Entry<T>& box, int /*row*/) {
       T largest = 0;
-      this->for_each_neighbour(box, rule, [&](int other, T iou) {
+      this->template for_each_neighbour<false>(box, rule, [&](int other, T iou) {
         if (other < box.rank) largest = greater(largest, iou);
       });
       largest = warp_reduce(largest, cg::greater<T>());
@@ -38,7 +38,7 @@ class Matrix : public Rescoring<T> {
     grid_barrier();
     for_each_box([&](const Entry<T>& box, int row) {
       double least = matrix_key(rule.variant, 0, 0);
-      this->for_each_neighbour(box, rule, [&](int other, T iou) {
+      this->template for_each_neighbour<false>(box, rule, [&](int other, T iou) {
         if (other < box.rank) least = lesser(least, matrix_key(rule.variant, iou, largest_[other]));
       });
       const double factor = matrix_factor(rule.variant, warp_reduce(least, cg::less<double>()));

@@ -8,6 +8,11 @@
 
 namespace nms::cuda::tuned {
 
+template <bool kWide, class T>
+__device__ T iou_of(const PairTest<T>& pair, const Box<T>& a, const Box<T>& b) {
+  return kWide ? soft_iou(pair, a, b) : counted_iou(pair, a, b);
+}
+
 template <class T>
 class Rescoring : public RankedIndex<T, false> {
  public:
@@ -35,7 +40,7 @@ class Rescoring : public RankedIndex<T, false> {
   }
 
   // The whole warp calls this. visit(rank, iou) comes on some lane, once for each box that counts.
-  template <class Visit>
+  template <bool kWide, class Visit>
   __device__ void for_each_neighbour(const Entry<T>& query, const Rule& rule, Visit visit) const {
     RunWalker<T, false> walker(index_, query.box, query.group, lane());
     for (bool searches = true;;) {
@@ -50,7 +55,7 @@ class Rescoring : public RankedIndex<T, false> {
                                         from_lane(purpose.y, owner),
                                         from_lane<int>(purpose.takes_all_below, owner) != 0};
             if (!is_real || other.rank == query.rank || !(other.group == query.group)) return;
-            const T iou = counted_iou(rule.pair, other.box, query.box);
+            const T iou = iou_of<kWide>(rule.pair, other.box, query.box);
             if (iou > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
               visit(other.rank, iou);
           });

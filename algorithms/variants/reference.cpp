@@ -169,7 +169,7 @@ class VariantReference {
                      }));
       const Box<T> picked = next++->box;
       for (Candidate<T>& other : Rows(next, end)) {
-        const T iou = counted_iou(rule_.pair, picked, other.box);
+        const T iou = soft_iou(rule_.pair, picked, other.box);
         if (iou == 0) continue;
         other.note += soft_log_decay(rule_.variant, iou);
         other.score = decayed(rule_.variant, call_.input.scores[other.row], std::exp(-other.note));

@@ -40,7 +40,8 @@ class LogDecay {
   unsigned long long units_ = 0;
 };
 
-template <class T>
+// kWide is for OpenCV's overlap, whose float64 test would slow all other calls by 5 to 10%.
+template <class T, bool kWide = false>
 class Soft : public Rescoring<T> {
   using Base = Rescoring<T>;
   using Base::graph_, Base::index_, Base::new_scores_;
@@ -93,7 +94,7 @@ class Soft : public Rescoring<T> {
     return {rank == kNoRank ? 0 : static_cast<const volatile T*>(bounds_)[rank], rank};
   }
 
-  // A candidate of 0 or less beats none that is undecided.
+  // A score of 0 or less means decided, and never beats an undecided box.
   __device__ bool beats(const Rule& rule, Candidate a, Candidate b) const {
     if (a.score != b.score || a.score <= 0) return a.score > b.score;
     return rule.row_at(graph_.rows[a.rank], graph_.count) <
@@ -138,7 +139,8 @@ class Soft : public Rescoring<T> {
   }
 
   // Makes one pick at a time, for as long as a pick decays many boxes. In the parallel phase each
-  // of those would read all the others again. Picked and dropped boxes leave kUndecided.
+  // of those would read all the others again. Picked and dropped boxes both become kDropped, so the
+  // next index leaves them out.
   __device__ void pick_sequentially(const BoxInput<T>& input, const Rule& rule,
                                     int idle_turns) const {
     const int most_credit = max(idle_turns, kMaxSavedTurns) * kDecayedPerTurn;
@@ -149,7 +151,7 @@ class Soft : public Rescoring<T> {
         const Entry<T> box = index_.entry_at(position);
         Candidate own = candidate_of(box.rank);
         if (own.score == 0) return;
-        const T iou = box.group == picked.group ? counted_iou(rule.pair, picked.box, box.box) : 0;
+        const T iou = box.group == picked.group ? iou_of<kWide>(rule.pair, picked.box, box.box) : 0;
         if (box.rank == picked.rank) {
           bounds_[box.rank] = own.score = 0;
         } else if (iou > 0) {
@@ -191,11 +193,13 @@ class Soft : public Rescoring<T> {
   __device__ void try_to_pick(const BoxInput<T>& input, const Rule& rule, Candidate own) const {
     LogDecay log_decay = lane() == 0 ? log_decays_[own.rank] : LogDecay();
     Candidate best{0, kNoRank};
-    this->for_each_neighbour(this->entry_of(input, rule, own.rank), rule, [&](int other, T iou) {
-      const Candidate candidate = candidate_of(other);
-      if (candidate.score < 0) log_decay.add(soft_log_decay(rule.variant, iou));
-      if (beats(rule, candidate, best)) best = candidate;
-    });
+    this->template for_each_neighbour<kWide>(this->entry_of(input, rule, own.rank), rule,
+                                             [&](int other, T iou) {
+                                               const Candidate candidate = candidate_of(other);
+                                               if (candidate.score < 0)
+                                                 log_decay.add(soft_log_decay(rule.variant, iou));
+                                               if (beats(rule, candidate, best)) best = candidate;
+                                             });
     best = warp_reduce(best, [&](Candidate a, Candidate b) { return beats(rule, a, b) ? a : b; });
     log_decay.add_across_warp();
     if (lane() == 0) {
@@ -207,8 +211,8 @@ class Soft : public Rescoring<T> {
     __syncwarp();
   }
 
-  // By rank, as are the next two. An undecided rank's score is at most this. One that dataflow has
-  // picked has it negated, and any other has 0.
+  // By rank, as are the next two. Above 0, it bounds an undecided box's score from above. Below 0,
+  // the parallel phase has picked the box. At 0, the box is dropped or was picked in a turn.
   T* bounds_;
   LogDecay* log_decays_;  // From the picks that were made in turn.
   int* awaited_;

@@ -16,15 +16,39 @@ bool is_in_brackets(const std::string& cell) {
          cell.find_last_of("])}") == cell.size() - 1;
 }
 
-// {'x1': 0, ...} is printed as a key, a colon and a value for each member.
-JsonValue box_in(const std::string& cell, const std::string& name) {
-  const Cells values = printed_values(cell);
-  const bool has_keys = cell.starts_with('{');
+// A list, or a dictionary with or without quotes around its keys.
+JsonValue box_in(std::string cell, const std::string& name, std::size_t line) {
+  if (!is_in_brackets(cell)) refuse("line {}: {} is no list or dictionary", line, excerpt(cell));
+  const bool has_keys = cell.find(':') != std::string::npos;
+  std::ranges::replace(cell, ':', ',');
+  const Cells values = printed_values(cell, line);
   JsonValue box{has_keys ? JsonValue::Kind::object : JsonValue::Kind::list, name};
-  for (std::size_t i = has_keys ? 2 : 0; i < values.size(); i += has_keys ? 3 : 1) {
-    box.members.push_back({.key = has_keys ? values[i - 2] : "", .text = values[i]});
+  for (std::size_t i = has_keys ? 1 : 0; i < values.size(); i += has_keys ? 2 : 1) {
+    box.members.push_back({.key = has_keys ? values[i - 1] : "", .text = values[i]});
   }
   return box;
+}
+
+// The next record that is no empty row and no comment, without its empty last cells.
+bool next_record(TextTable& text, char separator, Cells& cells) {
+  while (text.next(separator, cells)) {
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    if (!cells.empty() &&
+        (!cells[0].starts_with('#') || std::ranges::any_of(cells, is_in_brackets)))
+      return true;
+  }
+  return false;
+}
+
+// As after sorting the file's lines.
+void require_no_box_above(TextTable text, int lines, char separator, std::size_t column) {
+  Cells cells;
+  for (int line = 1; line <= lines; ++line) {
+    text.take_line().next(separator, cells);
+    if (column < cells.size() && is_in_brackets(cells[column])) {
+      refuse("line {} holds a box, but the header comes after it", line);
+    }
+  }
 }
 
 struct BoxCellStart : TableStart {
@@ -33,12 +57,15 @@ struct BoxCellStart : TableStart {
 
 std::optional<BoxCellStart> find_box_cells(TextTable text, const ColumnList& given) {
   constexpr int kLinesToLookAt = 5;
+  const TextTable whole = text;
   for (int lines = 0; lines < kLinesToLookAt && !text.at_end(); ++lines) {
     const TextTable line = text.take_line();
     if (line.rest().size() >= kMaxColumns) break;
     for (const char separator : {',', ';', '\t'}) {
       Cells header;
-      TextTable(line).next(separator, header);
+      TextTable names = line;
+      next_record(names, separator, header);
+      if (header.size() < 2) continue;  // Under another separator, x,y,w,h reads as the name xywh.
       const auto box = std::ranges::find_if(header, [](const std::string& name) {
         return meaning_of(name) && meaning_of(name)->field == Field::boxes;
       });
@@ -46,8 +73,9 @@ std::optional<BoxCellStart> find_box_cells(TextTable text, const ColumnList& giv
       const std::size_t column = box - header.begin();
       Cells first;
       TextTable rows = text;
-      if (next_row(rows, separator, first) && column < first.size() &&
+      if (next_record(rows, separator, first) && column < first.size() &&
           is_in_brackets(first[column])) {
+        require_no_box_above(whole, lines, separator, column);
         return BoxCellStart{{text, separator, header}, column};
       }
     }
@@ -62,7 +90,7 @@ std::optional<Table> read_box_cells(std::string_view text, const ColumnList& giv
   if (!start) return std::nullopt;
   const Cells& header = start->header;
   JsonRows rows(given);
-  for (Cells cells; next_row(start->rows, start->separator, cells);) {
+  for (Cells cells; next_record(start->rows, start->separator, cells);) {
     if (cells == header) continue;
     if (cells.size() > header.size()) {
       refuse("line {} has {} cells, but the header has {}", start->rows.line(), cells.size(),
@@ -72,7 +100,7 @@ std::optional<Table> read_box_cells(std::string_view text, const ColumnList& giv
     JsonValue record{JsonValue::Kind::object};
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (i == start->box_column) {
-        record.members.push_back(box_in(cells[i], header[i]));
+        record.members.push_back(box_in(cells[i], header[i], start->rows.line()));
       } else if (!is_passed_over(header[i])) {
         record.members.push_back({.key = header[i], .text = cells[i]});
       }

@@ -223,9 +223,9 @@ Printout parse_printout(std::string_view text, std::size_t line) {
   return printout;
 }
 
-Cells printed_values(std::string_view text) {
+Cells printed_values(std::string_view text, std::size_t line) {
   Cells values;
-  for (Parser parser(text, 1); !parser.at_end();) {
+  for (Parser parser(text, line); !parser.at_end();) {
     const Cells cells = parser.statement().cells();
     values.insert(values.end(), cells.begin(), cells.end());
   }

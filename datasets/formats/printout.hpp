@@ -27,6 +27,6 @@ bool is_printout(std::string_view text);
 Printout parse_printout(std::string_view text, std::size_t line = 1);
 
 // Every value in the text's brackets, in order.
-Cells printed_values(std::string_view text);
+Cells printed_values(std::string_view text, std::size_t line = 1);
 
 }  // namespace nms::datasets

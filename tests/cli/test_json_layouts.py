@@ -135,6 +135,13 @@ def test_one_cell_of_a_table_may_hold_the_box(bench, as_cell, copies):
     assert rows_read(bench, save(bench, header + text * copies)) == ROWS * copies
 
 
+def test_no_row_with_its_box_in_one_cell_is_lost(bench):
+    rows = ['a,"{""x1"":0,""y1"":0,""x2"":9,""y2"":9}",2', '#,"{x1: 0, y1: 0, x2: 9, y2: 9}",1']
+    assert bench.kept(save(bench, "\n".join(["label,box,score,,", *rows]))) == [0, 1]
+    misplaced = save(bench, "\n".join([rows[0], "label,box,score", rows[1]]))
+    assert "the header comes after it" in bench.refusal("apply", misplaced)
+
+
 def test_a_table_with_lists_that_are_no_boxes_is_not_an_empty_set(bench):
     bench.refusal("apply", save(bench, "frame,where,score\n" + '0,"[0, 0, 10, 10]",0.9\n' * 3000))
 

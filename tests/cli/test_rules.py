@@ -92,7 +92,10 @@ def test_any_order_lets_a_near_tie_fall_either_way(bench):
     ("arguments", "warning"),
     [
         ("--rule rotated,fast --data steps.csv", "rotated rule is left out: --data has no set"),
-        ("--rule greedy,fast --data steps.csv --algo cpu-cluster", "fast rule is left out: no meth"),
+        (
+            "--rule greedy,fast --data steps.csv --algo cpu-cluster",
+            "fast rule is left out: no meth",
+        ),
         ("--rule rotated,fast --data -", "can be read only once"),
     ],
 )

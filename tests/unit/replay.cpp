@@ -86,7 +86,7 @@ TEST_CASE("a parameter or convention without meaning is refused") {
   const Set<float> axis_aligned = generated("uniform", 3);
   CHECK_THROWS_AS(suppress(axis_aligned.view(), with({RuleKind::rotated})), std::invalid_argument);
   CHECK_THROWS_AS(suppress(turned(axis_aligned, 9, random).view()), std::invalid_argument);
-  CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), axis_aligned, with({RuleKind::fast})),
+  CHECK_THROWS_AS(solve(find_algorithm("cpu-cluster"), axis_aligned, with({RuleKind::fast})),
                   std::invalid_argument);
 }
 

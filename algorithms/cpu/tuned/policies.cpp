@@ -5,7 +5,9 @@
 // The formulas, and the order in which a box's decays are added up, are the reference's. So the
 // answers are the reference's bit for bit.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <stdexcept>
 
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
@@ -181,12 +183,12 @@ void decay_soft(Team team, const RankedGroup<T>& group, const RuleContext<T>& co
       continue;
     }
     unpicked.hide(best.rank);
-    if (!(score >= context.least_score)) continue;  // Under the floor, it is NaN.
+    if (!(score >= context.least_score)) continue;  // Also for NaN, which is under the floor.
     keep(group, context, {score, best.rank});
     ++kept;
     const Box<T> picked = unpicked.box(best.rank);
     unpicked.for_each(picked, [&](std::int32_t rank, const Box<T>& box) HWY_ATTR {
-      decays[rank] += soft_log_decay(variant, counted_iou(group.pair, picked, box));
+      decays[rank] += soft_log_decay(variant, soft_iou(group.pair, picked, box));
     });
   }
 }
@@ -241,7 +243,7 @@ void apply_policy(Team team, const RankedGroup<T>& group, const RuleContext<T>& 
     case RuleKind::matrix:
       return decay_matrix(team, group, context, scratch);
     case RuleKind::greedy:
-      return suppress_by_tree(team, group, scratch);
+      throw std::logic_error("the greedy rule has strategies of its own");
   }
 }
 

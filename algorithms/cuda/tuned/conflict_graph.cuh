@@ -51,7 +51,7 @@ struct ConflictGraph : Ranks {
 
   int list_slots;
   int* lists;
-  unsigned* undecided_bits;  // A word for every 32 ranks.
+  unsigned* undecided_bits;  // A mask for each word of ranks.
 };
 
 // A Refinement is a second test, for rules such as DIoU, on the pairs that pass the IoU test. Plain

@@ -7,7 +7,7 @@
 
 namespace nms::cuda::tuned {
 
-// Each has a word for every 32 ranks.
+// Each has a mask for every word of 32 ranks.
 struct RankBits {
   static RankBits take(Arena& arena, int count) {
     const int words = ceil_div(count, kWarp);

@@ -107,7 +107,7 @@ class PollSet {
   int first_;
   int next_;
   int end_;
-  unsigned entries_[kPolledPerLane];  // A blocker's rank, then the lane that lists it.
+  unsigned entries_[kPolledPerLane];  // A blocker's rank x 32 + the lane that lists it.
 };
 
 // Polls until every rank of the word that has a list is decided, or until some list is exhausted. A
@@ -122,7 +122,8 @@ __device__ inline RankMasks follow_lists(const ConflictGraph& graph, int first,
 
   // Slot 0 repeats the best blocker and was just checked, so it is skipped. An overflowed list may
   // hold that blocker nowhere else, so there it is polled too.
-  PollSet poll_set(graph, first, has_list(state) && state != kOverflowed, graph.list_length(state));
+  const int first_slot = has_list(state) && state != kOverflowed ? 1 : 0;
+  PollSet poll_set(graph, first, first_slot, graph.list_length(state));
   for (unsigned undecided = ballot(has_list(state));;) {
     const auto polled = poll_set.poll(undecided);
     const unsigned blockers = poll_set.blockers_in_word();

@@ -20,7 +20,7 @@ class Tile {
 
   // kResolvingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
-    Slots slots[kTurns];  // In each turn a thread has one earlier box: those that it may suppress.
+    Slots slots[kTurns];  // For each turn, the slots that this thread's box may suppress.
     Box<T> cores[kHeld];
     load_cores(0, cores);
     load_own_boxes(top_k);
@@ -85,7 +85,7 @@ class Tile {
   }
 
   __device__ void load_own_boxes(int top_k) const {
-    // These warps have no table to fill.
+    // The last warps do this, while the first ones fill the strip tables.
     const int slot = (kThreads - 1 - thread_in_block()) ^ (kWarp - 1);
     if (slot < kGroupBuckets) shared().of_group[slot] = {};
     if (slot >= kTileRanks) return;
@@ -138,7 +138,7 @@ class Tile {
       near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
       if (near == 0 || core.x1 > core.x2) continue;
       slots[turn] = near;
-      turns_ |= 1U << turn;
+      pending_turns_ |= 1U << turn;
       most = max(most, __popcll(near));
     }
     return most;
@@ -159,7 +159,7 @@ class Tile {
     }
     slots[turn] = conflicts;
     if (rank >= first()) shared().blockers[rank - first()] = conflicts;
-    if (rank >= first() || conflicts == 0) turns_ ^= 1U << turn;
+    if (rank >= first() || conflicts == 0) pending_turns_ ^= 1U << turn;
   }
 
   // In a pile, most slots are dropped by the first boxes. Polling after each turn finds that out,
@@ -169,7 +169,7 @@ class Tile {
     for (int done = 0; done * kThreads < end();) {
       done = is_piled ? done + 1 : kTurns;
       const unsigned tested = (1U << done) - 1;
-      for (unsigned left = turns_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
+      for (unsigned left = pending_turns_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
         test_turn(slots, take_bit(left), alive);
       }
       if (done * kThreads >= end()) return;
@@ -192,12 +192,11 @@ class Tile {
     __syncthreads();
   }
 
-  // Drops the slots that the kept boxes of these turns suppress; returns those of the undecided
-  // ones.
+  // Drops the slots that a kept box blocks, and returns those that an undecided box blocks.
   __device__ Slots apply_masks(const Slots* slots, unsigned turns) {
     Slots dropped = 0;
     Slots waiting = 0;
-    for (turns &= turns_; turns != 0;) {
+    for (turns &= pending_turns_; turns != 0;) {
       const int turn = take_bit(turns);
       const RankMasks masks = shared().seen[rank_in(turn) / kWarp];
       const Slots conflicts = slots[turn];
@@ -205,7 +204,7 @@ class Tile {
       if (has_bit(masks.undecided, lane())) {
         waiting |= conflicts;
       } else {
-        turns_ ^= 1U << turn;
+        pending_turns_ ^= 1U << turn;
       }
     }
     shared().dropped.add(dropped);
@@ -235,7 +234,7 @@ class Tile {
   __device__ void follow_masks(const Slots* slots, unsigned* kept) {
     // The first round polls nothing, so that the boxes without blockers are known at once.
     Slots waiting = 0;
-    for (unsigned turns = turns_; turns != 0;) waiting |= slots[take_bit(turns)];
+    for (unsigned turns = pending_turns_; turns != 0;) waiting |= slots[take_bit(turns)];
     while (true) {
       shared().waiting.add(waiting);
       const bool waits = __syncthreads_or(waiting != 0);
@@ -249,7 +248,8 @@ class Tile {
   const TileState<T>& tiles_;
   const PairTest<T, kPlain>& pair_;
   bool polls_ = true;
-  unsigned turns_ = 0;  // Those whose box has slots and is not known to be decided.
+  // A bit for each turn whose box is undecided and may block a slot.
+  unsigned pending_turns_ = 0;
 };
 
 }  // namespace nms::cuda::tuned

@@ -1,5 +1,5 @@
 // The path for a few thousand rows: sort by counting, then one block decides each tile of ranks and
-// writes its rows. It takes one grid barrier and no index.
+// writes its rows. It needs no index and one grid barrier, or more under max_per_class.
 #pragma once
 
 #include "algorithms/cuda/tuned/class_cap.cuh"
