@@ -49,7 +49,8 @@ endif()
 if(NMS_BENCH_SANITIZE)
   foreach(target nms_algorithms nms_datasets)
     target_compile_options(${target} PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+      "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fsanitize=address,undefined;-fno-sanitize-recover=all>"
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>) # It then misfires inside <regex>.
     target_link_options(${target} INTERFACE -fsanitize=address,undefined)
   endforeach()
 endif()
