@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "algorithms/pair_test.hpp"
 #include "datasets/columns/box_columns.hpp"
 #include "datasets/columns/precision.hpp"
 #include "datasets/columns/unused_columns.hpp"
@@ -45,7 +46,8 @@ std::size_t count_flipped_copies(const BoxColumns& boxes) {
     if (x1 <= x2 && y1 <= y2) {
       ordinary.insert({x1, y1, x2, y2});
     } else if (!std::isnan(x1 + y1 + x2 + y2)) {
-      repaired.push_back({std::min(x1, x2), std::min(y1, y2), std::max(x1, x2), std::max(y1, y2)});
+      const Box<double> box = with_ordered_corners<double>({x1, y1, x2, y2});
+      repaired.push_back({box.x1, box.y1, box.x2, box.y2});
     }
   }
   return std::ranges::count_if(repaired, [&](const auto& box) { return ordinary.contains(box); });

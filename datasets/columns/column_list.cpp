@@ -94,11 +94,15 @@ const ColumnList::Renaming* ColumnList::renaming_of(std::string_view name) const
   return found;
 }
 
+std::string ColumnList::word_for(const std::string& name) const {
+  const Renaming* renaming = renaming_of(name);
+  return renaming != nullptr ? renaming->word : name;
+}
+
 std::vector<std::string_view> ColumnList::missing_for_a_box(const Cells& names) const {
   Claims claims;
   for (const std::string& name : names) {
-    const Renaming* renaming = renaming_of(name);
-    const std::string& word = renaming != nullptr ? renaming->word : name;
+    const std::string word = word_for(name);
     claims.add(word, meaning_of(word));
   }
   return claims.missing();

@@ -30,6 +30,9 @@ struct ColumnList {
   // The renaming of a column, whatever its letter case and punctuation.
   const Renaming* renaming_of(std::string_view name) const;
 
+  // What a column is read as: its renaming's word, or else its own name.
+  std::string word_for(const std::string& name) const;
+
   // The fields that these names lack for a box, once they are renamed.
   std::vector<std::string_view> missing_for_a_box(const Cells& names) const;
 

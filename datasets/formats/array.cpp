@@ -28,15 +28,16 @@ Table read_rows(const NpyReader& array, std::uint64_t bytes, const ColumnList& g
   const std::size_t wanted = given.words.empty() ? kWidestSuggestion : given.words.size();
   for (std::size_t i = 0; i < std::min(width, wanted); ++i)
     table.listed[i].numbers.resize(table.rows);
+  const bool may_be_head = given.words.empty() && (shape.size() == 3 || width > 6);
   HeadHints heads(array);
   array.read_items([&](std::size_t index, double value) {
     if (index % width < wanted) table.listed[index % width].numbers[index / width] = value;
-    heads.see(index, value);
+    if (may_be_head) heads.see(index, value);
   });
   add_batch_axis(table, batch);
   // A head has three axes, and may have any number of channels but 4.
   table.usual = shape.size() == 2 ? Usual::corners : Usual::corners_alone;
-  if (shape.size() == 3 || width > 6) table.other_readings = heads.advice();
+  if (may_be_head) table.other_readings = heads.advice();
   return table;
 }
 

@@ -100,11 +100,12 @@ Table read_table(std::string_view bytes, const ReadOptions& options) {
   }
   if (bytes.starts_with(kZipMagic)) return read_npz(bytes, options);
   require_no_head_options(options);
-  if (starts_as_json_objects(bytes)) return read_json(bytes, options.column_list());
+  const ColumnList given = options.column_list();
+  if (starts_as_json_objects(bytes)) return read_json(bytes, given);
   require_no_line_before_json(bytes);
-  if (auto table = read_box_cells(bytes, options.column_list())) return std::move(*table);
+  if (auto table = read_box_cells(bytes, given)) return std::move(*table);
   Table table;
-  read_text(bytes, options.column_list(), table);
+  read_text(bytes, given, table);
   return table;
 }
 
@@ -114,10 +115,10 @@ Table read_file(const fs::path& path, const ReadOptions& options) {
     require_no_head_options(options);
     table = read_folder(path, options.column_list());
   } else {
-    // An archive whose start is damaged must not pass for text.
-    const auto read = path.extension() == ".npz" ? read_npz : read_table;
     table = with_bytes(path, [&](std::string_view bytes) {
-      return (bytes.starts_with(kNpyMagic) ? read_table : read)(bytes, options);
+      // An archive whose start is damaged must not pass for text.
+      const bool is_archive = path.extension() == ".npz" && !bytes.starts_with(kNpyMagic);
+      return is_archive ? read_npz(bytes, options) : read_table(bytes, options);
     });
   }
   add_side_file(table, "score", "--scores", options.scores);

@@ -207,8 +207,10 @@ class Events final : public Json::json_sax_t {
   std::optional<Found> end_object(const Open& object) {
     const bool is_record = rows_.is_record(object.value);
     if (object.parts.empty()) {
-      if (is_record) rows_.add_record(object.value);
-      if (is_record) return Found::record;
+      if (is_record) {
+        rows_.add_record(object.value);
+        return Found::record;
+      }
       return rows_.add_columns(object.value) ? std::optional(Found::group) : std::nullopt;
     }
     if (is_record) {

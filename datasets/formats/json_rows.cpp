@@ -88,8 +88,7 @@ bool JsonRows::add_columns(const JsonValue& object) {
   if (add_split_frame(object)) return true;
   const JsonValue* boxes = list_of_box(object, true);
   const auto is_coordinates = [&](const JsonValue& member) {
-    const auto* renaming = given_.renaming_of(member.key);
-    const auto field = field_named(renaming != nullptr ? renaming->word : member.key);
+    const auto field = field_named(given_.word_for(member.key));
     return !member.is_scalar() && field && is_coordinate(*field);
   };
   if (boxes == nullptr && !given_.missing_for_a_box(keys_of(object, false)).empty()) return false;

@@ -18,7 +18,7 @@ template <class T>
 struct Sets {
   datasets::LoadedAs<T> axis_aligned;
   std::optional<datasets::LoadedAs<T>> rotated;
-  std::optional<datasets::LoadedAs<T>> unshifted{};  // `axis-aligned` before a class shift.
+  std::optional<datasets::LoadedAs<T>> unshifted{};  // `axis_aligned` before a class shift.
 };
 
 // Among several rules, the rotated one is passed over on a set without angles. The classes are
