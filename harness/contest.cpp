@@ -10,7 +10,7 @@ namespace {
 using reports::Result;
 using reports::Status;
 
-// Runs a step of a contender that is still in the contest; an exception ends its part.
+// Runs a step unless the contender is already out. An exception sets its status and reason.
 template <class Step>
 void attempt(Result& result, const std::string& when, Step step) {
   if (result.status != Status::ok) return;

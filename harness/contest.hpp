@@ -1,3 +1,4 @@
+// The benchmark loop for one input: check, time, and check again.
 #pragma once
 
 #include <span>
@@ -8,8 +9,8 @@
 
 namespace nms::harness {
 
-// Checks each contender, times those that were right, interleaved, and checks them again.
-// Gives one result for each, in order.
+// Checks each contender, times the correct ones with their samples interleaved, and checks those
+// again. Returns one result per contender, in order.
 std::vector<reports::Result> run_contest(const reports::Task& task,
                                          std::span<const Contender> contenders, Sampler& sampler);
 

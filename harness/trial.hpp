@@ -1,4 +1,4 @@
-// What the harness needs of an implementation. Nothing here knows the kind of problem.
+// The interface through which the harness checks and times an implementation, for boxes or edges.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace nms::harness {
 
-// The message of either becomes the result's reason. Any other exception makes it `failed`.
+// Either exception's message becomes the result's reason. Any other exception marks it `failed`.
 class Skipped : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -25,12 +25,12 @@ class WrongAnswer : public std::runtime_error {
 struct Trial {
   std::shared_ptr<Backend> backend{};
   std::function<void()> call{};              // The timed part, complete after backend->wait().
-  std::function<void()> poison{};            // Overwrites all that a call may have left behind.
+  std::function<void()> poison{};            // Fills the output and workspace with garbage.
   std::function<reports::Answer()> check{};  // Judges the last call; throws WrongAnswer.
   std::uint64_t workspace_bytes = 0;
 
-  // For a call through an interpreter, whose memory cannot be poisoned and whose branches should
-  // not be forgotten: this untimed step takes the place of both.
+  // Optional untimed step for calls through an interpreter. It replaces both poison(), which cannot
+  // reach the interpreter's memory, and the scrambling of the branch predictor.
   std::function<void()> make_ready{};
 };
 

@@ -1,7 +1,7 @@
-// cpu-cluster: Cluster-NMS. Every row starts as a survivor; in each round a row survives unless a
-// higher-ranked survivor of the last round conflicts with it; the fixed point is greedy's answer.
-// Short lists of conflicts from a grid stand for the usual N x N matrix.
-// Cost: one search, then the rows for each round; a chain of N boxes takes about N rounds.
+// cpu-cluster: Cluster-NMS. Every box starts as a survivor. In each round, a box survives unless it
+// conflicts with a higher-ranked survivor of the previous round. The fixed point is the greedy
+// answer. Short per-box lists of conflicts, found with a grid, replace the usual N x N matrix.
+// Cost: one grid search per box, then one pass per round. A chain of N boxes takes about N rounds.
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -67,7 +67,7 @@ class Cluster {
     }
   }
 
-  // Whether a sorted list, now `size` long, has `cap` entries like the next.
+  // Whether the next entry would exceed `cap`, in a list that keeps alike entries together.
   template <class IsAlike>
   static bool is_past(std::int32_t cap, std::int32_t size, IsAlike is_alike) {
     return cap == 0 || (size >= cap && is_alike(size - cap));
@@ -81,7 +81,7 @@ class Cluster {
     return hash_cell(hash_group(groups_[rank]), cell) & (buckets_ - 1);
   }
 
-  // Each bucket lists its ranks in order.
+  // Counting sort by grid bucket. Ranks ascend within a bucket, so a search can stop early.
   void index() {
     std::fill_n(bucket_starts_, buckets_ + 1, 0);
     for (Rank rank = 0; rank < count_; ++rank) {
@@ -97,7 +97,7 @@ class Cluster {
     }
   }
 
-  // Whether is_final(blocker) holds for some higher rank that conflicts with this one.
+  // Calls is_final on each higher-ranked box that conflicts with `rank`, until it returns true.
   template <class IsFinal>
   bool search(Rank rank, IsFinal is_final) const {
     const auto ends = [&](Rank other) {
@@ -147,7 +147,7 @@ class Cluster {
     }
   }
 
-  // A full list may lack some blockers.
+  // A full list may have been cut short, so the grid is searched again.
   bool is_suppressed(Rank rank) const {
     const auto survived = [&](Rank blocker) { return survives_[blocker]; };
     const std::span list(lists_ + list_starts_[rank], lists_ + list_starts_[rank + 1]);
@@ -155,7 +155,7 @@ class Cluster {
            (list.size() == kListSlots && search(rank, survived));
   }
 
-  // Up to the first rank that a round changes, no later round changes anything.
+  // Ranks up to the first one that a round changes are final, so later rounds skip them.
   void iterate() {
     std::fill_n(survives_, count_, true);
     for (Rank first = 0; first < count_; ++first) {

@@ -1,4 +1,4 @@
-// The interface behind which every edge method stands.
+// The interface that every edge NMS method implements.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@ namespace nms {
 // Throws std::invalid_argument, naming the parameter.
 void validate(const EdgeRule& rule);
 
-// A checked call, as a method receives it. The grid may be empty.
+// The validated arguments that a method receives. The grid may be empty.
 template <class T>
 struct EdgeCall {
   Planes<T> planes;
@@ -35,15 +35,15 @@ struct EdgeMethod {
   EdgeImplementation<double> f64{};
 };
 
-// Bundles a class template that has the three as static functions.
+// Builds a method from a class template with EdgeImplementation's members as static functions.
 template <template <class> class Steps>
 EdgeMethod make_edge_method() {
   return {{Steps<float>::fill_maps, Steps<float>::fill_list, Steps<float>::list_workspace_size},
           {Steps<double>::fill_maps, Steps<double>::fill_list, Steps<double>::list_workspace_size}};
 }
 
-// The functions throw std::invalid_argument for a bad call and DeviceError for a failed one. A GPU
-// method's answer is complete when `stream` has drained. All memory must live until then.
+// Invalid arguments throw std::invalid_argument, and device failures throw DeviceError. GPU methods
+// are asynchronous: all memory must stay valid until the work on `stream` is complete.
 struct EdgeAlgorithm {
   std::string name;
   Device device = Device::cpu;

@@ -1,5 +1,5 @@
-// edge-cpu-tuned: decides a vector of samples at once, and stops at the first step that none of
-// them passes. Cost: one pass over the magnitudes, and over the gradient where they are strong.
+// edge-cpu-tuned: tests a SIMD vector of samples at a time, and exits early once every lane fails.
+// Cost: one pass over the magnitudes. The gradient is read only where they pass the threshold.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -24,7 +24,7 @@ struct MapWriter {
   EdgeMaps<T> maps;
   std::int64_t written = 0;
 
-  // The border is written as the gaps between the rows' insides.
+  // Fills the gap up to `index` with "no edge". This is how the border gets written.
   void skip_to(std::int64_t index) {
     std::fill(maps.x + written, maps.x + index, no_edge<T>().x);
     std::fill(maps.y + written, maps.y + index, no_edge<T>().y);
@@ -64,7 +64,7 @@ struct ListWriter {
   }
 };
 
-// The inside of a row must hold a vector. Its last one steps back, and repeats some lanes.
+// Each row's interior must be at least one vector wide. Its last vector overlaps the previous one.
 template <class D, class T, class Writer>
 Writer scan_rows(D d, const Planes<T> planes, const EdgeTest<T> test, Writer writer) {
   const auto lanes = static_cast<std::int32_t>(hn::Lanes(d));

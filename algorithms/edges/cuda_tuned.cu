@@ -1,5 +1,5 @@
-// edge-cuda-tuned: no shared memory and no barrier. A thread takes a patch of samples, and issues
-// all its loads before it uses one, which keeps the memory busy.
+// edge-cuda-tuned: uses no shared memory and no barriers. Each thread handles a patch of samples,
+// and issues all of its loads up front to hide memory latency.
 // Cost: one pass over the planes and the output.
 #include "algorithms/edges/gpu_steps.cuh"
 
@@ -7,12 +7,12 @@ namespace nms::edges {
 namespace {
 
 constexpr int kWarp = 32;
-constexpr int kWarps = 4;  // A block's warps lie below one another, and share rows through L1.
+constexpr int kWarps = 4;  // A block's warps are stacked vertically, and share rows through L1.
 constexpr int kThreads = kWarp * kWarps;
 constexpr int kPackRows = 2;
 constexpr int kColumnRows = 4;
 
-// A thread's samples: kLanes side by side, in kRows rows.
+// Each thread's patch is kLanes samples wide and kRows samples high.
 template <int kLanes, int kRows>
 struct Patches : Tiling<kWarp * kLanes, kWarps * kRows> {
   __device__ static int2 own_corner(Grid grid) {
@@ -32,7 +32,7 @@ __device__ Pack<T, kPackLanes<T>> load_pack(const T* from) {
   return copy_bits<Pack<T, kPackLanes<T>>>(__ldg(reinterpret_cast<const uint4*>(from)));
 }
 
-// Picks among values, since an index known only at run time would move them out of registers.
+// Uses selects, because indexing an array at run time would spill it to local memory.
 template <class T>
 struct NeighboursInRegisters {
   T above_left, above, above_right, left, right, below_left, below, below_right;
@@ -49,7 +49,7 @@ struct NeighboursInRegisters {
   }
 };
 
-// For a step of 1 and rows of whole, aligned packs.
+// The fast path. It needs a step of 1, and rows that consist of whole, aligned 16-byte packs.
 template <class T, class Sink>
 __global__ void __launch_bounds__(kThreads)
     decide_packs(Planes<T> planes, EdgeTest<T> test, Sink sink) {
@@ -58,8 +58,8 @@ __global__ void __launch_bounds__(kThreads)
   const int2 corner = PackPatches<T>::own_corner(grid);
   if (corner.x >= grid.width || corner.y >= grid.height) return;
 
-  // Load the patch's magnitudes and a frame around them. Where the frame leaves the grid it
-  // repeats samples, which only the border would use.
+  // Load the patch's magnitudes with a one-sample halo. Outside the grid the halo is clamped, which
+  // is safe because only border samples would use it.
   T m[kPackRows + 2][kLanes + 2];
 #pragma unroll
   for (int row = 0; row < kPackRows + 2; ++row) {
@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// For any step, width and alignment. The neighbours come through the caches.
+// The general path, for any step, width and alignment. It relies on the caches for neighbours.
 template <class T, class Sink>
 __global__ void __launch_bounds__(kThreads)
     decide_columns(Planes<T> planes, EdgeTest<T> test, Sink sink) {

@@ -1,5 +1,5 @@
-// EdgeTest on a vector of samples in one row: the same steps in the same order, so the same bits.
-// Compiled for each target.
+// The SIMD version of EdgeTest, for consecutive samples of one row. It does the same operations in
+// the same order, so its results are bit-identical. Compiled once per SIMD target.
 #if defined(NMS_EDGE_TEST_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_EDGE_TEST_INL
 #undef NMS_EDGE_TEST_INL
@@ -16,14 +16,14 @@ namespace nms::edges::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Only the lanes in `found` mean anything.
+// x, y and strength are valid only in the lanes set in `found`.
 template <class D>
 struct EdgeLanes {
   hn::Mask<D> found;
   hn::Vec<D> x, y, strength;
 };
 
-// For the samples from (x, y) on, which must all be inside the border.
+// Tests one vector of samples starting at (x, y). None of them may lie in the border.
 template <class D, class T>
 HWY_INLINE EdgeLanes<D> decide_lanes(D d, const EdgeTest<T>& test, const Planes<T>& planes,
                                      std::int32_t x, std::int32_t y) {

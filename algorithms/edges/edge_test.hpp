@@ -1,4 +1,4 @@
-// What becomes of one sample, on every device. docs/edges.md states the rule.
+// The edge test for one sample, shared by the CPU and the GPU. docs/edges.md states the rule.
 #pragma once
 
 #include <cmath>
@@ -9,7 +9,7 @@
 
 namespace nms {
 
-// The quiet NaN with no sign and no payload. Devices differ in the NaNs that they compute.
+// "No edge" is one fixed quiet NaN, because computed NaNs have different bits on different devices.
 template <class T>
 NMS_HOST_DEVICE inline Edge<T> no_edge() {
   using Bits = typename Scalar<T>::Bits;
@@ -22,7 +22,7 @@ NMS_HOST_DEVICE inline bool is_edge(const Edge<T>& edge) {
   return is_finite(edge.x);
 }
 
-// The eighth of the circle that a gradient points into.
+// The octant that a gradient points into.
 struct Heading {
   bool horizontal;
   bool leftward;
@@ -35,7 +35,7 @@ struct Neighbours {
   T axis_ahead, diagonal_ahead, axis_behind, diagonal_behind;
 };
 
-// Finds them `across` items to the side and `down` items below a magnitude.
+// Reads the neighbours at offsets of `across` items horizontally and `down` items vertically.
 template <class T, class Offset>
 struct NeighboursInMemory {
   const T* centre;
@@ -50,7 +50,7 @@ struct NeighboursInMemory {
   }
 };
 
-// A valid rule in one precision.
+// A validated EdgeRule, converted to precision T.
 template <class T>
 struct EdgeTest {
   static constexpr T kFlat = static_cast<T>(1e-6);
@@ -62,17 +62,17 @@ struct EdgeTest {
         step(rule.step),
         reach(static_cast<T>(rule.step) * kRootOfTwo) {}
 
-  // The neighbours of such a sample are on the grid, since the step is at most the border.
+  // Whether a sample is clear of the border. Its neighbours then exist, because step <= border.
   NMS_HOST_DEVICE bool is_inside(Grid grid, std::int32_t x, std::int32_t y) const {
     return x >= border && x < grid.width - border && y >= border && y < grid.height - border;
   }
 
-  // Whether the rest is worth reading.
+  // The cheap first test, which needs neither the gradient nor the neighbours.
   NMS_HOST_DEVICE bool admits(Grid grid, std::int32_t x, std::int32_t y, T magnitude) const {
     return is_inside(grid, x, y) && magnitude > threshold;
   }
 
-  // For an admitted sample. `neighbours_along` maps a Heading to its Neighbours.
+  // Tests a sample that passed admits(). `neighbours_along` maps a Heading to its Neighbours.
   template <class NeighboursAlong>
   NMS_HOST_DEVICE Edge<T> decide(std::int32_t x, std::int32_t y, T ix, T iy, T magnitude,
                                  const NeighboursAlong& neighbours_along) const {
@@ -90,7 +90,7 @@ struct EdgeTest {
         magnitude >= ahead && magnitude >= behind && (magnitude > ahead || magnitude > behind);
     if (!is_peak) return no_edge<T>();
 
-    // The parabola through the three has its top at `shift` spacings along the gradient.
+    // Fit a parabola through the three magnitudes. It peaks `shift` spacings along the gradient.
     const T rise = magnitude - behind;
     const T fall = magnitude - ahead;
     const T half_tilt = rounded_product<T>(0.5, rise - fall);
@@ -103,7 +103,7 @@ struct EdgeTest {
                        static_cast<T>(y) + rounded_product(scale, iy),
                        magnitude + rounded_product(rounded_product<T>(0.5, half_tilt), shift)};
 
-    // A non-finite value that was read has either failed the peak test or spread to the edge.
+    // A non-finite input has either failed the peak test or propagated into `edge`.
     const bool is_sound = std::fabs(distance) <= reach && is_finite(edge.x) && is_finite(edge.y) &&
                           is_finite(edge.strength);
     return is_sound ? edge : no_edge<T>();
@@ -114,7 +114,7 @@ struct EdgeTest {
     return {planes.magnitude + index, step, std::int64_t{step} * planes.grid.width};
   }
 
-  // For any sample of the grid.
+  // The complete test, for any sample of the grid.
   NMS_HOST_DEVICE Edge<T> edge_at(const Planes<T>& planes, std::int32_t x, std::int32_t y) const {
     const std::int64_t i = planes.grid.index_of(x, y);
     if (!admits(planes.grid, x, y, planes.magnitude[i])) return no_edge<T>();

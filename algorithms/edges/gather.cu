@@ -1,5 +1,5 @@
-// Turns marks into the list: count each chunk's, sum the counts, and decide the marked samples
-// again in their places. That moves less memory than keeping every sample's edge would.
+// Compacts per-sample edge marks into a list: count the marks per chunk, prefix-sum the counts, and
+// recompute each marked edge at its output position. That moves less memory than storing all edges.
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
@@ -12,7 +12,7 @@ constexpr int kThreads = 256;
 constexpr int kChunk = kThreads * kPackBytes;
 constexpr int kSumThreads = 1024;
 
-// Bit i stands for the thread's sample i.
+// Loads this thread's 16 marks as a bit mask.
 __device__ unsigned own_marks(const std::uint8_t* marks) {
   using Bytes = Pack<std::uint8_t, kPackBytes>;
   const Bytes bytes =
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads) count_marks(MarkedSamples marked) {
   if (threadIdx.x == 0) marked.starts[blockIdx.x] = count;
 }
 
-// One block replaces each count with the sum of those before it.
+// An in-place exclusive scan of the counts, by a single block.
 __global__ void __launch_bounds__(kSumThreads)
     sum_counts(MarkedSamples marked, std::int64_t* total) {
   using Scan = cub::BlockScan<int, kSumThreads, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ typename Scan::TempStorage storage;
   __shared__ std::uint16_t offsets[kChunk];
 
-  // Line the marked samples up, so that no thread idles on an unmarked one.
+  // Compact the marked samples first, so that no thread idles on an unmarked one.
   unsigned bits = own_marks(marked.marks);
   int place = 0;
   int count = 0;
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kThreads)
   for (; bits != 0; bits &= bits - 1) offsets[place++] = threadIdx.x * kPackBytes + __ffs(bits) - 1;
   __syncthreads();
 
-  // One 64-bit division a chunk finds its first sample; the others lie within 32 bits of that row.
+  // Only the chunk's first sample needs a 64-bit division. The rest are 32-bit offsets from it.
   const std::int64_t first = std::int64_t{kChunk} * blockIdx.x;
   const int first_y = static_cast<int>(first / planes.grid.width);
   const int first_x = static_cast<int>(first - planes.grid.index_of(0, first_y));

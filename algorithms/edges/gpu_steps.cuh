@@ -1,5 +1,5 @@
-// What the GPU methods share. A kernel hands its decisions to a sink, so that it serves both the
-// maps and the list.
+// Code shared by the GPU edge methods. Kernels write their results through a sink, so that one
+// kernel can produce either the dense maps or the list.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +21,8 @@ inline bool is_pack_aligned(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer) % kPackBytes == 0;
 }
 
-// A sink takes kLanes samples at once, from an index that is a multiple of kLanes. For more than
-// one, it must say that it takes packs.
+// A sink's put() stores kLanes samples at an index that is a multiple of kLanes. Callers may use
+// kLanes > 1 only if takes_packs() is true.
 template <class T>
 struct MapSink {
   EdgeMaps<T> maps;
@@ -43,7 +43,7 @@ struct MapSink {
   }
 
  private:
-  // Marked as streaming, so that the cache keeps the magnitudes that the next rows read again.
+  // Streaming stores leave the cache to the magnitudes, which the next rows read again.
   template <int kLanes>
   __device__ static void store(T* to, Pack<T, kLanes> pack) {
     if constexpr (kLanes == 1) {
@@ -69,20 +69,20 @@ struct MarkSink {
   }
 };
 
-// The workspace of a list. Marks are counted and gathered a chunk at a time.
+// The workspace for list output. Marks are counted and gathered one chunk at a time.
 struct MarkedSamples {
   MarkedSamples(Arena& arena, Grid grid);
 
-  // Lists the edges of a call whose every sample has been marked.
+  // Writes the list. A kernel must already have filled `marks` through a MarkSink.
   template <class T>
   void gather(const EdgeCall<T>& call, EdgeList<T> list) const;
 
   int chunks;
   std::uint8_t* marks;
-  std::int64_t* starts;  // Of each chunk's edges in the list.
+  std::int64_t* starts;  // Where each chunk's edges start in the list.
 };
 
-// Makes a method of a class whose launch(call, sink) decides every sample of a grid that has some.
+// Builds an edge method from Kernels::launch(call, sink), which tests all of a non-empty grid.
 template <class Kernels>
 struct OnGpu {
   template <class T>
@@ -108,7 +108,7 @@ struct OnGpu {
   };
 };
 
-// One block a tile, numbered row after row: a grid's second dimension has too low a limit.
+// One block per tile. The launch is one-dimensional, because the limit on gridDim.y is too low.
 template <int kWidth, int kHeight>
 struct Tiling {
   static unsigned blocks(Grid grid) {

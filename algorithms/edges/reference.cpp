@@ -1,4 +1,4 @@
-// edge-reference: decides one sample after another. Plain enough to check by eye.
+// edge-reference: tests one sample at a time. The other edge methods are checked against it.
 #include "algorithms/edges/algorithm.hpp"
 
 namespace nms {

@@ -10,8 +10,8 @@ constexpr int kTile = 8;
 constexpr int kThreads = kTile * kTile;
 using Tiles = Tiling<kTile, kTile>;
 
-// The halo is as wide as the step, up to a tile. Past that it holds the tiles a step away.
-// Returns how far from the tile's corner a row or column of shared memory lies.
+// Maps a row or column of shared memory to its offset from the tile's corner. The halo is `step`
+// wide, up to one tile. For a larger step, the halo holds the tiles that lie `step` away.
 __device__ int offset_of(int place, int halo, int step) {
   if (place < halo) return place - step;
   return place < halo + kTile ? place - halo : place - 2 * halo + step;
@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kThreads)
   // Load. Threads off the grid help too, and all reach the barrier.
   ix[threadIdx.x] = is_on_grid ? planes.ix[grid.index_of(x, y)] : 0;
   iy[threadIdx.x] = is_on_grid ? planes.iy[grid.index_of(x, y)] : 0;
-  const int step = min(test.step, kLongestGridSide);  // A longer one leaves no sample inside.
+  const int step = min(test.step, kLongestGridSide);  // A larger step is all border anyway.
   const int halo = min(step, kTile);
   const int side = kTile + 2 * halo;
   for (int i = threadIdx.x; i < side * side; i += kThreads) {

@@ -1,4 +1,4 @@
-// The types of edge NMS: all that a data set needs to know of it.
+// The input and output types of edge NMS. Data sets need only this header.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace nms {
 inline constexpr std::int32_t kLongestGridSide = 1 << 24;  // float32 holds every row and column.
 inline constexpr std::int64_t kMaxGridSamples = std::int64_t{1} << 36;  // One launch covers them.
 
-// Samples lie row after row, with no padding. x is the column and y the row.
+// Samples are row-major, with no padding. x is the column and y the row.
 struct Grid {
   std::int32_t width = 0;
   std::int32_t height = 0;
@@ -49,8 +49,8 @@ struct EdgeMaps {
   T* y = nullptr;
 };
 
-// The compact output, in the order of the samples. `count` gets the number of all edges, of which
-// the first `capacity` are written.
+// The compact output, in row-major order. `count` receives the total number of edges, but only the
+// first `capacity` edges are written.
 template <class T>
 struct EdgeList {
   Edge<T>* edges = nullptr;

@@ -1,4 +1,4 @@
-// A device as the harness drives it, so that checking and timing are written once for all.
+// Abstracts the CPU and the GPU, so that checking and timing are written once for both.
 #pragma once
 
 #include <cstddef>
@@ -29,10 +29,10 @@ class Backend {
   // Evicts the device's caches, and waits.
   virtual void flush_caches() = 0;
 
-  // Runs `call` between two device events. A device without them runs nothing.
+  // Times `call` with device events. On the CPU it returns nothing and does not run `call`.
   virtual std::optional<double> event_us(const std::function<void()>& call) = 0;
 
-  // Adds what it knows of the hardware.
+  // Fills in this device's part of the machine description.
   virtual void describe(reports::Machine& machine) = 0;
 };
 

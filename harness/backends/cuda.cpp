@@ -12,7 +12,7 @@ namespace {
 
 using cuda::check;
 
-// The runtime only knows which CUDA version the driver supports, not the driver's own.
+// The CUDA runtime reports the driver's CUDA version, but not the driver's own version.
 std::optional<std::string> driver_version() {
   std::string line;
   std::getline(std::ifstream("/proc/driver/nvidia/version"), line);

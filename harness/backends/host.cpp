@@ -22,7 +22,7 @@ std::string cpu_fact(std::string_view name) {
   return "";
 }
 
-// Arm gives only numbers, but a comparison must still tell its models apart.
+// Arm reports no model name. Its numeric ids still let `compare` tell machines apart.
 std::string cpu_model() {
   if (std::string name = cpu_fact("model name"); !name.empty()) return name;
   const std::string part = cpu_fact("CPU part");
@@ -51,7 +51,7 @@ class HostBackend final : public Backend {
   }
   void wait() override {}
 
-  // Line by line, because a large memset may bypass the caches.
+  // Touches each cache line, because a large memset may bypass the caches.
   void flush_caches() override {
     sweep_.resize(2 * largest_cache_bytes());
     for (std::size_t i = 0; i < sweep_.size(); i += kCacheLine) ++sweep_[i];

@@ -1,3 +1,4 @@
+// The factories behind make_backend().
 #pragma once
 
 #include "harness/backends/backend.hpp"

@@ -40,7 +40,7 @@ std::vector<bool> passes_filters(const BoxInput<T>& input, const TypedRule<T>& r
   return passes;
 }
 
-// A strict order also rules out repeats.
+// Checks that the rows exist, pass the filters and are strictly ordered, which rules out repeats.
 template <class T>
 std::optional<std::string> fault_in_list(const BoxInput<T>& input, TieOrder ties,
                                          const std::vector<bool>& passes, Rows rows) {
@@ -58,7 +58,7 @@ std::optional<std::string> fault_in_list(const BoxInput<T>& input, TieOrder ties
 }
 
 template <class T>
-std::map<GroupKey, BoxTree<T>> plant_trees(const BoxInput<T>& input, const TypedRule<T>& rule,
+std::map<GroupKey, BoxTree<T>> build_trees(const BoxInput<T>& input, const TypedRule<T>& rule,
                                            Rows rows) {
   std::map<GroupKey, std::vector<typename BoxTree<T>::Item>> groups;
   for (const std::int32_t row : rows)
@@ -79,12 +79,12 @@ std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule
 
   std::vector<bool> is_kept(input.count);
   for (const std::int32_t row : rows) is_kept[row] = true;
-  const std::map<GroupKey, BoxTree<T>> trees = plant_trees(input, typed, rows);
+  const std::map<GroupKey, BoxTree<T>> trees = build_trees(input, typed, rows);
   // A suppressor lies within this distance of a box.
   const T reach =
       typed.pair.needs_intersection() && !quirk_in(input, rule) ? typed.pair.pad : INFINITY;
 
-  // The best-ranked misjudged row is where the list first differs from the right one.
+  // Report the best-ranked wrong row, since later errors may only be its consequences.
   std::optional<std::string> fault;
   std::int32_t faulty_row = 0;
   for (std::int32_t row = 0; row < input.count; ++row) {

@@ -1,6 +1,6 @@
-// A complete check that does not compute the answer. Exactly one list is in rank order, holds no
-// conflict, and has a kept, higher-ranked suppressor for every filtered-in row that it lacks: by
-// induction over the ranks, the greedy one.
+// Verifies a greedy NMS answer without computing it. The list must be in rank order and free of
+// conflicts. Every other row that passes the filters must have a kept, higher-ranked suppressor. By
+// induction over the ranks, only the greedy answer meets these conditions.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace nms::harness {
 
-// Why `rows` is not the answer before the caps; nothing if it is.
+// Checks `rows` as the answer before max_per_class and max_out. Returns the reason if it is wrong.
 template <class T>
 std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule,
                                              std::span<const std::int32_t> rows);

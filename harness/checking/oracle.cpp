@@ -14,8 +14,8 @@
 namespace nms::harness {
 namespace {
 
-// The reference tests a row against half of its image's kept rows, on average; 10^10 tests take it
-// under a minute. `kept` is some method's answer: if it is wrong, only this estimate suffers.
+// Whether cpu-reference is fast enough: 10^10 pair tests take it under a minute. On average it
+// tests a row against half of its image's kept rows. A wrong `kept` only skews this estimate.
 template <class T>
 bool suits_reference(const BoxInput<T>& input, const Rule& rule,
                      std::span<const std::int32_t> kept) {

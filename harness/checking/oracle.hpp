@@ -1,4 +1,4 @@
-// Knows the right answer for one set and rule, and judges others by it.
+// Checks answers for one box set and rule, against cpu-reference or by certificate.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +28,8 @@ class Oracle {
   // `set` must outlive the oracle. Automatic means the reference, unless it could take minutes.
   Oracle(const datasets::BoxSet<T>& set, const Rule& rule, CheckBy check_by);
 
-  // Throws WrongAnswer. Until a certificate has proved some method's uncapped answer, it may ask
-  // `solve` for that of the method being judged.
+  // Throws WrongAnswer. The certificate needs an answer without caps, so this may call `solve` to
+  // rerun the method being checked. Once one answer is certified, later ones are compared with it.
   reports::Answer judge(std::span<const std::int32_t> rows, const Solve& solve);
 
  private:

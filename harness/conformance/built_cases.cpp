@@ -1,4 +1,4 @@
-// Cases too large to write out: pairs around a threshold, sizes around a block, and random ones.
+// Generated conformance cases: IoUs near a threshold, sizes near block boundaries, random inputs.
 #include <fmt/format.h>
 
 #include <array>
@@ -26,7 +26,7 @@ Set shuffled(const Set& set, Random& random) {
   return TestCase{set}.with_rows(shuffled_rows(set.size(), random)).set;
 }
 
-// Boxes of up to 100 px in different cells lie apart.
+// Moves a box into a grid cell. Boxes of up to 100 px in different cells never overlap.
 Box<double> in_cell(std::int32_t cell, const Box<double>& box) {
   constexpr int kColumns = 12;
   constexpr int kPitch = 110;
@@ -35,7 +35,7 @@ Box<double> in_cell(std::int32_t cell, const Box<double>& box) {
   return {box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y};
 }
 
-// The second box of each pair is that share of the first. Whole sides make it exact in twentieths.
+// One nested pair per share, with that share as its IoU. Multiples of 0.05 give integer corners.
 Set pairs_at(const std::vector<double>& shares) {
   std::vector<Box<double>> boxes;
   for (std::int32_t pair = 0; pair < std::ssize(shares); ++pair) {
@@ -73,8 +73,8 @@ Set chain_of(std::int32_t count) {
   return ranked_as_listed(boxes);
 }
 
-// Piles whose first boxes come at ranks all the way down, the last included. Few are kept, so a
-// plain loop in Python is quick too.
+// Piles of overlapping boxes. New piles start throughout the ranking, including at the last rank.
+// Few boxes are kept, so even a plain Python loop is quick.
 Set piles_of(std::int32_t count, Random& random) {
   const std::int32_t ranks_per_pile = std::max(count / 120, 4);
   std::vector<Box<double>> boxes;

@@ -18,10 +18,10 @@ namespace nms::harness {
 namespace {
 
 constexpr std::size_t kPrintedKept = 4096;
-constexpr std::size_t kLongestLastWords = 200;
+constexpr std::size_t kMaxLastLineLength = 200;
 
-// This process holds both ends of each pipe, so a dead child raises no SIGPIPE, and it shows in no
-// end of file either, which a grandchild could hold up anyway. So its state is polled.
+// The child's exit is detected by polling waitid(). The pipes cannot signal it: this process holds
+// both ends to avoid SIGPIPE, and a grandchild could keep them open anyway.
 constexpr int kPollMilliseconds = 1;
 
 [[noreturn]] void fail(const char* action) {
@@ -37,7 +37,7 @@ bool read_more(int from, std::string& into) {
 
 std::string last_line_of(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  return std::string(text.substr(text.find_last_of('\n') + 1).substr(0, kLongestLastWords));
+  return std::string(text.substr(text.find_last_of('\n') + 1).substr(0, kMaxLastLineLength));
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ Child::Child(const std::function<void(int, int)>& work) {
   std::fflush(nullptr);
   id_ = fork();
   if (id_ < 0) fail("cannot start a process");
-  setpgid(id_, id_);  // On both sides, whichever runs first.
+  setpgid(id_, id_);  // Parent and child both call this, since either may run first.
   if (id_ > 0) return;
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -88,7 +88,7 @@ Child::End Child::exchange(std::string_view request, std::string& reply,
   printed_.clear();
   while (std::chrono::duration<double>(Clock::now() - start).count() < seconds) {
     if (InterruptWatch::is_interrupted()) throw std::runtime_error("interrupted");
-    // It stays a zombie, so that its number cannot pass to another process before it is killed.
+    // WNOWAIT leaves a zombie, so that the pid cannot be reused before the destructor kills it.
     siginfo_t state{};
     if (waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0) {
       status_ = state.si_code == CLD_EXITED ? state.si_status : -state.si_status;
@@ -110,7 +110,7 @@ Child::End Child::exchange(std::string_view request, std::string& reply,
   return End::timed_out;
 }
 
-Reply Child::fate(End end, double seconds) const {
+Reply Child::failure_reply(End end, double seconds) const {
   using enum Reply::Kind;
   if (end != End::exited) return {hang, {}, fmt::format("gave no answer within {:.3g} s", seconds)};
   const std::string last_line = last_line_of(printed_);

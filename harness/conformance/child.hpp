@@ -1,4 +1,4 @@
-// A forked process that may crash, hang or print without end.
+// Runs the code under test in a forked process, since it may crash, hang or print endlessly.
 #pragma once
 
 #include <sys/types.h>
@@ -16,23 +16,23 @@ namespace nms::harness {
 class Child {
  public:
   // `work` reads requests from one descriptor and replies on the other. Its standard input is
-  // empty, and the end of what it prints is kept for fate().
+  // empty. The tail of what it prints is kept for failure_reply().
   explicit Child(const std::function<void(int requests, int replies)>& work);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
-  ~Child();  // Kills it, with all that it started.
+  ~Child();  // Kills the child and its process group.
 
   enum class End { replied, exited, timed_out };
 
-  // Sends the request, and gathers the reply until `is_enough` says so.
+  // Sends the request, then appends to `reply` until is_enough(), an exit or the timeout.
   End exchange(std::string_view request, std::string& reply, const std::function<bool()>& is_enough,
                double seconds);
 
   bool has_succeeded() const { return status_ == 0; }
   const std::string& printed() const { return printed_; }
 
-  // For an exchange that brought no answer.
-  Reply fate(End end, double seconds) const;
+  // Describes the hang, error or crash after an exchange that brought no answer.
+  Reply failure_reply(End end, double seconds) const;
 
  private:
   class Pipe {
@@ -53,7 +53,7 @@ class Child {
   Pipe replies_;
   Pipe messages_;
   pid_t id_;
-  std::optional<int> status_;  // A signal's number is negated.
+  std::optional<int> status_;  // The exit status, or minus the signal number.
   std::string printed_;
 };
 

@@ -1,3 +1,4 @@
+// Runs an external program on test cases, for `conform --command`.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ using Words = std::vector<std::string>;
 
 constexpr std::string_view kCannotStart = "nms-bench cannot start it: ";
 
-// Quotes and backslashes act as in a shell. Nothing else does.
+// Splits at white space. Quotes and backslashes act as in a shell, but nothing is expanded.
 Words split_words(std::string_view command) {
   Words words;
   bool is_between = true;
@@ -47,8 +48,9 @@ Words split_words(std::string_view command) {
   return words;
 }
 
-// In one pass, since the file's path could hold a placeholder too.
-std::string filled(std::string_view word, const std::string& input, const std::string& iou) {
+// Replaces {input} and {iou} in one pass, since the file's path could contain a placeholder too.
+std::string fill_placeholders(std::string_view word, const std::string& input,
+                              const std::string& iou) {
   std::string text;
   while (!word.empty()) {
     const bool is_input = word.starts_with("{input}");
@@ -59,7 +61,7 @@ std::string filled(std::string_view word, const std::string& input, const std::s
   return text;
 }
 
-[[noreturn]] void become(Words words, int output) {
+[[noreturn]] void exec_command(Words words, int output) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -89,9 +91,9 @@ class Command {
     const std::string input = write_input(test_case);
     Words words;
     for (const std::string& word : words_) {
-      words.push_back(filled(word, input, fmt::to_string(test_case.rule.iou_threshold)));
+      words.push_back(fill_placeholders(word, input, fmt::to_string(test_case.rule.iou_threshold)));
     }
-    Child child([&](int /*requests*/, int replies) { become(words, replies); });
+    Child child([&](int /*requests*/, int replies) { exec_command(words, replies); });
     std::string output;
     const std::size_t most = (1 << 20) + std::size_t{64} * test_case.set.size();
     const Child::End end = child.exchange(
@@ -101,11 +103,11 @@ class Command {
       refuse("--command: cannot start {}: {}", words[0],
              child.printed().substr(kCannotStart.size()));
     }
-    return child.has_succeeded() ? reply_in(output, test_case) : child.fate(end, seconds);
+    return child.has_succeeded() ? reply_in(output, test_case) : child.failure_reply(end, seconds);
   }
 
  private:
-  // An empty set has no columns of its own, so it gets the header of the one before it.
+  // An empty set does not say which columns it has, so it reuses the previous header.
   std::string write_input(const TestCase& test_case) {
     const std::string text = csv_of(test_case);
     if (test_case.set.size() > 0 || header_.empty()) header_ = text.substr(0, text.find('\n') + 1);

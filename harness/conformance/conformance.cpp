@@ -14,10 +14,10 @@
 namespace nms::harness {
 namespace {
 
-// An implementation that has answered none of this many is not running at all.
+// Give up on an implementation that fails this many cases without answering any.
 constexpr int kCasesBeforeGivingUp = 8;
 
-// What the failures of one finding have in common.
+// Failures with the same symptom are reported as one finding.
 struct Symptom {
   std::string name;
   std::string detail;
@@ -29,7 +29,7 @@ const Symptom kRaceSymptom{kRace, "the same input gets different answers"};
 const Symptom kUnnamedSymptom{kUnnamedFault, "no known one accounts for these answers"};
 const Symptom kRoundingSymptom{kOwnRounding, "its arithmetic rounds in a way of its own"};
 
-Symptom symptom_of_mishap(Reply::Kind kind) {
+Symptom symptom_of_no_answer(Reply::Kind kind) {
   if (kind == Reply::Kind::crash) return {"crash", "it dies of a signal"};
   if (kind == Reply::Kind::hang) return {"hang", "it does not end in time (--timeout)"};
   if (kind == Reply::Kind::garbled)
@@ -122,7 +122,7 @@ class Session {
     failures_.push_back(std::move(seen));
   }
 
-  // Keeps the worst reply.
+  // Reruns a case to detect a race, and keeps the worst reply.
   void repeat(Observation& seen, int times) {
     const TestCase& test_case = seen.source->test_case;
     for (int time = 0; time < times && seen.reply.answered(); ++time) {
@@ -136,7 +136,7 @@ class Session {
     }
   }
 
-  // They may be a race that has shown only its wrong side.
+  // A failure that the model does not explain may be a race that has so far gone only one way.
   void repeat_the_unexplained(int times) {
     for (Observation& seen : failures_) {
       const TestCase& test_case = seen.source->test_case;
@@ -152,7 +152,7 @@ class Session {
   // Empty for the right answer.
   std::vector<Symptom> symptoms_of(const TestCase& test_case, const Reply& reply) const {
     if (reply.kind == Reply::Kind::skipped) return {};
-    if (!reply.answered()) return {symptom_of_mishap(reply.kind)};
+    if (!reply.answered()) return {symptom_of_no_answer(reply.kind)};
     if (reply.rows == right_answer(test_case)) return {};
     const Model& model = result_.model;
     std::vector<Symptom> symptoms;
@@ -190,7 +190,7 @@ class Session {
         group->second.push_back(&seen);
       }
     }
-    // Where every pair lies at the threshold, nearly any fault passes for rounding.
+    // When all pairs are at the threshold, most faults look like rounding. Blame the unnamed fault.
     const auto unnamed = group_of(groups, kUnnamedSymptom);
     const auto rounding = group_of(groups, kRoundingSymptom);
     if (unnamed != groups.end() && rounding != groups.end()) {
@@ -220,8 +220,8 @@ class Session {
     return seen.reply;
   }
 
-  // The example is one that counts, from the user's own boxes if they show it. Of the rest, the
-  // smallest that is more than a tie or rounding shows the cause best.
+  // Picks the example to shrink. It prefers, in order: a failure that fails the run, one from the
+  // user's data, one that is more than tie order or rounding, and the smallest non-empty one.
   void add_finding(const Symptom& symptom, Observations failures) {
     const auto unfitness = [&](const Observation* seen) {
       const std::int32_t rows = seen->source->test_case.set.size();
@@ -260,8 +260,8 @@ class Session {
   Conformance result_;
 };
 
-// A column that separates rows in the user's own boxes is one that the user relies on.
-void hold_to_users_case(const Case& one, Subject& subject) {
+// If the user's data has several classes or images, the implementation must support them.
+void require_support_for(const Case& one, Subject& subject) {
   std::vector<std::string> lacking;
   const auto hold = [&](const char* name, const Rows& ids, std::optional<bool>& ability) {
     if (std::ranges::adjacent_find(ids, std::not_equal_to()) == ids.end()) return;
@@ -285,7 +285,7 @@ bool Conformance::passes(bool lenient) const {
 
 Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options) {
   for (const Case& one : cases) {
-    if (one.is_users) hold_to_users_case(one, subject);
+    if (one.is_users) require_support_for(one, subject);
   }
   return Session(subject, std::move(cases), options).run();
 }

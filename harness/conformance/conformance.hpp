@@ -1,4 +1,4 @@
-// Runs cases on an implementation, and sorts its failures into findings, each with a small example.
+// Runs the conformance suite on an implementation, and groups its failures by cause into findings.
 #pragma once
 
 #include "harness/conformance/shrink.hpp"
@@ -8,7 +8,7 @@
 namespace nms::harness {
 
 struct ConformOptions {
-  TestCase held_to{};  // Without rows.
+  TestCase held_to{};  // The rule and precision to test against. It has no rows.
   double seconds_per_call = 10;
   double seconds_per_shrink = 20;
   int repeats = 4;
@@ -28,7 +28,7 @@ struct Finding {
 struct Conformance {
   bool has_classes = false;
   bool has_images = false;
-  // Of "classes" and "batches", those whose column it was found to ignore, and to fail on.
+  // Which of "classes" and "batches" the implementation ignores, and which make it fail.
   std::vector<std::string> ignored{};
   std::vector<std::string> failed_on{};
   std::optional<double> only_threshold{};  // If all cases have the same.
@@ -42,8 +42,8 @@ struct Conformance {
   bool passes(bool lenient) const;
 };
 
-// The subject is held to the classes and images of the user's own cases. Throws
-// std::invalid_argument if it is known to lack them, or would pass without running such a case.
+// Classes and images in the user's own cases are always tested. Throws std::invalid_argument if the
+// implementation declares no support for them, or would pass while skipping such a case.
 Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options);
 
 inline constexpr const char* kUnnamedFault = "unnamed fault";

@@ -9,7 +9,7 @@ using Set = datasets::BoxSet<double>;
 
 Examiner::Examiner(Subject subject, const TestCase& held_to, double seconds)
     : subject_(std::move(subject)), seconds_(seconds) {
-  // The best box is in the later group, which tells ignoring the groups from mishandling them.
+  // The best box is in the second group, so ignoring groups and mishandling them look different.
   TestCase probe = held_to;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
                {0.75, 0.875, 0.625, 0.5}};
@@ -17,7 +17,7 @@ Examiner::Examiner(Subject subject, const TestCase& held_to, double seconds)
   const auto find = [&](const char* name, std::optional<bool>& ability, Rows Set::*column) {
     if (ability) return;
     const Reaction reaction = reaction_to(column, probe);
-    ability = reaction == Reaction::heeds || reaction == Reaction::fails;
+    ability = reaction == Reaction::uses || reaction == Reaction::fails;
     if (reaction == Reaction::ignores) ignored_.emplace_back(name);
     if (reaction == Reaction::fails) failed_on_.emplace_back(name);
   };
@@ -36,7 +36,7 @@ void Examiner::find_needed_columns(const TestCase& probe) {
   needs_classes_ = needs_images_ = false;
 }
 
-// Nothing tells a refusal from a crash, so a subject that fails on a column is tested with it.
+// A refusal looks the same as a crash, so a column that causes a failure is still tested.
 Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const TestCase& probe) {
   if (!has_answered()) return Reaction::unknown;
   TestCase with_it = adapted(probe);
@@ -45,7 +45,7 @@ Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const TestCase& prob
   with_it.set.*column = {0, 1, 1, 1};
   const Reply reply = ask(with_it);
   if (!reply.answered()) return Reaction::fails;
-  return reply.rows == plain.rows ? Reaction::ignores : Reaction::heeds;
+  return reply.rows == plain.rows ? Reaction::ignores : Reaction::uses;
 }
 
 TestCase Examiner::adapted(TestCase test_case) const {
@@ -58,17 +58,18 @@ TestCase Examiner::adapted(TestCase test_case) const {
   return test_case;
 }
 
-// One hang has settled the verdict. The later ones get less time, if the subject has shown that
-// it needs less for as many rows.
+// One hang already fails the run, so later calls get a shorter timeout. Inputs larger than any
+// answered so far keep the full timeout.
 Reply Examiner::ask(const TestCase& test_case) {
   constexpr double kLeastSeconds = 0.5;
-  constexpr double kPatience = 5;
+  constexpr double kTimesSlowest = 5;
   using Clock = std::chrono::steady_clock;
-  const bool is_hurried =
+  const bool shortens_timeout =
       has_hung_ && (!has_answered() || test_case.set.size() <= largest_answered_);
-  const double hurried = std::max(kLeastSeconds, kPatience * slowest_answer_);
+  const double short_timeout = std::max(kLeastSeconds, kTimesSlowest * slowest_answer_);
   const Clock::time_point start = Clock::now();
-  Reply reply = subject_.ask(test_case, is_hurried ? std::min(seconds_, hurried) : seconds_);
+  Reply reply =
+      subject_.ask(test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
   ++calls_;
   has_hung_ |= reply.kind == Reply::Kind::hang;
   if (reply.answered()) {

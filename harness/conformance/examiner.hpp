@@ -1,4 +1,4 @@
-// Puts test cases to a subject in the form that it takes, and within a time limit.
+// Calls the implementation under test, with the columns that it supports and under a timeout.
 #pragma once
 
 #include "harness/conformance/subject.hpp"
@@ -7,7 +7,7 @@ namespace nms::harness {
 
 class Examiner {
  public:
-  // Tries the subject to learn what it has not declared. `held_to` has no rows.
+  // Probes for the class and image support that `subject` does not declare. `held_to` has no rows.
   Examiner(Subject subject, const TestCase& held_to, double seconds);
 
   bool has_classes() const { return subject_.has_classes.value_or(false); }
@@ -17,13 +17,13 @@ class Examiner {
   const std::vector<std::string>& failed_on() const { return failed_on_; }
   int calls() const { return calls_; }
 
-  // Without the columns that the subject lacks, and with those that it insists on.
+  // Drops the columns that the implementation does not support, and adds those that it requires.
   TestCase adapted(TestCase test_case) const;
 
   Reply ask(const TestCase& test_case);
 
  private:
-  enum class Reaction { unknown, heeds, ignores, fails };
+  enum class Reaction { unknown, uses, ignores, fails };
 
   void find_needed_columns(const TestCase& probe);
   Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const TestCase& probe);

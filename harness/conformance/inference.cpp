@@ -9,10 +9,10 @@
 namespace nms::harness {
 namespace {
 
-// While another fault is still unknown, an answer may fit by chance.
+// A deviation may break this many explained answers, since those may have matched by chance.
 constexpr int kMaxCoincidences = 2;
 
-// Larger test cases are slow to model, so a deviation that fits none of a few is given up.
+// Large cases are slow to model, so a deviation is dropped after it misses a few of them.
 constexpr std::int32_t kCheapRows = 300;
 constexpr int kCostlyTries = 3;
 
@@ -31,7 +31,7 @@ class Inference {
     // An unknown fault can mimic a known one in a single answer.
     const int least_in_favour = leaves_a_fault() ? 2 : 1;
     for (const Deviation& deviation : Model(model_)) {
-      if (!is_borne_out(deviation, least_in_favour)) model_ = without(model_, deviation.name);
+      if (!is_supported(deviation, least_in_favour)) model_ = without(model_, deviation.name);
     }
     return model_;
   }
@@ -60,7 +60,7 @@ class Inference {
     return all;
   }
 
-  // The answers that it explains and the present model does not, less the reverse.
+  // How many more answers `trial` explains than the current model does.
   int gain_of(const Model& trial) const {
     int broken = 0;
     const auto survives = [&](bool cheap) {
@@ -91,7 +91,7 @@ class Inference {
     for (const Evidence& one : evidence_) {
       (answer_of(model_, *one.test_case) == one.answer ? explained_ : unexplained_).push_back(&one);
     }
-    // Each step must explain more than the last, so that two variants cannot take turns.
+    // Each step must explain more answers than the last, or two variants could alternate forever.
     if (unexplained_.empty() || std::ssize(explained_) <= most_explained_) return false;
     most_explained_ = std::ssize(explained_);
     Model best;
@@ -115,9 +115,9 @@ class Inference {
     });
   }
 
-  // Of the answers that it should change, it must get a fair share exactly, and hardly any may be
-  // as if it were not there.
-  bool is_borne_out(const Deviation& deviation, int least_in_favour) const {
+  // Considers the answers that the deviation should change. The model must reproduce at least a
+  // third of them, and almost none may match the model without the deviation.
+  bool is_supported(const Deviation& deviation, int least_in_favour) const {
     const Model rest = without(model_, deviation.name);
     int changed = 0;
     int in_favour = 0;

@@ -1,4 +1,4 @@
-// Finds the one model that accounts for an implementation's answers to many test cases.
+// Infers one set of deviations that explains an implementation's answers to many test cases.
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
@@ -10,8 +10,8 @@ struct Evidence {
   Rows answer;
 };
 
-// Adds the deviation that accounts for the most further answers, while there is one. A deviation
-// that the other answers contradict is left out, so some answers may stay unexplained.
+// Greedily adds the deviation that explains the most remaining answers. Deviations that other
+// answers contradict are dropped, so some answers may stay unexplained.
 Model infer_model(std::vector<Evidence> evidence);
 
 Model without(Model model, const std::string& name);

@@ -1,4 +1,4 @@
-// Serves test cases to a solver in a forked process, which is replaced after any mishap.
+// Runs a solver in a forked worker process, which is restarted after any call that gives no answer.
 #include <unistd.h>
 
 #include <cstring>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kSecondsToLoad = 60;
 
-// Both sides are one program, so values cross as their bytes.
+// Parent and worker are the same binary, so structs are sent as raw bytes.
 struct RequestHead {
   Shape shape;
   Rule rule;
@@ -78,7 +78,7 @@ void send_outcome(int to, const std::function<Reply()>& work) {
   transfer(std::span(bytes), [&](char* at, std::size_t size) { return write(to, at, size); });
 }
 
-// The first reply holds the solver's abilities and name.
+// The first reply carries the solver's capabilities in `rows` and its name in `cause`.
 void serve(const std::function<Solver()>& load, int requests, int replies) {
   Solver solver;
   send_outcome(replies, [&] {
@@ -122,13 +122,13 @@ class Worker {
       return bytes.size() >= head.size();
     };
     const Child::End end = child_->exchange(request, bytes, is_whole, seconds);
-    Reply reply = child_->fate(end, seconds);
+    Reply reply = child_->failure_reply(end, seconds);
     if (end == Child::End::replied) {
       reply = {head.kind, Rows(head.rows), bytes.substr(head.size() - head.letters)};
       std::copy_n(bytes.data() + sizeof head, head.rows * sizeof(std::int32_t),
                   reinterpret_cast<char*>(reply.rows.data()));
     }
-    if (!reply.answered()) child_.reset();  // A CUDA error outlasts its call.
+    if (!reply.answered()) child_.reset();  // CUDA errors are sticky.
     return reply;
   }
 

@@ -12,7 +12,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A fault that needs thousands of rows would otherwise be tried without each of them.
+// Above kRowsTriedEach rows, a pass gives up after this many consecutive failed removals.
 constexpr int kMaxMissesInARow = 12;
 constexpr std::int32_t kRowsTriedEach = 40;
 
@@ -43,15 +43,15 @@ class Shrinker {
     return reply.has_value();
   }
 
-  // Most faults need only the boxes of the first difference. A class offset also needs the box
-  // that reaches furthest.
+  // Tries only the boxes involved in the first difference, which is enough for most faults. A class
+  // offset fault also needs the box with the largest coordinate.
   void try_the_suspects() {
     const auto& [test_case, reply] = smallest_;
     const Rows right = right_answer(test_case);
     if (!reply.answered() || reply.rows == right || size() == 0) return;
     std::set<std::int32_t> suspects;
-    for (const auto& party : find_difference(test_case, right, reply.rows).parties)
-      suspects.insert(party.row);
+    for (const auto& box : find_difference(test_case, right, reply.rows).involved)
+      suspects.insert(box.row);
     const std::vector<Box<double>>& boxes = test_case.set.boxes;
     const auto furthest = std::max_element(boxes.begin(), boxes.end(),
                                            [](auto a, auto b) {

@@ -1,4 +1,4 @@
-// Cuts a failing input down to the rows that it needs.
+// Shrinks a failing input to the few rows that still show the fault.
 #pragma once
 
 #include <functional>
@@ -13,10 +13,10 @@ struct Failure {
   Reply reply;
 };
 
-// The implementation's reply, if it shows the same fault.
+// Runs the implementation on a smaller input. Returns its reply only if it shows the same fault.
 using Retry = std::function<std::optional<Reply>(const TestCase&)>;
 
-// The smallest failure that it finds in about that time. The rows keep their order.
+// Returns the smallest failure found in about `seconds`. The rows keep their order.
 Failure shrink(Failure failure, const Retry& retry, double seconds);
 
 }  // namespace nms::harness

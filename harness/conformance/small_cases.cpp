@@ -1,4 +1,4 @@
-// A few boxes for each thing that a port can get wrong, beside those of field.json.
+// Small cases, each aimed at one common implementation mistake. field.json has more.
 #include <cmath>
 
 #include "harness/conformance/suite.hpp"

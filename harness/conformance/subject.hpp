@@ -1,4 +1,4 @@
-// An implementation under test, however it is reached.
+// The implementation under test: an external program, or a function in a worker process.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ struct Reply {
 
   Kind kind = Kind::answer;
   Rows rows{};
-  std::string cause{};  // Unless it answered: a phrase such as "exited with status 1".
+  std::string cause{};  // Why there is no answer, such as "exited with status 1".
 
   bool answered() const { return kind == Kind::answer; }
 };
@@ -22,9 +22,9 @@ struct Reply {
 struct Subject {
   std::string name;
   std::function<Reply(const TestCase&, double seconds)> ask;
-  std::optional<bool> has_classes{};  // Found by trying, unless it is known.
+  std::optional<bool> has_classes{};  // If unset, Examiner finds out by probing.
   std::optional<bool> has_images{};
-  bool has_limits = false;  // Whether a test case's filters and caps reach it.
+  bool has_limits = false;  // Whether it receives a test case's filters and caps.
 };
 
 // A program and its arguments, quoted as for a shell but run without one. {input} becomes a CSV
@@ -39,8 +39,8 @@ struct Solver {
   bool has_limits = true;
 };
 
-// Calls `load`, and then its solver, only in forked processes, so this one survives them and must
-// not have used the GPU. Throws std::invalid_argument if loading fails.
+// Runs `load` and its solver in forked processes, so that this one survives their crashes. CUDA
+// breaks on fork, so the caller must not have used it. Throws std::invalid_argument if load fails.
 Subject isolated_subject(const std::function<Solver()>& load);
 
 }  // namespace nms::harness

@@ -93,8 +93,7 @@ void export_suite(const std::vector<Case>& cases, const std::string& folder, boo
   }
   add("suite.json", OutputKind::suite, list.dump(2) + "\n");
 
-  // A signal waits for the last file, since old answers beside new cases would fail a right
-  // program.
+  // Defer signals until all files are written: a mix of old and new would fail a correct program.
   const InterruptWatch watch([] {});
   std::filesystem::create_directories(folder);
   for (const auto& [path, contents] : files) reports::write_atomically(path, contents);

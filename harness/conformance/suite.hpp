@@ -1,4 +1,4 @@
-// The inputs that conform tries. They hold only finite, normal numbers, which any reader can parse.
+// The test cases of `conform`. They hold only finite, normal numbers, which any reader can parse.
 #pragma once
 
 #include <string>
@@ -14,13 +14,13 @@ struct Case {
   std::string name;
   std::string why;
   TestCase test_case;
-  bool may_race = false;  // So it is worth repeating.
-  bool is_users = false;
+  bool may_race = false;  // It could expose a race, so it is run repeatedly.
+  bool is_users = false;  // It comes from the user's --data.
 };
 
 struct SuiteOptions {
-  TestCase held_to{};              // It has no rows, and each case brings its own threshold,
-  bool has_one_threshold = false;  // unless this is set.
+  TestCase held_to{};              // The rule and precision to test against. It has no rows.
+  bool has_one_threshold = false;  // Use held_to's threshold instead of each case's own.
   std::uint64_t seed = 0;
   int random_cases = 30;
   std::int32_t most_boxes = 6000;
@@ -48,13 +48,13 @@ void add_threshold_cases(Suite& suite);
 void add_size_cases(Suite& suite);
 void add_random_cases(Suite& suite);
 
-// All of them, without those past options.most_boxes.
+// Builds every case that has at most options.most_boxes rows.
 std::vector<Case> build_suite(const SuiteOptions& options);
 
 Rows shuffled_rows(std::int32_t count, datasets::Random& random);
 
-// NAME.csv and NAME.keep for each case, and suite.json, which lists them. Unless `force` is set,
-// throws std::invalid_argument before writing if one would replace a file of another kind.
+// Writes NAME.csv and NAME.keep for each case, and suite.json, which lists them. Without `force`,
+// it throws std::invalid_argument before writing if it would replace a file of another kind.
 void export_suite(const std::vector<Case>& cases, const std::string& folder, bool force);
 
 }  // namespace nms::harness

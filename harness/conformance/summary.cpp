@@ -104,7 +104,7 @@ std::string rows_text(const Rows& rows) {
                      shown < rows.size() ? ", ..." : "");
 }
 
-// On a few boxes a known fault may fit by chance, so this is only a lead.
+// On a few boxes a known fault may match by chance, so the text offers it only as a hint.
 std::string resemblance_text(const TestCase& test_case, const Rows& answer) {
   std::vector<std::string> names;
   for (const Model& model : explain(test_case, answer).models) {
@@ -203,7 +203,7 @@ std::string summary_of(const Conformance& result, const ConformOptions& options,
     text += fmt::format("Finding {}, {}: {}\n{}\n", i + 1, finding.name, finding.detail,
                         finding_text(finding, i < files.size() ? files[i] : ""));
   }
-  // A few right answers, as to the empty input, say nothing of its conventions.
+  // If nearly all cases fail unexplained, the few that pass say nothing about conventions.
   if (4 * result.passed >= result.failed || !result.model.empty()) {
     text += conventions_text(result, options.held_to) + "\n";
   }

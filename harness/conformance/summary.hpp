@@ -1,14 +1,14 @@
-// A conformance run, for a terminal or a bug report.
+// Formats the result of a conformance run for a terminal or a bug report.
 #pragma once
 
 #include "harness/conformance/conformance.hpp"
 
 namespace nms::harness {
 
-// The example, as the implementation was given it.
+// The finding's example input, as the implementation received it.
 std::string csv_of(const Finding& finding);
 
-// It includes a hash of the contents, so that it never replaces another example.
+// The name includes a hash of the contents, so that one example never overwrites another.
 std::string file_name_of(const Finding& finding);
 
 // `files` says where each finding's example was saved, and may be empty.

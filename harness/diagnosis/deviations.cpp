@@ -71,7 +71,7 @@ void store_as_half(Behaviour& to, bool scores_too) {
   if (scores_too) map_scores(to, to_half);
 }
 
-// The variants that claim least come first.
+// The search prefers earlier variants, so those that assume the least come first.
 void add_half_precision(Deviations& all) {
   for (const bool scores_too : {false, true}) {
     const char* values = scores_too ? "boxes and scores" : "boxes";

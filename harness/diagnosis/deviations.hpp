@@ -1,15 +1,14 @@
-// The conventions and faults that have a name. docs/checking.md lists them.
+// The catalogue of known conventions and faults that diagnosis can name. See docs/checking.md.
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
 
 namespace nms::harness {
 
-// Those that could change an answer to this test case. Each convention is the opposite of the
-// rule's.
+// The deviations that could change this test case's answer. Conventions are flipped from its rule.
 std::vector<Deviation> known_deviations(const TestCase& test_case);
 
-// Another threshold of at most two decimals, if the answer's own pairs allow one.
+// Finds another IoU threshold, of at most two decimals, that is consistent with `answer`.
 std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows& answer);
 
 // The caps, score filter or padding that might turn `modelled` into `answer`.

@@ -82,7 +82,7 @@ class Finder {
             overlap_text(*by, row)};
   }
 
-  // The box that most likely removed it: a kept one that nearly may, else any that overlaps enough.
+  // Guesses which box suppressed `row`. Boxes that reach the threshold come first, then kept ones.
   std::optional<std::int32_t> suspect_for(std::int32_t row) const {
     std::optional<std::int32_t> suspect;
     std::pair<int, double> best{0, 0};
@@ -120,7 +120,7 @@ class Finder {
                           {{row, "missing"}, {*suspect, "likely suppressor"}},
                           overlap_text(*suspect, row)};
     if (const auto by = suppressor_of(*suspect); by && *by != row) {
-      difference.parties.push_back({*by, fmt::format("suppresses row {}", *suspect)});
+      difference.involved.push_back({*by, fmt::format("suppresses row {}", *suspect)});
     }
     return difference;
   }
@@ -162,13 +162,13 @@ std::string number_text(double value, FloatType type) {
 std::string text_of(const Difference& difference, const TestCase& test_case,
                     const datasets::Names& names) {
   std::string text = difference.what + "\n";
-  if (difference.parties.empty()) return text;
+  if (difference.involved.empty()) return text;
   const datasets::BoxSet<double>& set = test_case.set;
   std::vector<reports::Row> table = {{"row", "x1", "y1", "x2", "y2", "score"}};
   if (!set.classes.empty()) table[0].emplace_back("class");
   if (!set.images.empty()) table[0].emplace_back("image");
   table[0].emplace_back("is");
-  for (const auto& [row, role] : difference.parties) {
+  for (const auto& [row, role] : difference.involved) {
     reports::Row& cells = table.emplace_back(1, std::to_string(row));
     const auto& [x1, y1, x2, y2] = set.boxes[row];
     for (const double value : {x1, y1, x2, y2, set.scores[row]}) {

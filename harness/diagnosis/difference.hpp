@@ -1,4 +1,4 @@
-// The first place at which an answer goes wrong, in words and as a drawing.
+// Finds the first error in an answer, and describes it as text or as an SVG drawing.
 #pragma once
 
 #include <string>
@@ -8,25 +8,24 @@
 namespace nms::harness {
 
 struct Difference {
-  struct Party {
+  struct InvolvedBox {
     std::int32_t row;
     std::string role;
   };
 
-  std::string what{};  // A sentence.
-  std::vector<Party>
-      parties{};          // The differing box, then the other that decides it, then any more.
-  std::string overlap{};  // The first two's IoU beside the threshold, if that matters.
+  std::string what{};                   // A sentence.
+  std::vector<InvolvedBox> involved{};  // The wrong box, its suppressor, then any others.
+  std::string overlap{};  // A sentence on the IoU of the first two boxes, if it matters.
 };
 
-// For an answer that differs from `right`. It is the best-ranked row that is wrongly kept or
-// missing, unless the list holds something that is no row, or only the order differs.
+// `answer` must differ from `right`. Reports an invalid or repeated entry if there is one, then the
+// best-ranked row that is wrongly kept or missing, and otherwise the wrong order.
 Difference find_difference(const TestCase& test_case, const Rows& right, const Rows& answer);
 
 // Such as "5 rows where the rule keeps 4: 2 added, 1 lost".
 std::string tally_text(const Rows& right, const Rows& answer);
 
-// The shortest that reads back as the same value.
+// The shortest text that parses back to the same value in `type`.
 std::string number_text(double value, FloatType type);
 
 // The sentence, a table of the boxes and their overlap.

@@ -18,7 +18,7 @@ constexpr double kLineHeight = 17;
 constexpr double kTallest = 280;
 constexpr double kRoom = Canvas::kWidth - 2 * Canvas::kMargin;
 
-// Dashes tell equal boxes apart, and repeat what the colour says.
+// Dash patterns keep identical boxes distinguishable, and work without colour.
 struct Stroke {
   const char* kind;
   const char* colour;
@@ -26,7 +26,7 @@ struct Stroke {
 constexpr std::array<Stroke, 3> kStrokes = {
     {{"curve", "#d55e00"}, {"curve dashed", "#0072b2"}, {"curve dotted", "#888888"}}};
 
-// Each of these returns the height at which the next part starts.
+// This function and the next return the y at which the next part starts.
 double write_paragraph(Canvas& canvas, double y, const std::string& text) {
   std::istringstream words(text);
   std::vector<std::string> lines;
@@ -66,18 +66,18 @@ double draw_boxes(Canvas& canvas, double top, const std::vector<Box<double>>& bo
 
 std::string svg_of(const Difference& difference, const TestCase& test_case) {
   constexpr double kKeyWidth = 24;
-  Canvas canvas(difference.parties.empty() ? "The answer" : "The first difference");
+  Canvas canvas(difference.involved.empty() ? "The answer" : "The first difference");
   double y = write_paragraph(canvas, Canvas::kTop, difference.what);
   y = write_paragraph(canvas, y, difference.overlap);
   std::vector<Box<double>> boxes;
-  for (const Difference::Party& party : difference.parties) {
-    const auto& [x1, y1, x2, y2] = test_case.set.boxes[party.row];
+  for (const Difference::InvolvedBox& box : difference.involved) {
+    const auto& [x1, y1, x2, y2] = test_case.set.boxes[box.row];
     if (std::isfinite(x1 + y1 + x2 + y2))
       boxes.push_back(with_ordered_corners<double>({x1, y1, x2, y2}));
   }
   if (!boxes.empty()) y = draw_boxes(canvas, y, boxes);
-  for (std::size_t i = 0; i < difference.parties.size(); ++i, y += kLineHeight) {
-    const auto& [row, role] = difference.parties[i];
+  for (std::size_t i = 0; i < difference.involved.size(); ++i, y += kLineHeight) {
+    const auto& [row, role] = difference.involved[i];
     const auto& [kind, colour] = kStrokes.at(i);
     canvas.line({{Canvas::kMargin, y}, {Canvas::kMargin + kKeyWidth, y}}, kind, colour);
     canvas.text({2 * Canvas::kMargin + kKeyWidth, y},

@@ -14,23 +14,24 @@ namespace nms::harness {
 namespace {
 
 constexpr int kMaxDeviations = 4;
+// A lead is a model that comes close to the answer, and is extended by further deviations.
 constexpr std::size_t kLeadsFollowed = 3;
-constexpr std::size_t kFurthestLead = 4;  // Its distance over that of the closest.
+constexpr std::size_t kFurthestLead = 4;  // A lead may be this many times as distant as the best.
 
-// A lead that piles the boxes up makes most of what follows it too slow as well.
+// If a lead makes the boxes overlap heavily, most of its extensions are too slow to model.
 constexpr int kMaxSlowFollowers = 4;
 
-// Several faults together could give nearly any answer to fewer rows.
+// With fewer rows than this, a combination of faults could produce nearly any answer.
 constexpr std::int32_t kRowsToTellFaultsApart = 20;
 
-// Up to here, any two conventions are tried, though neither brings the answer closer alone.
+// Up to this size, every pair of conventions is tried, even if neither helps on its own.
 constexpr std::int32_t kRowsForAllPairs = 2000;
 
 bool is_convention(const Deviation& deviation) {
   return deviation.kind == Deviation::Kind::convention;
 }
 
-// Adds one deviation at a time, following the models that come closest to the answer.
+// A beam search: adds one deviation at a time to the models that come closest to the answer.
 class Search {
  public:
   Search(const TestCase& test_case, const Rows& answer, bool any_order)
@@ -70,7 +71,7 @@ class Search {
     Model model;
     Rows rows;
     std::size_t distance;
-    bool is_closer = true;  // Clearly so, than without its last deviation.
+    bool is_closer = true;  // Its last deviation cut the distance by at least 10%.
   };
 
   bool is_row(std::int32_t entry) const { return entry >= 0 && entry < input_.count; }
@@ -81,7 +82,7 @@ class Search {
     return rows;
   }
 
-  // Rows past the end of an image's answer may have fallen to a cap, and would drown the rest.
+  // Extra rows below an image's lowest kept score count only once, since a cap may explain them.
   std::size_t distance_to(const Rows& rows) const {
     const auto is_before_the_end = [&](std::int32_t row) {
       const auto lowest =
@@ -95,7 +96,7 @@ class Search {
     return 2 * (early + lacking.size()) + (in_order ? 0 : 1) + (early < extra.size() ? 1 : 0);
   }
 
-  // One variant of each is enough.
+  // Skips a model that only repeats or extends one already accepted.
   static void accept(const Model& model, std::vector<Model>& models) {
     const auto is_same = [&](const Model& other) {
       return std::all_of(other.begin(), other.end(),
@@ -119,7 +120,7 @@ class Search {
     return !has(lead.model, deviation.name) && (all_conventions || (lead.is_closer && !is_small_));
   }
 
-  // Whether it could be modelled.
+  // Returns false if the extended model is too slow to evaluate.
   bool consider(const Lead& lead, const Deviation& deviation, std::vector<Lead>& next) {
     const Model model = with(lead.model, deviation);
     std::optional<Rows> rows = rows_of(model);
@@ -179,8 +180,8 @@ class Search {
   Explanation found_;
 };
 
-// An unstable sort would hide any other deviation. So the rows are put in the order that suits the
-// answer best: its own first.
+// An unstable sort would hide any other deviation. So this searches again with ties broken in the
+// answer's favour: its rows come first, in its own order.
 std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& answer) {
   const Rows ranked = ranked_rows(test_case);
   Rows order = answer;
@@ -195,7 +196,7 @@ std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& 
   std::iota(first_rows.begin(), first_rows.end(), 0);
   if (new_ranking == ranked || right_answer(reordered) == first_rows) return {};
   std::vector<Model> models = Search(reordered, first_rows, false).run().models;
-  // The new order alone would bear out a fault of order, and a cap would hide the last ties.
+  // Reordering would itself explain an ordering fault, and a cap would hide the last ties.
   std::erase_if(models, [](const Model& model) {
     return model.back().kind == Deviation::Kind::fitted || has(model, "wrong sort") ||
            has(model, "output order") || has(model, "sorted positions") ||

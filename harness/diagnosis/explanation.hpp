@@ -7,12 +7,12 @@ namespace nms::harness {
 
 struct Explanation {
   std::vector<Model> models{};           // Each is enough alone. The likelier come first.
-  std::vector<std::string> libraries{};  // Whose profile gives the answer.
+  std::vector<std::string> libraries{};  // The library profiles that give this answer.
   std::vector<std::string> untried{};    // Too slow to model on these rows.
-  bool needs_own_tie_order = false;      // The models give the answer only under its order of ties.
+  bool needs_own_tie_order = false;      // The models match only with the answer's tie order.
 };
 
-// For an answer that is not the right one. With `any_order` it has been through sort_by_rank.
+// Explains a wrong answer. With `any_order`, the caller must have applied sort_by_rank to it.
 Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order = false);
 
 // Such as ">= and +1".

@@ -1,4 +1,4 @@
-// Deviations with a number: it is read off the place where an answer stops short or runs on.
+// Deviations with a parameter, such as a cap or a threshold, whose value is fitted to the answer.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -24,7 +24,7 @@ std::int32_t roundest(std::int32_t least, std::int32_t most) {
   return most;
 }
 
-// Likewise, from `least` up to but not including `beyond`.
+// The value with the fewest decimals in [least, beyond).
 double roundest(double least, double beyond, FloatType type) {
   for (int digits = 0; digits < 8; ++digits) {
     const double scale = std::pow(10, digits);
@@ -78,7 +78,7 @@ void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer,
   }
 }
 
-// To a fixed length, or to as many entries as there are rows.
+// Detects an answer padded to a fixed length, or to the number of input rows.
 void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, Deviations& all) {
   const std::int32_t value = answer.back();
   const bool is_constant = value == -1 || (value == 0 && answer.size() > modelled.size() + 1);
@@ -100,7 +100,7 @@ void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, De
 
 }  // namespace
 
-// No two kept boxes overlap by more than it, and each dropped box overlaps a kept one by more.
+// The threshold is at least every IoU between kept boxes, and below each dropped box's best IoU.
 std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows& answer) {
   const TestCase prepared = test_case.prepared();
   const Rows ranked = ranked_rows(prepared);

@@ -1,4 +1,4 @@
-// What in a box set makes implementations disagree.
+// The `inspect` command: reports what in a box set would make NMS implementations disagree.
 #pragma once
 
 #include <string>

@@ -15,8 +15,8 @@ struct Freedom {
   bool rounding;
 };
 
-// With free ties, the order that suits the answer best has each dropped row after the kept rows of
-// its score.
+// Checks whether greedy NMS could give the answer under the given freedom. If ties are free, each
+// dropped row is taken to rank after the kept rows of equal score, which favours the answer most.
 class Replay {
  public:
   Replay(const TestCase& prepared, const Rows& answer, Freedom freedom)
@@ -67,7 +67,7 @@ class Replay {
     return by_group_[{input_.image_of(row), input_.class_of(row)}];
   }
 
-  // Whether it lists admitted rows once each, in order and within the caps.
+  // Records the answer. Returns whether its rows are admitted, unique, ordered and within the caps.
   bool take_answer() {
     std::int32_t previous = -1;
     for (const std::int32_t row : answer_) {
@@ -97,7 +97,7 @@ class Replay {
            });
   }
 
-  // Of the rows that tie at the cut of top-k, any may fill the places that are left.
+  // Checks that each dropped row has a reason. Any rows tied at the top-k cut may fill its places.
   bool drops_are_justified(std::span<const std::int32_t> image, const Neighbours& kept) {
     if (rule_.top_k == 0) return image_tally(image[0]).count == 0;
     std::int64_t places = std::min<std::int64_t>(std::ssize(image), rule_.top_k);

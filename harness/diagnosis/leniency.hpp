@@ -1,4 +1,4 @@
-// Tells a harmless difference from a real fault, by replaying the answer's own decisions.
+// Tells harmless differences (tie order, rounding) from real faults, by replaying the answer.
 #pragma once
 
 #include "harness/diagnosis/test_case.hpp"
@@ -7,8 +7,8 @@ namespace nms::harness {
 
 enum class Verdict { right, tie_order, rounding, tie_order_and_rounding, fault };
 
-// The least freedom under which the rule gives `answer`: any order of equal scores, and either
-// outcome for each pair at the threshold. All that follows from those choices must be right.
+// Finds the least freedom under which the rule gives `answer`. Equal scores may rank in any order,
+// and a pair at the threshold may go either way. Later rows are checked against the choices made.
 Verdict verdict_on(const TestCase& test_case, const Rows& answer);
 
 // Such as "tie order".

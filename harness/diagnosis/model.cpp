@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t kTestsPerRow = 100;
 constexpr std::int64_t kTestsAnyway = 10'000'000;
 
-// The pair test with each step rounded to any type.
+// A configurable IoU test that mimics another implementation's arithmetic and rounding.
 class ModelledTest {
  public:
   explicit ModelledTest(const Behaviour& behaviour)
@@ -81,8 +81,8 @@ class ModelledTest {
   double threshold_;
 };
 
-// An overflow is part of the fault: such a box overlaps nothing. A row that was invalid as `given`
-// stays so, and sets no offset.
+// Adds class offsets in `type`. It models overflow too: a box that overflows overlaps nothing.
+// Rows that are invalid in `given` stay invalid, and do not affect the offset.
 void shift_classes_in(FloatType type, const datasets::BoxSet<double>& given, TestCase& test_case) {
   datasets::BoxSet<double>& set = test_case.set;
   const BoxInput<double> input = set.view();
@@ -197,7 +197,7 @@ std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
   Behaviour behaviour = behaviour_of(model, test_case);
   TestCase& own = behaviour.test_case;
   if (own.rule.agnostic) own.set.classes.clear();
-  // The model of the shift knows of no score filter, cap on classes or limit on an image's rows.
+  // shift_classes_in() ignores score filters, class caps and row limits; prepared() handles them.
   if (own.shift && !behaviour.shifts_in &&
       (own.rule.score_min || own.rule.max_per_class ||
        own.set.size() > own.shift->most_merged_rows)) {

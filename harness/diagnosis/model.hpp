@@ -1,4 +1,4 @@
-// Works out what an implementation that departs from the rule in known ways would answer.
+// Simulates an implementation with known deviations from the rule, to predict its answer.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace nms::harness {
 
-// A pair test that no Convention expresses.
+// Variations of the IoU test that Convention cannot express.
 struct Arithmetic {
   std::optional<FloatType> type{};  // Without it, the test case's.
   bool keeps_threshold_wide = false;
@@ -20,7 +20,7 @@ struct Arithmetic {
   double epsilon = 0;
   bool over_smaller_area = false;
   bool clamps = true;
-  bool guards_product = true;  // Under the multiplied test, boxes must intersect to conflict.
+  bool guards_product = true;  // In the test I > t U, boxes must also intersect to conflict.
   bool nan_suppresses = false;
 
   bool operator==(const Arithmetic&) const = default;
@@ -28,7 +28,7 @@ struct Arithmetic {
 
 enum class Order { rank, row, class_then_rank, score };
 
-// What a listed number counts.
+// How an implementation numbers the rows that it outputs.
 struct Numbering {
   bool by_rank = false;
   bool per_image = false;
@@ -38,7 +38,7 @@ struct Numbering {
   bool operator==(const Numbering&) const = default;
 };
 
-// The stages of an implementation, in the order in which they act.
+// A simulated implementation. The members are in the order in which they take effect.
 struct Behaviour {
   TestCase test_case;  // With the rows as the implementation reads them, and its own rule.
   std::optional<FloatType> shifts_in{};
@@ -55,10 +55,10 @@ struct Deviation {
   enum class Kind {
     convention,
     fault,
-    fitted,  // It has a number that was chosen to suit an answer, so it is weaker evidence.
+    fitted,  // Has a parameter fitted to the answer, so it is weaker evidence.
   };
 
-  std::string name;    // Variants share it, and exclude each other.
+  std::string name;    // Variants of one deviation share a name, and exclude each other.
   std::string detail;  // What the implementation does.
   Kind kind;
   std::function<void(Behaviour&)> apply;
@@ -71,7 +71,7 @@ bool has(const Model& model, const std::string& name);
 
 Behaviour behaviour_of(const Model& model, const TestCase& test_case);
 
-// Nothing if that would take far more pair tests than there are rows.
+// The model's answer, or nothing if computing it would take too many pair tests.
 std::optional<Rows> answer_of(const Model& model, const TestCase& test_case);
 
 }  // namespace nms::harness

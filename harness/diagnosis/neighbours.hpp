@@ -12,7 +12,7 @@ namespace nms::harness {
 
 class Neighbours {
  public:
-  // Among `rows`. A neighbour lies at most `reach` away, which may be infinite.
+  // Indexes `rows`. A neighbour lies at most `reach` away, which may be infinite.
   Neighbours(const BoxInput<double>& input, const Rows& rows, double reach)
       : input_(input), reach_(reach) {
     std::map<Key, std::vector<BoxTree<double>::Item>> groups;
@@ -20,7 +20,7 @@ class Neighbours {
     for (auto& [key, items] : groups) trees_.emplace(key, std::move(items));
   }
 
-  // Offers each neighbour, and the row itself, to `accepts` until it returns true.
+  // Calls accepts() on each neighbour, which may include `row` itself, until it returns true.
   template <class Accepts>
   bool any(std::int32_t row, Accepts accepts) const {
     const auto tree = trees_.find(key_of(row));

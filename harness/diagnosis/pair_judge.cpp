@@ -8,7 +8,7 @@
 namespace nms::harness {
 namespace {
 
-// Far from the origin, rounding the input moves an IoU by more; that is no longer a detail.
+// Caps the IoU error excused as input rounding, which grows large far from the origin.
 constexpr double kMaxInputError = 1e-4;
 
 template <class T>
@@ -56,8 +56,8 @@ bool PairJudge::conflict(std::int32_t a, std::int32_t b) const {
   return std::visit(in_type, rule_);
 }
 
-// The formula's own roundings move an IoU by a few epsilons. Reading decimals into another type
-// moves each coordinate by half a unit in its last place, which counts relative to the overlap.
+// The tolerance has two parts. The IoU formula's roundings contribute a few epsilons. Parsing into
+// another type moves each coordinate by half an ulp, which matters relative to the intersection.
 bool PairJudge::is_at_threshold(std::int32_t a, std::int32_t b) const {
   const double overlap = iou(a, b);
   const double distance = std::abs(overlap - threshold_);

@@ -1,4 +1,4 @@
-// What the rule says of two rows, and whether rounding could have it otherwise.
+// Tests whether two rows conflict under the rule, and whether rounding could change that.
 #pragma once
 
 #include <variant>
@@ -19,7 +19,7 @@ class PairJudge {
   bool conflict(std::int32_t a, std::int32_t b) const;
   bool is_at_threshold(std::int32_t a, std::int32_t b) const;
 
-  // No two boxes that lie further apart conflict.
+  // Boxes that lie further apart than this never conflict.
   double reach() const { return reach_; }
 
  private:

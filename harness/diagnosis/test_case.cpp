@@ -11,7 +11,7 @@
 namespace nms::harness {
 namespace {
 
-// Adding and removing a large number leaves the bits above its last place, rounded to even.
+// Adding and subtracting a large power of two rounds to float16's precision, with ties to even.
 double rounded_to_half(double value) {
   constexpr double kFirstOverflow = 65520;
   constexpr int kLeastExponent = -14;

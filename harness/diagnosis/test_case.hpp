@@ -1,4 +1,4 @@
-// Rows and the rule that they are held to: what verify, conform and inspect reason about.
+// A box set with its rule and precision: the input of verify, conform and inspect.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,8 @@ using Rows = std::vector<std::int32_t>;
 
 enum class FloatType { f16, f32, f64 };
 
-// To the nearest, and past the largest to infinity. Rounding the float64 result of +, -, x or /
-// gives the narrower type's own result.
+// Rounds to nearest, and overflows to infinity. Applied to the float64 result of +, -, x or /, it
+// gives exactly what the narrower type would compute.
 double rounded(double value, FloatType type);
 
 struct TestCase {
@@ -35,7 +35,7 @@ struct TestCase {
 
   TestCase with_rows(std::span<const std::int32_t> rows) const;
 
-  // As a method meets it: with the class shift made, and without the classes that are ignored.
+  // The input as a method receives it: class offsets applied, and ignored classes removed.
   TestCase prepared() const;
 };
 
@@ -45,7 +45,7 @@ TestCase test_case_of(const datasets::BoxSet<T>& set, const Rule& rule) {
           sizeof(T) == sizeof(float) ? FloatType::f32 : FloatType::f64};
 }
 
-// The rows, with each value as its own type prints it.
+// The rows as CSV, with each value printed in the test case's own type.
 std::string csv_of(const TestCase& test_case);
 
 Rows right_answer(const TestCase& test_case);
@@ -53,13 +53,13 @@ Rows right_answer(const TestCase& test_case);
 // The rows that are valid and pass the score filter, by image and rank. top-k is not applied.
 Rows ranked_rows(const TestCase& test_case);
 
-// Where each row of `ranked` stands within its image, by row; -1 for the other rows.
+// Maps each row to its rank within its image, or to -1 if it is not in `ranked`.
 Rows ranks_by_row(const TestCase& test_case, const Rows& ranked);
 
-// Puts the entries in the order of `ranked`. Those that it lacks go last, by number.
+// Sorts `answer` into the order of `ranked`. Entries missing from `ranked` go last, by number.
 void sort_by_rank(const Rows& ranked, Rows& answer);
 
-// What one answer has that another lacks, in its order.
+// The rows of `one` that are not in `other`, in their original order.
 Rows only_in(const Rows& one, const Rows& other);
 
 // How many rows only the first answer has, and only the second.

@@ -1,4 +1,4 @@
-// Edge NMS as a kind of problem for the harness.
+// Adapts edge NMS methods to the harness's Task and Contender types.
 #pragma once
 
 #include <limits>

@@ -1,4 +1,4 @@
-// Holds an edge method to the bits of edge-reference's answer.
+// Checks an edge method's output against edge-reference, bit for bit.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ class EdgeOracle {
   // `set` must outlive it.
   EdgeOracle(const datasets::PlaneSet<T>& set, const EdgeRule& rule, bool compact);
 
-  // What a call must write to be judged: the maps, or a list with room for the right answer.
+  // The list capacity that a call needs in order to be checked, or nothing for dense maps.
   std::optional<std::int64_t> list_capacity() const { return list_capacity_; }
 
   // Throws WrongAnswer, naming the first sample or edge that differs.

@@ -8,7 +8,7 @@
 namespace nms::harness {
 namespace {
 
-constexpr std::byte kPoison{0xA5};  // As a position it is no NaN, and as a count it is negative.
+constexpr std::byte kPoison{0xA5};  // Cannot pass for "no edge" (NaN) or for a valid count.
 constexpr int kValuesPerEdge = 3;
 
 }  // namespace
@@ -44,7 +44,7 @@ Item* PreparedEdgeCall<T>::allocate(std::int64_t count, Memory (Backend::*how)(s
       memory_.emplace_back((*backend_.*how)(count * sizeof(Item))).get());
 }
 
-// Planes are large, so the CPU methods share the set's own.
+// Returns the plane in device memory. Planes are large, so CPU methods use the set's own copy.
 template <class T>
 const T* PreparedEdgeCall<T>::place(const std::vector<T>& plane) {
   if (on_host_) return plane.data();

@@ -1,4 +1,4 @@
-// One edge algorithm, ready to run on one set: the planes resident, the output allocated.
+// An edge algorithm that is ready to run on one set, with its input uploaded and output allocated.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace nms::harness {
 
-// What a call writes: the maps, or a list with room for so many edges.
+// Selects the output: a list of the given capacity, or the dense maps if there is none.
 struct EdgeOutput {
   std::optional<std::int64_t> list_capacity{};
   bool transfers = false;  // Each call also copies the planes to the GPU and the answer back.
@@ -29,14 +29,14 @@ class PreparedEdgeCall {
   // The answer is complete after the backend's wait().
   void call();
 
-  // Overwrites the output and the workspace.
+  // Fills the output and the workspace with garbage, so that stale results cannot pass a check.
   void poison();
 
-  // These wait. The list's count may be above its capacity; a negative one is a WrongAnswer.
+  // Waits for the device. The count may exceed the capacity; a negative one throws WrongAnswer.
   std::int64_t list_count();
 
-  // The x map and then the y map, or the x, y and strength of each listed edge. Valid until the
-  // next call.
+  // Waits, then returns the x map followed by the y map, or each listed edge's x, y and strength.
+  // The span is valid until the next call.
   std::span<const T> answer();
 
   std::uint64_t workspace_bytes() const {

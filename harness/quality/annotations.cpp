@@ -41,7 +41,7 @@ Listing by_id(std::vector<Listed>& all) {
   return listing;
 }
 
-// An id comes before a name, and a name that several share stands for none.
+// Adds lookup by name. An id takes precedence over a name, and ambiguous names are dropped.
 void add_names(const std::vector<Listed>& all, Listing& listing) {
   std::unordered_map<std::string, std::int32_t> names;
   for (const Listed& one : all) {
@@ -55,7 +55,7 @@ void add_names(const std::vector<Listed>& all, Listing& listing) {
   listing.numbers.merge(names);
 }
 
-// The lists of images and categories may come after it.
+// An annotation whose ids are not yet resolved, since the image and category lists may come later.
 struct Unplaced {
   Annotation object;
   std::string image;

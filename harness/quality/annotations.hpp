@@ -1,4 +1,4 @@
-// What scoring needs of a COCO annotations file.
+// The parts of a COCO annotations file that scoring needs.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 namespace nms::harness {
 
 // An annotated or a detected box. Images and categories are numbered from 0 in the order of their
-// ids, which decides between equal scores.
+// ids. That order breaks ties between equal scores.
 struct Instance {
   std::int32_t category = 0;
   std::int32_t image = 0;
@@ -29,7 +29,7 @@ struct Annotation : Instance {
 // The images or the categories.
 struct Listing {
   std::vector<std::string> ids{};  // By number.
-  // By id, name, file name, and file name without its folder and extension.
+  // Maps an id, a name, a file name or a file name's stem to the number.
   std::unordered_map<std::string, std::int32_t> numbers{};
 };
 
@@ -37,12 +37,12 @@ struct Annotations {
   Listing images{};
   Listing categories{};
   std::vector<Annotation> objects{};  // In the file's order. At least one is not ignored.
-  // The ids that some annotation has and the file's lists lack. Those annotations are left out.
+  // Ids that annotations use but the file does not list. Those annotations are left out.
   std::set<std::string> unlisted_images{};
   std::set<std::string> unlisted_categories{};
 };
 
-// Whether an area is among what COCO calls all sizes.
+// Whether an area is within COCO's "all" size range.
 inline bool is_scored_area(double area) { return area >= 0 && area <= 1e10; }
 
 // Throws std::invalid_argument.

@@ -25,7 +25,7 @@ struct Judged {
   std::array<Verdict, kThresholds> verdicts{};
 };
 
-// Against a crowd, it is the share of the detection that lies inside.
+// IoU. For a crowd annotation, COCO divides by the detection's area instead of the union.
 double overlap(const Detection& found, const Annotation& object) {
   const double w = std::min(found.box.x2, object.box.x2) - std::max(found.box.x1, object.box.x1);
   const double h = std::min(found.box.y2, object.box.y2) - std::max(found.box.y1, object.box.y1);
@@ -33,8 +33,8 @@ double overlap(const Detection& found, const Annotation& object) {
   return w * h / (object.is_crowd ? found.box_area : found.box_area + object.box_area - w * h);
 }
 
-// Takes the free object that overlaps most, the last among equals, and an ignored one only if there
-// is no other. `objects` has the ignored ones last.
+// Matches a detection to the unmatched object that it overlaps most; the last one wins a tie.
+// Ignored objects are matched only if no other is, and must come last in `objects`.
 Verdict claim(const Detection& found, std::span<const Annotation> objects,
               std::span<const double> overlaps, double threshold, std::vector<bool>& taken) {
   const Annotation* best = nullptr;
@@ -76,7 +76,7 @@ std::span<const Item> with(std::span<const Item> items, std::int32_t Instance::*
                                       [&](const Item& item) { return item.*member == value; })};
 }
 
-// The best first.
+// Returns the matched detections by descending score.
 std::vector<Judged> judge_category(std::span<const Annotation> objects,
                                    std::span<const Detection> detections) {
   std::vector<Judged> judged;

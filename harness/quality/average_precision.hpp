@@ -1,4 +1,4 @@
-// COCO's evaluation of boxes, to the figures of pycocotools.
+// COCO average precision for boxes. It reproduces the figures of pycocotools.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,7 @@ struct Detection : Instance {
   double score = 0;
 };
 
-// The order of each list decides between equals. At least one object must not be ignored.
+// Ties are broken by list order. At least one object must not be ignored.
 reports::Quality evaluate(std::vector<Annotation> objects, std::vector<Detection> detections);
 
 }  // namespace nms::harness

@@ -10,7 +10,7 @@
 
 namespace nms::harness {
 
-// An object in one of the file's lists. Its readers throw std::invalid_argument, naming the field.
+// An image, category or annotation. The accessors throw std::invalid_argument, naming the field.
 struct CocoEntry {
   enum List { kImages, kCategories, kAnnotations };
   static constexpr std::array<std::string_view, 3> kLists = {"images", "categories", "annotations"};
@@ -19,14 +19,14 @@ struct CocoEntry {
   static constexpr std::array<std::string_view, 8> kKeys = {
       "id", "name", "file_name", "image_id", "category_id", "bbox", "area", "iscrowd"};
 
-  // With neither part, it is of a type that no field takes.
+  // Both members are empty for a JSON type that no field accepts.
   struct Value {
     std::optional<double> number{};
-    std::string text{};  // Also of a whole number.
+    std::string text{};  // Also set for whole numbers, which can be ids.
   };
 
   bool has(Key key) const { return !fields.at(key).empty(); }
-  const Value& id(Key key) const;  // It has a text.
+  const Value& id(Key key) const;  // The result's text is never empty.
   double number(Key key) const;
   std::array<double, 4> box() const;
   [[noreturn]] void refuse(Key key, std::string_view expected) const;
@@ -36,7 +36,7 @@ struct CocoEntry {
   std::array<std::vector<Value>, kKeys.size()> fields{};
 };
 
-// In the file's order. Throws std::invalid_argument unless the text has all three lists.
+// Visits entries in file order. Throws std::invalid_argument unless the text has all three lists.
 void for_each_entry(std::string_view text, const std::function<void(const CocoEntry&)>& take);
 
 }  // namespace nms::harness

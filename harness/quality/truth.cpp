@@ -31,7 +31,7 @@ std::string named(const char* one, const char* many, const List& ids) {
   return fmt::format("{} {}", ids.size() == 1 ? one : many, reports::list_text(parts));
 }
 
-// A set's images or classes, as the annotations number them.
+// Maps a box set's image or class ids to the annotations' numbers.
 class Column {
  public:
   Column(const std::vector<std::int32_t>& ids, const std::vector<std::string>& names,
@@ -92,14 +92,14 @@ Match match(const datasets::LoadedAs<T>& loaded, const Annotations& annotations)
   return found;
 }
 
-// Ids that only one side has.
+// A mismatch: ids that occur in only one of the box set and the annotations.
 struct Gap {
   std::string fact;
-  std::string effect;  // Of scoring in spite of it.
+  std::string effect;  // What happens if it is scored anyway.
   std::string cure{};  // Empty if the figures are right as they are.
 };
 
-// Of the images or categories that have something to find: those with no row, and how many in all.
+// Returns the images or categories that have objects but no rows, and how many have objects.
 std::pair<Ids, std::size_t> without_rows(const Column& column, const Listing& listing,
                                          const Annotations& annotations,
                                          std::int32_t Instance::*member) {
@@ -117,8 +117,8 @@ std::pair<Ids, std::size_t> without_rows(const Column& column, const Listing& li
 std::vector<Gap> gaps_in(const Match& found, const Annotations& annotations, bool has_class_names) {
   std::vector<Gap> gaps;
   if (const Ids& unlisted = found.categories.unlisted(); !unlisted.empty()) {
-    // One stray number shows that the others may stand for other categories too, as when a
-    // detector counts from 0. A stray name matters only if it may be a category's, spelt otherwise.
+    // One unknown class number suggests that all are off, as when a detector counts from 0. An
+    // unknown class name matters only if it could be a category under another spelling.
     const Ids unmet =
         without_rows(found.categories, annotations.categories, annotations, &Instance::category)
             .first;
@@ -164,7 +164,7 @@ Truth::Truth(const std::string& path, bool allows_unmatched) : allows_unmatched_
 
 template <class T>
 std::vector<std::string> Truth::require_match(const datasets::LoadedAs<T>& loaded) const {
-  // A reader may keep long ids as words, and those are numbers all the same.
+  // A reader may store long numeric ids as names. They still count as numbers here.
   const Ids& classes = loaded.names.classes;
   const bool has_class_names = std::ranges::any_of(classes, [](const std::string& name) {
     return name.find_first_not_of("0123456789") != std::string::npos;

@@ -15,7 +15,7 @@ namespace nms::harness {
 class Truth {
  public:
   // Reads up to datasets::kLargestFileGiB. Throws std::invalid_argument, naming the file and the
-  // cause. With `allows_unmatched`, ids that only one side has are named but not refused.
+  // cause. With `allows_unmatched`, mismatched ids give a warning instead of an error.
   explicit Truth(const std::string& path, bool allows_unmatched = false);
 
   // Throws std::invalid_argument, naming the cause, if the set cannot belong to these annotations.

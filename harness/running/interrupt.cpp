@@ -9,7 +9,7 @@
 namespace nms::harness {
 namespace {
 
-// A handler may touch little else.
+// A signal handler can safely use little besides atomics and sem_post.
 std::atomic<int> received = 0;
 sem_t wake;
 

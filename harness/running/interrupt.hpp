@@ -8,10 +8,10 @@
 
 namespace nms::harness {
 
-// Use one at a time. If a signal came, its end ends the process by that signal.
+// Only one may exist at a time. If a signal arrived, the destructor re-raises it.
 class InterruptWatch {
  public:
-  // `react` runs on a thread of its own, which sleeps until then.
+  // `react` runs on a separate thread when a signal arrives.
   explicit InterruptWatch(const std::function<void()>& react);
   InterruptWatch(const InterruptWatch&) = delete;
   InterruptWatch& operator=(const InterruptWatch&) = delete;
@@ -19,7 +19,7 @@ class InterruptWatch {
 
   static bool is_interrupted();
 
-  // By the signal that came, so that a calling shell or scheduler sees it.
+  // Re-raises the received signal, so that a calling shell or scheduler sees it.
   [[noreturn]] static void end_process();
 
  private:

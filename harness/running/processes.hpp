@@ -1,5 +1,5 @@
-// Repeats a run in fresh processes. A fork would not do: it shares the memory layout, which is
-// much of what makes one process's times differ from another's.
+// Repeats a run in fresh processes. They are spawned, not forked, because a fork keeps the memory
+// layout, which causes much of the timing variation between processes.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 
 namespace nms::harness {
 
-// In a process that run_in_processes() started, where its report goes.
+// In a child of run_in_processes(), returns the path for its report. Otherwise returns nothing.
 std::optional<std::string> own_process_report();
 
-// Starts this program with these arguments, one process after another, and gathers their reports.
-// If one stops with an error, which it has printed, returns its exit status.
+// Runs this program `count` times in sequence, and adds each report to `record`. If a child stops
+// with an error, which it prints itself, returns that child's exit status.
 std::optional<int> run_in_processes(int count, const std::vector<std::string>& arguments,
                                     Record& record);
 

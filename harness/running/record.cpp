@@ -68,7 +68,7 @@ void Record::close(bool is_complete) {
   if (std::exchange(is_closed_, true) || !report_) return;
   if (!is_complete && report_->results.empty()) return;
   report_->partial = !is_complete;
-  if (is_complete) write_files(outputs_);  // First, so that a closed pipe cannot cost the results.
+  if (is_complete) write_files(outputs_);  // Before printing, which may hit a closed pipe.
   for (const auto file : kFiles) {
     const std::optional<std::string>& beside = partial_outputs_.*file;
     if (!beside || beside == outputs_.*file) continue;

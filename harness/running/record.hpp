@@ -1,5 +1,5 @@
-// The results of a run so far. They are on disk, marked as partial, until the run is finished.
-// Until then they lie beside a file that was there before, not over it.
+// Collects a run's results and saves them as they arrive, marked as partial. An existing output
+// file is replaced only when the run finishes; until then the results go to a file beside it.
 #pragma once
 
 #include <mutex>
@@ -26,8 +26,8 @@ class Record {
   // Joins the part's results to those so far.
   void add(const reports::Report& part);
 
-  // Of these two, only the first call does anything. A run that is cut short before its first
-  // result leaves the files as they were.
+  // Only the first call to either function has an effect. A run that is cut short before its first
+  // result leaves the files unchanged.
   void finish();
   void cut_short() noexcept;
 

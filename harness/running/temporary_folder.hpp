@@ -1,3 +1,4 @@
+// A temporary directory that is removed, with its contents, on destruction.
 #pragma once
 
 #include <cerrno>

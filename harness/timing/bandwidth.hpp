@@ -4,7 +4,7 @@
 
 namespace nms::harness {
 
-// The bytes that a copy within the device's memory reads and writes, in GB a second of wall time.
+// Measures the bandwidth of a copy within the device's memory, in GB/s, counting reads and writes.
 double copy_gb_per_s(Backend& backend);
 
 }  // namespace nms::harness

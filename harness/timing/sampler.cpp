@@ -54,7 +54,7 @@ Sampler::Sampler(const SamplingOptions& options)
 
 Sampler::~Sampler() { benchmark::ClearRegisteredBenchmarks(); }
 
-// Events lengthen a call, so the event time comes from a call of its own.
+// Recording events lengthens a call, so the event time comes from a separate call.
 void Sampler::take_sample(Entry& entry) const {
   Backend& backend = *entry.trial.backend;
   if (options_.cold) backend.flush_caches();
@@ -69,7 +69,7 @@ void Sampler::take_sample(Entry& entry) const {
   if (const auto event_us = backend.event_us(entry.trial.call)) entry.event_us.push_back(*event_us);
 }
 
-void Sampler::enrol(Entry& entry) const {
+void Sampler::register_entry(Entry& entry) const {
   double call_us = entry.first_call_us;
   double sample_us = call_us;
   if (call_us < kStartUpUs) {
@@ -84,9 +84,9 @@ void Sampler::enrol(Entry& entry) const {
   const int samples = std::max(static_cast<int>(affordable), fewest);
   const int iterations = std::max(samples / kRepetitions, 1);
 
-  // An error is kept rather than reported, since Google Benchmark wants equal repetitions.
+  // Errors are stored, not reported, because Google Benchmark needs all repetitions to be alike.
   const auto repetition = [this, &entry, call_us](benchmark::State& state) {
-    // Another method has run since this one's last repetition.
+    // Warm up, because another method has run since this one's last repetition.
     if (call_us < kShortCallUs) {
       unless_failed(entry, [&] { wall_us(*entry.trial.backend, entry.trial.call); });
     }
@@ -104,7 +104,7 @@ void Sampler::enrol(Entry& entry) const {
 
 void Sampler::sample(std::span<Entry* const> entries) {
   collector_->latest.clear();
-  for (Entry* entry : entries) unless_failed(*entry, [&] { enrol(*entry); });
+  for (Entry* entry : entries) unless_failed(*entry, [&] { register_entry(*entry); });
   if (std::any_of(entries.begin(), entries.end(), [](Entry* entry) { return !entry->error; })) {
     benchmark::RunSpecifiedBenchmarks(collector_.get(), ".");
   }

@@ -1,4 +1,4 @@
-// Takes the samples, driven by Google Benchmark. Its state is global: use one sampler at a time.
+// Times calls through Google Benchmark. That library has global state: use one Sampler at a time.
 #pragma once
 
 #include <exception>
@@ -36,7 +36,7 @@ class Sampler {
   // Times the entries in repetitions that interleave at random, so that drift affects all alike.
   void sample(std::span<Entry* const> entries);
 
-  // Adds an entry of the last sample() to benchmark_json(), once its answer has held.
+  // Adds an entry of the last sample() to benchmark_json(). Call it after its answer is checked.
   void accept(const Entry& entry);
 
   // Google Benchmark's own JSON output.
@@ -46,7 +46,7 @@ class Sampler {
   class Collector;
 
   void take_sample(Entry& entry) const;
-  void enrol(Entry& entry) const;
+  void register_entry(Entry& entry) const;
 
   SamplingOptions options_;
   std::unique_ptr<Collector> collector_;

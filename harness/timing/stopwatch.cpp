@@ -9,7 +9,7 @@
 namespace nms::harness {
 namespace {
 
-// A branch of its own for each bit. The empty assembly keeps it from becoming a conditional move.
+// One branch instruction per bit. The inline assembly prevents a conditional move.
 template <int... kBits>
 void branch_on(std::uint64_t bits, std::integer_sequence<int, kBits...> /*unused*/) {
   const auto branch = [](bool taken) {
@@ -28,7 +28,7 @@ double wall_us(Backend& backend, const std::function<void()>& call) {
   return std::chrono::duration<double, std::micro>(stop - start).count();
 }
 
-// Each wrong guess takes an entry of the predictor's tables from something else.
+// Each misprediction evicts another entry from the predictor's tables.
 void scramble_branch_predictor() {
   constexpr int kWords = 4096;
   thread_local datasets::Random random(0);

@@ -6,11 +6,11 @@
 
 namespace nms::harness {
 
-// From the call until its work is complete on the device.
+// Microseconds from the start of the call until its work is complete on the device.
 double wall_us(Backend& backend, const std::function<void()>& call);
 
-// Makes the CPU's branch predictor forget what it has learnt, and leaves the data caches warm.
-// Repeated on one small input, a method would otherwise run as it never does on new boxes.
+// Clears the CPU's branch history, and leaves the data caches warm. Otherwise the predictor would
+// memorise a small repeated input, and the method would run faster than it can on new boxes.
 void scramble_branch_predictor();
 
 }  // namespace nms::harness

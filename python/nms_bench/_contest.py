@@ -1,4 +1,4 @@
-"""Hands ways of calling libraries to the core, which checks, times and words their results."""
+"""Passes library calls to the C++ core, which checks them, times them and reports the results."""
 
 import gc
 import json
@@ -36,7 +36,7 @@ class Job:
 
 @dataclass
 class Entrant:
-    """The core calls these functions. `allow` sets the seconds that the next step may take."""
+    """One library as the core calls it. `allow` sets the next step's time limit, in seconds."""
 
     name: str
     library: Library
@@ -57,7 +57,7 @@ class Entrant:
         self.allow(self.job.max_call_seconds)
 
     def answers(self, outputs: list[Any]) -> list[tuple[list[int], list[int], list[float]]]:
-        """For each call: the rows that it got, the places of those that it keeps, their scores."""
+        """For each call: its input rows, the kept positions among them, and their new scores."""
         self.allow(SET_UP_SECONDS)
         answers = []
         for (rows, call), output in zip(self._calls, outputs, strict=True):
@@ -71,7 +71,7 @@ class Entrant:
 
 
 def contest(job: Job, entrants: Sequence[Entrant], algorithms: Sequence[str] = ()) -> list[Json]:
-    """Their results in order. With none of either, a skipped one that states the task."""
+    """One result per entrant and algorithm. With neither, one skipped result with the task."""
     task = os.fsencode(job.dataset), NUMPY, tuple(job.boxes), job.iou, job.rule
     with _one_at_a_time:
         was_collecting = gc.isenabled()

@@ -1,4 +1,4 @@
-"""The array libraries, as the core deals with them. None is imported before its user has."""
+"""Adapters for NumPy, PyTorch, CuPy and JAX arrays. Only NumPy is imported from here."""
 
 import sys
 from collections.abc import Callable
@@ -18,18 +18,18 @@ LEGACY_STREAM = 1  # DLPack's name for CUDA's stream 0.
 
 
 class Kind:
-    """Any library with DLPack. The core allocates its results, and waits for them."""
+    """The adapter for any DLPack library. The core allocates the results, and waits for them."""
 
     exchange: object = None  # A capsule of DLPack's C interface.
-    is_pending: Callable[[Any], bool]  # With it: whether only export() gives its values.
-    empty: Callable[[Any, list[int], str], Any] | None = None  # Like an array; shape; dtype.
+    is_pending: Callable[[Any], bool]  # Used with `exchange`: whether the array needs export().
+    empty: Callable[[Any, list[int], str], Any] | None = None  # Takes (like, shape, dtype).
     has_int64 = True
 
     def __init__(self, array_type: type) -> None:
         self.array_type = array_type
 
     def export(self, array: Any, name: str) -> Any:
-        """Something that nanobind can import, and that is ready on stream()."""
+        """Returns an object that nanobind can import, whose data is ready on stream()."""
         try:
             return self._export(array)
         except (BufferError, RuntimeError) as error:
@@ -156,7 +156,7 @@ def is_traced(array: object, or_compiled: bool = True) -> bool:
 
 
 def untraced_kind_of(array: object) -> Kind:
-    """For a function with no PyTorch operator. torch.compile breaks its graph around it."""
+    """kind_of() for functions with no PyTorch operator. torch.compile breaks its graph there."""
     if is_traced(array, or_compiled=False):
         raise RuntimeError("PyTorch can trace only nms, batched_nms, soft_nms and padded_nms")
     return kind_of(array)

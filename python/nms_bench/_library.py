@@ -1,4 +1,4 @@
-"""What benchmark() needs to know of a library that is more than one plain function."""
+"""Describes an NMS library to benchmark(): its functions, its device and how to wait for it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ class Unavailable(Exception):
 
 @dataclass(frozen=True)
 class Call:
-    """One call of a library, its input converted. Only `run` is timed."""
+    """One call of a library, with its input already converted. Only `run` is timed."""
 
     run: Callable[[], Any]
-    # From what `run` returned to the rows by falling score, or to a pair of them and their scores.
+    # Converts the result of `run` to the kept rows by descending score, or to (rows, scores).
     kept_rows: Callable[[Any], Any] = lambda answer: answer
 
 
@@ -38,7 +38,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Peer:
-    """A library in a process of its own, which a crash or a hang may end. `load` must pickle."""
+    """A library that runs in its own process, to contain crashes and hangs. `load` must pickle."""
 
     load: Callable[[], Library]
     device: str = "cpu"

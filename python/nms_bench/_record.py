@@ -20,7 +20,7 @@ _one_at_a_time = threading.Lock()
 
 @dataclass
 class Recording:
-    """The rows and the threshold of each call so far. A call is an image in the file."""
+    """The boxes and the threshold of each call so far. Each call becomes one image in the file."""
 
     calls: list[tuple[BoxSet, float]] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ class Recording:
 
 
 class _Tap:
-    """Stands in for a function. Its attributes show through, as an operator's overloads must."""
+    """Wraps a function to record its calls. Forwards attributes, such as operator overloads."""
 
     def __init__(self, function: Any, listen: Callable[..., None], state: threading.local) -> None:
         self._function, self._listen, self._state = function, listen, state
@@ -65,9 +65,9 @@ class _Tap:
 def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording]:
     """Saves every call of torchvision's nms and batched_nms in the block, each as an image.
 
-    With `iou_threshold`, only the calls that use it, which tells a detector's stages apart. The
-    name ends in .npz or .csv. If the block raises, the calls so far are still written: beside an
-    earlier file, as NAME.partial.npz, and not over it.
+    With `iou_threshold`, it saves only the calls at that threshold, which selects one stage of a
+    detector. `path` must end in .npz or .csv. If the block raises, the calls so far are still
+    saved; if `path` already exists, they go to NAME.partial.npz instead.
     """
     import torch
     import torchvision

@@ -1,4 +1,4 @@
-"""A report, as docs/reports.md describes it."""
+"""Reads, writes and prints benchmark reports. docs/reports.md describes the format."""
 
 import json
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def _force_as_keyword() -> Iterator[None]:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Printing it gives the table."""
+    """A benchmark report. Printing it gives the table of results."""
 
     fields: Json
 
@@ -41,15 +41,15 @@ class Report:
         return list(self.fields["results"])
 
     def write(self, path: Path, *, force: bool = False) -> None:
-        """For nms-bench compare and nms-bench report.
+        """Writes the report as JSON, for nms-bench compare and nms-bench report.
 
-        Without `force` it replaces only a report, and a complete one only with a complete one.
+        Without `force` it replaces only a report, and never a complete one with a partial one.
         """
         with _force_as_keyword():
             _core.write_report(path, _text(self.fields), bool(force))
 
     def speedups(self, *names: str, over: "Report | None" = None) -> str:
-        """A table for each name: its speed-up over the others here, or in another report.
+        """For each name, a table of its speed-up over the other results here, or those in `over`.
 
         Results pair up by input and rule. The text is empty if none do.
         """
@@ -60,7 +60,7 @@ class Report:
 
 
 class ReportFile:
-    """Keeps a run's results on disk. Until the run ends, they lie beside an earlier file."""
+    """Saves a run's results as they arrive. An existing file is replaced only when the run ends."""
 
     def __init__(self, path: Path, inputs: list[str], force: bool) -> None:
         places = FilePath(path), _core.place_for_partial(path)

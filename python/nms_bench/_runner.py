@@ -1,4 +1,4 @@
-"""Where a library runs: in this process, or in its own, which a crash or a hang may end."""
+"""Runs a library in this process (Local), or in a child that may crash or hang (Worker)."""
 
 import multiprocessing
 import os
@@ -19,7 +19,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THRE
 
 
 class NoTime(Exception):
-    """Why a library has no time, with the status that this gives it in a report."""
+    """A library could not be timed. Carries the reason and the status for the report."""
 
     def __init__(self, reason: str, status: str = "failed") -> None:
         super().__init__(reason, status)
@@ -37,7 +37,7 @@ class Local:
         self._allow = allow
 
     def facts(self) -> tuple[dict[str, str], Json]:
-        """Its versions and its GPU."""
+        """The library's versions and its GPU."""
         return self._library.versions, self._library.gpu
 
     def ways(self, job: Job) -> list[Way]:
@@ -99,7 +99,7 @@ def _serve(name: str, peer: Peer, parent: Connection) -> None:
 
 
 class Worker:
-    """Local's functions, in a process that starts at the first request and after a failure."""
+    """The same interface as Local, in a child process that is restarted after a failure."""
 
     def __init__(self, name: str, peer: Peer) -> None:
         self.name = name

@@ -1,4 +1,4 @@
-"""Finds a library's fastest way of being called on one set."""
+"""Finds the fastest way to call a library on one box set, by timing each way briefly."""
 
 from dataclasses import dataclass, replace
 
@@ -22,7 +22,7 @@ class Choice:
     trials: Trials  # Empty if there was no choice.
 
     def settled_result(self) -> Json | None:
-        """The trial's, if timing in full would add nothing."""
+        """The brief trial's result, if the call is so slow that a full timing would add nothing."""
         trial = self.trials.get(self.way)
         is_slow = _times(self.trials).get(self.way, 0) >= SINGLE_SAMPLE_US
         return trial if is_slow and isinstance(trial, dict) else None
@@ -44,7 +44,7 @@ def _times(trials: Trials) -> dict[Way, float]:
 
 
 def _is_hopeless(way: Way, trials: Trials) -> bool:
-    """A function that loses by far on single images has yet more pairs to test on all at once."""
+    """Whether per-image calls were already far too slow. A single call tests even more pairs."""
     times = _times(trials)
     per_image = times.get(Way(way.function, Split.IMAGES))
     per_group = min((us for it, us in times.items() if it.split is Split.GROUPS), default=None)

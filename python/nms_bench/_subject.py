@@ -1,4 +1,4 @@
-"""Someone else's NMS function: which arrays it takes, and how to read its answer."""
+"""Adapts a user's NMS function: finds which arrays it takes, and reads its answer."""
 
 import inspect
 import re
@@ -36,9 +36,9 @@ def _on_host(values: Any) -> NDArray[Any]:
 
 
 def read_answer(answer: Any) -> tuple[Integers, NDArray[np.float64] | None]:
-    """The kept rows, and their scores if the answer is a pair of both, as soft_nms() gives.
+    """Returns the kept rows, and their scores if the answer is a pair as from soft_nms().
 
-    Each is an array of any kind or a list. A single column counts too, as OpenCV gave one.
+    Each may be a list or any library's array. Shape [N, 1], as from OpenCV, is accepted too.
     """
     is_pair = isinstance(answer, tuple) and len(answer) == 2 and hasattr(answer[0], "__len__")
     rows = _on_host(answer[0] if is_pair else answer)
@@ -60,9 +60,9 @@ class Arrays:
     """One library's arrays on one device."""
 
     device: str
-    make: Callable[[Any], Any]  # A copy of a NumPy array.
+    make: Callable[[Any], Any]  # Copies a NumPy array into this library.
     synchronise: Callable[[], Any] = lambda: None
-    finish: Callable[[Any], Any] | None = None  # Waits for one result instead.
+    finish: Callable[[Any], Any] | None = None  # Waits for one result, instead of `synchronise`.
 
     @staticmethod
     def named(name: str) -> "Arrays":
@@ -88,7 +88,7 @@ def _with_keyword(function: Function, name: str, *given: Any) -> Any:
 
 
 def with_threshold_last(function: Function) -> Function:
-    """A threshold that the signature names gets there even after a score floor."""
+    """Passes the last argument by keyword if the IoU threshold is not next in the signature."""
     try:
         parameters = inspect.signature(getattr(function, "forward", function)).parameters
     except ValueError:  # An extension's function may not say.
@@ -104,7 +104,7 @@ def with_threshold_last(function: Function) -> Function:
 
 
 def takes_classes(function: Function) -> bool | None:
-    """Whether it is like batched_nms, by its third parameter. None if that does not tell."""
+    """True if the third parameter is named like batched_nms's classes. None if unknown."""
     try:
         names = list(inspect.signature(getattr(function, "forward", function)).parameters)
     except ValueError:
@@ -123,7 +123,7 @@ class Subject:
     def of(
         function: Function, arrays: str | None, classes: bool | None = None, rotated: bool = False
     ) -> "Subject":
-        """What it is not told, it finds by trying the imported libraries on three boxes."""
+        """Infers `arrays` and `classes`, if not given, by trying the function on three boxes."""
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
         classes = takes_classes(function) if classes is None else classes
@@ -163,7 +163,7 @@ class Subject:
 
 
 def are_changed(columns: list[Any], given: list[Any]) -> bool:
-    """Whether a function has written to the arrays that were made of these columns."""
+    """Whether a function has modified `given`, the copies of `columns` that it received."""
     afterwards = (kind_of(array).to_numpy(array) for array in given)
     pairs = zip(columns, afterwards, strict=True)
     return not all(np.array_equal(column.astype(after.dtype), after) for column, after in pairs)

@@ -1,4 +1,4 @@
-"""The ways of calling a library on one set: a function, and how the set is split for it."""
+"""Lists the ways to call a library on a box set. A way is a function and a split of the set."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -23,7 +23,7 @@ class Way:
 
 
 def ways_for(library: Library, boxes: BoxSet) -> list[Way]:
-    """From the finest split to none, leaving out those that would make the same calls."""
+    """The ways from the finest split to none, without those that would make the same calls."""
     groups, images = len(boxes.split()), len(boxes.split(classes=False))
     if groups <= 1:
         return [Way(function, Split.NONE) for function in library.plain or library.batched]
@@ -35,7 +35,7 @@ def ways_for(library: Library, boxes: BoxSet) -> list[Way]:
 
 
 def prepare(library: Library, way: Way, boxes: BoxSet, iou: float) -> list[tuple[Integers, Call]]:
-    """Each call of the way, with the rows of the set that it gets."""
+    """Prepares each call of `way`, paired with the rows of the set that it receives."""
     form = (library.batched | library.plain)[way.function]
     parts = boxes.split(classes=way.split is Split.GROUPS, images=way.split is not Split.NONE)
     return [(rows, form(boxes.take(rows), iou)) for rows in parts]

@@ -1,4 +1,4 @@
-// Up to 512 boxes of consecutive ranks, and sets of them as bits.
+// A block is up to 512 boxes of consecutive ranks. This file has its storage and its bit sets.
 #pragma once
 
 #include <array>
@@ -15,16 +15,16 @@ inline constexpr std::int32_t kOctets = 64;
 inline constexpr std::int32_t kBlock = 8 * kOctets;
 inline constexpr std::int32_t kWord = 64;
 
-// Room for a pack of empty boxes after the last. It also keeps columns from lying a power of two
-// apart, where they would compete for the same cache sets.
+// The padding holds a pack of empty boxes after the last box. It also keeps columns from lying a
+// power of two apart, where they would compete for the same cache sets.
 inline constexpr std::size_t kPageColumn = kBlock + kPack;
 
-// A block, or as many kept boxes.
+// Stores one block, or up to 512 kept boxes. Boxes conflict only if their cores touch.
 template <class T>
 struct Page {
   BoxColumns<T, kPageColumn> boxes;
-  Columns<T, kPageColumn> cores;
-  Box<T> bounds;  // Holds every core.
+  Columns<T, kPageColumn> cores;  // See SpatialGrid::core_of.
+  Box<T> bounds;                  // The bounding box of the cores.
   std::int32_t size;
 };
 
@@ -33,7 +33,7 @@ struct alignas(64) BlockSet {
 
   std::array<std::uint8_t, kOctets> octets;
 
-  // The bits of kWord boxes.
+  // The bits of the kWord boxes that start at box `first`.
   std::uint64_t word_from(std::int32_t first) const {
     std::uint64_t word = 0;
     std::memcpy(&word, &octets[first / 8], sizeof word);
@@ -44,7 +44,7 @@ struct alignas(64) BlockSet {
   }
 };
 
-// Eight sets, twice a block long, that start after bit 0 to 7 of their middle byte.
+// Lookup table for after(). Row b is two blocks long, with ones after bit b of its middle byte.
 inline constexpr auto kSteps = [] {
   std::array<std::array<std::uint8_t, 2 * kOctets>, 8> steps{};
   for (std::size_t bit = 0; bit < steps.size(); ++bit) {
@@ -54,7 +54,7 @@ inline constexpr auto kSteps = [] {
   return steps;
 }();
 
-// The octets of the set of all boxes after box `i`.
+// Returns the bytes of the BlockSet that contains every box after box `i`.
 inline const std::uint8_t* after(std::size_t i) { return &kSteps[i % 8][kOctets - i / 8]; }
 
 }  // namespace nms::cpu

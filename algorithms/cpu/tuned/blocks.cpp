@@ -1,5 +1,5 @@
-// Walks a group in blocks of 512 ranks. The boxes kept so far suppress what they can in a block,
-// and then it is resolved inside itself.
+// Greedy NMS on one group, in blocks of 512 boxes taken in rank order. For each block, the boxes
+// kept so far suppress first. Greedy NMS then runs on what is left of the block.
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 
@@ -24,7 +24,7 @@ HWY_INLINE void load(PairTest<T, kPlain> pair, const RankedGroup<T>& group, Rang
   for (std::int32_t i = 0; i < size; i += kPack) fill_pack(pair, &boxes[i], block.boxes, i);
 }
 
-// Adds the cores of the boxes from `first` on.
+// Computes the cores of the boxes from `first` on, and updates the page's bounds.
 template <class T, bool kPlain>
 void add_cores(PairTest<T, kPlain> pair, Page<T>& page, std::int32_t first) {
   const SpatialGrid<T, kPlain> grid(pair);
@@ -34,7 +34,7 @@ void add_cores(PairTest<T, kPlain> pair, Page<T>& page, std::int32_t first) {
   page.bounds = bounding_box_of(page.cores, page.size);
 }
 
-// Appends some of a block's boxes to pages that hold `count`.
+// Appends the chosen boxes of a block to `pages`, which already hold `count` kept boxes.
 template <class T, bool kPlain>
 void remember(PairTest<T, kPlain> pair, const Page<T>& block, std::span<const std::int32_t> chosen,
               Page<T>* pages, std::int32_t count) {
@@ -57,7 +57,7 @@ void remember(PairTest<T, kPlain> pair, const Page<T>& block, std::span<const st
   }
 }
 
-// Returns the forecast cost.
+// Returns an estimate of the cycles spent, for tree_is_faster().
 template <class T, bool kPlain>
 HWY_NOINLINE double decide_by_strips(PairTest<T, kPlain> pair, const Page<T>* earlier,
                                      std::int32_t count, Page<T>& block, BlockSet& kept) {
@@ -76,7 +76,7 @@ struct Progress {
   bool sweeps = false;
 };
 
-// Whether the ranks move across the scene, as along a chain: a block lies clear of the best boxes.
+// Detects a sweep: ranks move across the scene, so the block does not touch the first kept boxes.
 template <class T>
 bool is_clear_of(const Page<T>& first_kept, const Page<T>& block) {
   for (std::size_t i = 0; i < kPack; ++i) {
@@ -85,9 +85,9 @@ bool is_clear_of(const Page<T>& first_kept, const Page<T>& block) {
   return true;
 }
 
-// Supposes that later blocks keep as many as the last, and cost in step with the boxes kept. In a
-// sweep they do not, since a block meets only the latest. Nor would threads help: regions wait in
-// line.
+// Assumes that each later block keeps as many boxes as the last, at a cost proportional to the
+// boxes kept so far. In a sweep the cost stays flat, because a block touches only recent boxes.
+// Threads do not help the tree in a sweep, because each region depends on the previous one.
 bool tree_is_faster(const Progress& done, std::int32_t size, std::int32_t cap, int threads) {
   if (threads == 0 || done.ranks < kBlocksBeforeForecast * kBlock) return false;
   const double blocks_left = static_cast<double>(size - done.ranks) / kBlock;
@@ -109,7 +109,7 @@ HWY_NOINLINE bool walk_blocks_with(PairTest<T, kPlain> pair, const RankedGroup<T
     const Range ranks{done.ranks, std::min(done.ranks + kBlock, group.size)};
     std::array<Box<T>, kPageColumn> boxes;
     load(pair, group, ranks, boxes.data(), block);
-    // A pack meets the earlier blocks' kept boxes, and on average half of its own block's.
+    // A pack is tested against all earlier kept boxes and, on average, half of this block's.
     const std::int32_t expected = done.ranks == 0 ? block.size / 2 : done.kept_by_last_block;
     BlockSet kept;
     double cost = 0;

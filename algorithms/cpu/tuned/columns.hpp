@@ -1,4 +1,4 @@
-// Boxes stored by column, so that one instruction works on several.
+// Structure-of-arrays storage for boxes, so that SIMD code can load several at once.
 #pragma once
 
 #include <array>
@@ -9,9 +9,9 @@
 
 namespace nms::cpu {
 
-// Columns are filled in packs of this many boxes, the most that a vector holds.
+// A pack is 16 consecutive boxes, enough to fill the widest vector. Columns hold whole packs.
 inline constexpr std::int32_t kPack = 16;
-inline constexpr std::uint32_t kWholePack = (1U << kPack) - 1;  // A bit for each.
+inline constexpr std::uint32_t kWholePack = (1U << kPack) - 1;  // One bit per box.
 
 template <class T, std::size_t kSize>
 struct alignas(64) Columns {
@@ -28,7 +28,7 @@ struct alignas(64) Columns {
   void set(std::size_t i, const Box<T>& box) { set(i, box.x1, box.y1, box.x2, box.y2); }
 };
 
-// With the areas, as the pair test takes them.
+// Adds the areas, which the pair test needs.
 template <class T, std::size_t kSize>
 struct BoxColumns : Columns<T, kSize> {
   std::array<T, kSize> area;
@@ -49,8 +49,8 @@ bool touch(const Box<T>& a, const Box<T>& b) {
   return a.x1 <= b.x2 && b.x1 <= a.x2 && a.y1 <= b.y2 && b.y1 <= a.y2;
 }
 
-// How many of `steps` fit a unit of `length`. It is finite and positive for any length, so that a
-// product with it is never NaN and keeps the order of positions.
+// Returns steps / length, clamped to be finite and positive. Scaling positions by it therefore
+// never gives NaN and preserves their order.
 template <class T>
 T steps_per_unit(T steps, T length) {
   return lesser(greater(steps / length, Scalar<T>::kSmallestNormal), Scalar<T>::kLargest);

@@ -1,5 +1,5 @@
-// Orders boxes so that neighbours in the order are near and alike: by size class, then along a
-// Hilbert curve. Any order gives the right answer. Compiled for each target.
+// Sorts boxes by size class and then along a Hilbert curve, so that each tree leaf gets similar,
+// nearby boxes. The order affects only speed. Compiled once per SIMD target.
 #if defined(NMS_CPU_CURVE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_CURVE_INL
 #undef NMS_CPU_CURVE_INL
@@ -23,13 +23,13 @@ class Curve {
     const T width = centres.x2 - centres.x1;
     const T height = centres.y2 - centres.y1;
     cells_per_unit_ = steps_per_unit(kLastCell, greater(width, height));
-    // Boxes whose cores are smaller than a leaf do not widen it, and so share the first class.
+    // Boxes whose cores are smaller than a leaf barely widen it, so they all share size class 0.
     const T leaves = static_cast<T>(count) / kPack;
     const T leaf_side =
         greater(std::sqrt(width) * std::sqrt(height / leaves), (width + height) / leaves);
     const T sides_per_leaf = leaf_side / SpatialGrid<T>(pair).core_of({-1, -1, 1, 1}).x2;
     per_first_class_area_ = 1 / (sides_per_leaf * sides_per_leaf);
-    // A class spans a few times the ratio of areas that a conflict allows, in octaves.
+    // A size class spans a few times the largest area ratio that a conflicting pair can have.
     const T octaves = 4 * std::clamp<T>(1 / std::abs(pair.threshold) - 1, T{1} / 128, 1);
     class_shift_ = Scalar<T>::kMantissaBits + exponent_of(octaves);
   }
@@ -39,7 +39,7 @@ class Curve {
   HWY_INLINE std::uint32_t key_of(T x1, T y1, T x2, T y2) const {
     const T longer = greater(x2 - x1, y2 - y1);
     const T size = greater((x2 - x1) * (y2 - y1), longer * longer / 4);  // Thin boxes reach far.
-    // The bits of a positive number rise about as its logarithm does.
+    // The bit pattern of a positive float approximates its logarithm.
     const Bits above_first =
         copy_bits<Bits>(greater(size * per_first_class_area_, T{1})) - copy_bits<Bits>(T{1});
     const auto size_class = static_cast<std::uint32_t>(
@@ -58,7 +58,7 @@ class Curve {
     return static_cast<std::int32_t>(lesser(offset * cells_per_unit_, kLastCell));
   }
 
-  // From the top bit: name the quadrant, then mirror and transpose into that quadrant's frame.
+  // Hilbert index. Each bit, from the top, picks a quadrant; x and y then move to its frame.
   static HWY_INLINE std::uint32_t distance_along(std::uint32_t x, std::uint32_t y) {
     std::uint32_t distance = 0;
 #pragma GCC unroll 16
@@ -121,7 +121,7 @@ void sort_along_curve(Team team, PairTest<T> pair, const Box<T>* boxes, std::spa
   set_curve_keys(team.for_rows(count), pair, boxes, order);
   sort(team, order, scratch);
 
-  // One far box can squeeze all the others into one cell.
+  // One outlier can squeeze all other boxes into one cell, so crowded cells are sorted again.
   if (order.front().key == order.back().key) return;
   constexpr std::int32_t kStride = kLargestUnorderedCell / 2;  // Any fuller cell spans a stride.
   for (std::int32_t i = 0, done = 0; i + kStride < count; i += kStride) {

@@ -1,5 +1,5 @@
-// Decides a block by testing each pack against every kept box, which is fastest while they are
-// few. Compiled for each target.
+// Greedy NMS on a block by brute force: each pack is tested against every kept box. This is the
+// fastest strategy while few boxes are kept. Compiled once per SIMD target.
 #if defined(NMS_CPU_DIRECT_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_DIRECT_INL
 #undef NMS_CPU_DIRECT_INL
@@ -18,8 +18,8 @@ template <class T>
 inline constexpr std::int32_t kMaxKeptDirectly =
     kKeptPerLane* hn::MaxLanes(hn::CappedTag<T, kPack>());
 
-// `earlier` holds the `count` boxes kept so far, at most kMaxKeptDirectly. `boxes` are the
-// block's again, by row, which are quicker to copy.
+// `earlier` holds the `count` boxes kept so far, at most kMaxKeptDirectly. `boxes` repeats the
+// block as an array of structs, from which a single box is quicker to copy.
 template <class T, bool kPlain>
 HWY_INLINE void decide_directly(PairTest<T, kPlain> pair, const Page<T>* earlier,
                                 std::int32_t count, const Page<T>& block, const Box<T>* boxes,
@@ -42,7 +42,7 @@ HWY_INLINE void decide_directly(PairTest<T, kPlain> pair, const Page<T>* earlier
     if (end != suppressors.data())
       alive &= ~many.suppressed({suppressors.data(), end}, block.boxes, first, alive);
 
-    // The tests do not wait for each other: a box that has died meanwhile just suppresses nothing.
+    // Suppressed boxes are tested too and their result is masked, so that the tests can overlap.
     for (std::uint32_t left = alive; left != 0;) {
       const unsigned lane = std::countr_zero(left);
       left &= left - 1;

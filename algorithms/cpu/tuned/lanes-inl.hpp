@@ -1,4 +1,4 @@
-// Vector steps on columns of boxes. Compiled for each target.
+// SIMD helpers for columns of boxes. Compiled once per SIMD target.
 #if defined(NMS_CPU_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_LANES_INL
 #undef NMS_CPU_LANES_INL
@@ -18,7 +18,7 @@ namespace nms::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Bit i tells whether test(d, first) set its lane for item i, of kCount items of type T.
+// Runs test(d, first) over kCount items, a vector at a time. Returns one mask bit per item.
 template <class T, std::size_t kCount, class Test>
 HWY_INLINE std::uint64_t bits_where(const Test& test) {
   constexpr hn::CappedTag<T, kCount> d;
@@ -58,7 +58,7 @@ HWY_INLINE void fill_pack(PairTest<T, kPlain> pair, const Box<T>* boxes, BoxColu
   }
 }
 
-// The cores of a pack of boxes. An inert box's is kNowhere.
+// Computes the cores of a pack. An inert box, which can conflict with nothing, gets kNowhere.
 template <class T, bool kPlain, std::size_t kSize>
 HWY_INLINE void fill_cores(PairTest<T, kPlain> pair, const SpatialGrid<T, kPlain> grid,
                            const Columns<T, kSize>& HWY_RESTRICT boxes,
@@ -75,7 +75,7 @@ HWY_INLINE void fill_cores(PairTest<T, kPlain> pair, const SpatialGrid<T, kPlain
   }
 }
 
-// The bounding box of the first `count` bounds, and of the rest of their last pack.
+// The bounding box of the first `count` entries. It may also cover the rest of their last pack.
 template <class T, std::size_t kSize>
 HWY_INLINE Box<T> bounding_box_of(const Columns<T, kSize>& bounds, std::size_t count) {
   constexpr hn::CappedTag<T, kPack> d;

@@ -1,4 +1,4 @@
-// The vector forms of PairTest::exceeded_by. Compiled for each target.
+// SIMD versions of the IoU threshold test, PairTest::exceeded_by. Compiled once per SIMD target.
 #if defined(NMS_CPU_PAIR_TEST_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_PAIR_TEST_INL
 #undef NMS_CPU_PAIR_TEST_INL
@@ -13,8 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
-// The sides of the intersections of a box with a vector of boxes, negative where they lie apart.
-// Coordinates are finite, so Min and Max meet no NaN, on which instruction sets differ.
+// The width and height of the intersections of `a` with a vector of boxes; negative if disjoint.
+// Instruction sets differ on Min and Max of NaN, but the coordinates are finite.
 template <class D, class Pair, class T, std::size_t kSize>
 HWY_INLINE auto shared_width(D d, const Pair& pair, const Box<T>& a, const Columns<T, kSize>& b,
                              std::size_t i) {
@@ -29,8 +29,9 @@ HWY_INLINE auto shared_height(D d, const Pair& pair, const Box<T>& a, const Colu
                hn::Min(hn::Set(d, a.y2), hn::Load(d, &b.y2[i])));
 }
 
-// A bit for each of kCount boxes from b[first]. The plain test is its definition, step for step.
-// Any other is screened, and the few pairs in doubt take the scalar definition.
+// Tests `a` against kCount boxes from b[first], and returns one bit per box. The plain test repeats
+// the scalar operations exactly. Other conventions use cheap bounds first, and run the scalar test
+// only on the few pairs that the bounds leave open.
 template <std::size_t kCount, class T, bool kPlain, std::size_t kSize>
 HWY_INLINE std::uint32_t conflicts(const ScreenedTest<T, kPlain>& test, const Box<T>& a, T area,
                                    const BoxColumns<T, kSize>& b, std::size_t first) {
@@ -63,9 +64,9 @@ HWY_INLINE std::uint32_t conflicts(const ScreenedTest<T, kPlain>& test, const Bo
   return found;
 }
 
-// Tests a pack against many boxes without dividing. In real arithmetic IoU > t means I - sA > sB,
-// with the share s = t / (1 + t), so only the largest I - sA matters. docs/algorithms.md bounds the
-// rounding; a pack with a box inside that margin takes the definition.
+// Tests a pack against many boxes without dividing. For intersection I and areas A and B, IoU > t
+// means I - sA > sB, where s = t / (1 + t). So only the largest excess I - sA matters. If a box is
+// within the rounding margin (see docs/algorithms.md), its pack falls back to the exact test.
 template <class T, bool kPlain>
 class ManyPairTest {
  public:
@@ -79,7 +80,7 @@ class ManyPairTest {
         share_(test.pair().threshold / (1 + test.pair().threshold)),
         bounded_(test.pair().threshold >= Scalar<T>::kEpsilon) {}
 
-  // Every pack that is tested, or gives a suppressor, must pass here first.
+  // Checks for values that could overflow. Call it on each pack before using any of its boxes.
   template <std::size_t kSize>
   HWY_INLINE void inspect(const BoxColumns<T, kSize>& boxes, std::size_t first) {
     bounded_ &=
@@ -96,7 +97,7 @@ class ManyPairTest {
     return {box, greater(area, T{0}) * share_};
   }
 
-  // Those of `lanes`, in the pack from boxes[first], that conflict with any of the suppressors.
+  // Returns the `lanes` of the pack at boxes[first] that conflict with any suppressor.
   template <std::size_t kSize>
   HWY_INLINE std::uint32_t suppressed(std::span<const Suppressor> suppressors,
                                       const BoxColumns<T, kSize>& boxes, std::size_t first,
@@ -123,7 +124,7 @@ class ManyPairTest {
  private:
   static constexpr T kMargin = 32 * Scalar<T>::kEpsilon;
 
-  // A negative height needs no clamp: it only lowers the excess of a pair that lies apart.
+  // The height needs no clamp: a negative one only lowers the excess of a disjoint pair.
   template <std::size_t kSize>
   HWY_INLINE void find_excess(std::span<const Suppressor> suppressors,
                               const Columns<T, kSize>& boxes, std::size_t first, T* excess) const {

@@ -1,4 +1,4 @@
-// Most of these are plain loops, which the compiler vectorises for each target.
+// Most of these passes are plain loops, which the compiler vectorises for each SIMD target.
 #include "algorithms/cpu/tuned/rows.hpp"
 
 #include <algorithm>
@@ -29,7 +29,7 @@ bool all_finite(const Box<T>* boxes, Range rows) {
   return is_finite(copy_bits<T>(largest >> 1));
 }
 
-// Nearly every call without a filter admits every row, and then no row has to wait for its place.
+// Fast path: without a filter nearly every call admits all rows, and needs no compaction.
 template <class T>
 bool admit_all(const BoxInput<T>& input, const TypedRule<T> rule, Range rows, RankedRow<T>* to) {
   const T* scores = input.scores + rows.begin;
@@ -74,7 +74,7 @@ std::int32_t admit_part(const ImageRows<T> image, const TypedRule<T> rule, T lea
 constexpr auto& admit_part_32 = admit_part<float>;
 constexpr auto& admit_part_64 = admit_part<double>;
 
-// Writes i + 1 for each i of `part` after which the id changes. Returns how many; -1 if one falls.
+// Writes i + 1 wherever ids[i + 1] > ids[i]. Returns the count, or -1 if the ids ever decrease.
 std::int32_t find_changes(const std::int32_t* ids, Range part, std::int32_t* changes) {
   constexpr std::int32_t kStretch = 64;
   std::int32_t count = 0;
@@ -111,8 +111,8 @@ HWY_EXPORT(admit_part_64);
 HWY_EXPORT(find_changes);
 HWY_EXPORT(count_part);
 
-// select(part, to) writes at most one item for each of its part and returns how many, or -1 to
-// make this return -1. The parts' items are then moved together.
+// Parallel stream compaction. select(part, to) writes at most part.size() items and returns their
+// count. If any part returns -1, so does this function.
 template <class Item, class Select>
 std::int32_t select_in_parts(Team team, std::int32_t count, Item* to, const Select& select) {
   if (team.size() == 1) return select(Range{0, count}, to);
@@ -128,7 +128,7 @@ std::int32_t select_in_parts(Team team, std::int32_t count, Item* to, const Sele
   return selected;
 }
 
-// Where each part's kept places start among all of them, and then their number.
+// Prefix sums of the number of kept rows in each thread's part. The last entry is the total.
 auto kept_before_parts(Team team, const bool* kept, std::int32_t places) {
   std::array<std::int32_t, kMaxThreads + 1> starts{};
   team.for_each_part(places, [&](int index, Range part) {
@@ -171,7 +171,7 @@ T score_reached_by(double wanted, const ImageRows<T>& image, Scratch scratch) {
   const std::span samples(scratch.take<RankedRow<T>>(count), count);
   const std::int32_t stride = rows / count;
   for (std::int32_t i = 0; i < count; ++i) {
-    // An even stride could fall in step with the anchors or the classes.
+    // Jitter the samples: a fixed stride could line up with the anchors or the classes.
     const std::int32_t row = image.row(image.places.begin + i * stride + mix_bits(i) % stride);
     const T score = image.input.scores[row];
     samples[i] = {std::isnan(score) ? kLastScoreKey<T> : score_key(score), row};

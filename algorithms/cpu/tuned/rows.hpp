@@ -1,4 +1,4 @@
-// The passes over whole columns at the start and the end of a call.
+// Linear passes at the start and end of a call: finding images, filtering rows, writing the output.
 #pragma once
 
 #include <cstdint>
@@ -9,15 +9,15 @@
 
 namespace nms::cpu {
 
-// Writes where each run of equal ids ends, and returns the number of runs; 0 unless the ids ascend.
-// `ends` has room for `count`, which is above 0.
+// Writes the end of each run of equal ids. Returns the number of runs, or 0 if ids are unsorted.
+// `count` must be positive, and `ends` must have room for `count` entries.
 std::int32_t find_runs(Team team, const std::int32_t* ids, std::int32_t count, std::int32_t* ends);
 
 // An image's rows, in ascending order.
 template <class T>
 struct ImageRows {
   BoxInput<T> input;
-  const Keyed32* order;  // The values are the places' rows. Null if places and rows are the same.
+  const Keyed32* order;  // Maps a place (a position) to its row. Null for the identity.
   Range places;
 
   std::int32_t row(std::int32_t place) const {
@@ -28,8 +28,8 @@ struct ImageRows {
 template <class T>
 inline constexpr T kAnyScore = -std::numeric_limits<T>::infinity();
 
-// A score that, judging by a sample, somewhat more than `wanted` rows reach. It is kAnyScore where
-// that would be most of them.
+// Estimates from a sample a score that slightly more than `wanted` rows reach. Returns kAnyScore if
+// most rows would reach it anyway.
 template <class T>
 T score_reached_by(double wanted, const ImageRows<T>& image, Scratch scratch);
 
@@ -40,7 +40,7 @@ std::int32_t admit(Team team, const ImageRows<T>& image, const TypedRule<T>& rul
 
 std::int32_t count_kept(Team team, const bool* kept, std::int32_t places);
 
-// Writes the rows of the first `wanted` kept places. There are that many among `places`.
+// Writes the first `wanted` kept rows. The first `places` entries must hold at least that many.
 template <class Key>
 void write_kept(Team team, const Keyed<Key>* ranked, const bool* kept, std::int32_t places,
                 std::int32_t wanted, std::int32_t* rows);

@@ -1,5 +1,5 @@
-// Decides a block by testing only the octets that its strips find near each kept box. The tests are
-// queued and run in batches, so that no branch hangs on an outcome. Compiled for each target.
+// Greedy NMS on a block, testing each kept box only against the octets that Strips finds near it.
+// Tests are queued and run in batches to avoid branches. Compiled once per SIMD target.
 #if defined(NMS_CPU_SCREENED_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_SCREENED_INL
 #undef NMS_CPU_SCREENED_INL
@@ -16,14 +16,14 @@ namespace nms::cpu::HWY_NAMESPACE {
 template <class T, bool kPlain>
 class ScreenedBlock {
  public:
-  // The block must have its cores.
+  // The block's cores must already be computed.
   ScreenedBlock(PairTest<T, kPlain> pair, const Page<T>& block)
       : strips_(block.cores, block.size, block.bounds, own_spans_), page_(block), pair_(pair) {
     const std::uint8_t* beyond = after(block.size - 1);
     for (std::size_t octet = 0; octet < kOctets; ++octet) alive_.octets[octet] = ~beyond[octet];
   }
 
-  // The forecast cost of the work so far.
+  // An estimate of the cycles spent so far.
   double cost() const { return look_ups_ * kLookUpCost + tests_ * kOctetTestCost; }
 
   // Suppresses the boxes that conflict with a page of kept boxes.
@@ -68,7 +68,7 @@ class ScreenedBlock {
     });
   }
 
-  // Queues the tests that near_ lists for `suppressors`, a set of the 64 boxes from `first`.
+  // Queues the tests in near_. `suppressors` is a bit mask over the 64 boxes from `first`.
   template <bool kOwnSuppressors>
   HWY_INLINE Test* enqueue_near(const Page<T>& page, std::int32_t first, std::uint64_t suppressors,
                                 Test* end) {
@@ -88,7 +88,7 @@ class ScreenedBlock {
     return end;
   }
 
-  // Writes past the new end rather than branch on each octet.
+  // May write past the returned end, which avoids a branch per octet.
   static HWY_INLINE Test* enqueue(Test* end, std::int32_t suppressor, std::uint64_t octets) {
     constexpr std::uint64_t kTop = std::uint64_t{1} << 63;  // Or the compiler branches on zero.
     Test* const new_end = end + std::popcount(octets);
@@ -101,7 +101,7 @@ class ScreenedBlock {
     return new_end;
   }
 
-  // The queue is in rank order, so a suppressor of this block has met all who could suppress it.
+  // The queue is in rank order, so each box of this block is final before it acts as a suppressor.
   template <bool kOwnSuppressors>
   HWY_NOINLINE void run_tests(const Page<T>& suppressors, const Test* end) {
     const ScreenedTest<T, kPlain> pair = pair_;

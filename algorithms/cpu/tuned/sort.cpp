@@ -1,5 +1,5 @@
-// A radix sort from the highest digit, spread over the range that the keys really span. One pass
-// mostly leaves a few items in a bucket, and those are placed by counting, without a branch.
+// An MSD radix sort whose digits cover only the keys' actual range. One pass usually leaves a few
+// items per bucket. Those are finished by counting smaller keys, which needs no branches.
 #include "algorithms/cpu/tuned/sort.hpp"
 
 #include <array>
@@ -14,7 +14,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/sort.cpp"
 #include <hwy/foreach_target.h>
-// These must follow it.
+// Highway requires these to follow foreach_target.h.
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
@@ -31,7 +31,7 @@ struct KeyRange {
   bool ascending = true;
 };
 
-// Of items[0] to items[last].
+// Covers items[0] to items[last], inclusive.
 template <class Key>
 KeyRange<Key> range_of(const Keyed<Key>* items, std::int32_t last) {
   Key least = items[0].key;
@@ -61,27 +61,27 @@ struct Digit {
 };
 
 template <class Key>
-HWY_NOINLINE void tally(std::span<const Keyed<Key>> items, Digit<Key> digit,
-                        std::span<std::int32_t> tallies) {
-  std::fill_n(tallies.begin(), digit.values, 0);
+HWY_NOINLINE void fill_histogram(std::span<const Keyed<Key>> items, Digit<Key> digit,
+                                 std::span<std::int32_t> histograms) {
+  std::fill_n(histograms.begin(), digit.values, 0);
 #pragma GCC unroll 2
-  for (const Keyed<Key>& item : items) ++tallies[digit.of(item.key)];
+  for (const Keyed<Key>& item : items) ++histograms[digit.of(item.key)];
 }
 
 template <bool kPrefetch, class Key>
-void deal(std::span<const Keyed<Key>> items, Digit<Key> digit, std::span<std::int32_t> next,
-          Keyed<Key>* to) {
+void scatter(std::span<const Keyed<Key>> items, Digit<Key> digit, std::span<std::int32_t> next,
+             Keyed<Key>* to) {
 #pragma GCC unroll 2
   for (const Keyed<Key>& item : items) {
     Keyed<Key>* place = to + static_cast<std::uint32_t>(next[digit.of(item.key)]++);
-    std::memcpy(place, &item, sizeof item);  // One move, where assigning makes two.
+    std::memcpy(place, &item, sizeof item);  // Assignment would compile to two moves.
     // NOLINTNEXTLINE(bugprone-sizeof-expression): one cache line ahead, counted in items.
     if constexpr (kPrefetch) hwy::Prefetch(place + 64 / sizeof item);
   }
 }
 
-// Sorts items of which any two that are `window` or more apart are in order. An item moves up by
-// the smaller keys just after it, and down by the larger keys just before it.
+// Sorts items that are already in order wherever they are `window` or more apart. An item's new
+// index is its old one, plus the smaller keys just after it, minus the larger keys just before it.
 template <class Key>
 HWY_NOINLINE void place_by_counting(const Keyed<Key>* from, Keyed<Key>* to, std::int32_t count,
                                     std::int32_t window) {
@@ -125,7 +125,7 @@ HWY_NOINLINE void place_by_counting(const Keyed<Key>* from, Keyed<Key>* to, std:
   for (std::ptrdiff_t i = 0; i < count; ++i) to[i + moves[i]] = from[i];
 }
 
-// Items and as much spare room. `result` is one of the two.
+// The items to sort and a spare buffer of equal size. `result` points to one of the two.
 template <class Key>
 struct Job {
   Keyed<Key>* items;
@@ -137,8 +137,8 @@ struct Job {
     return {items + range.begin, items + range.end};
   }
 
-  // A part of the items, once they have been dealt into the spare room.
-  Job dealt(Range part) const {
+  // The job for one range, after the items have been scattered into the spare buffer.
+  Job scattered(Range part) const {
     return {spare + part.begin, items + part.begin, result + part.begin, part.size()};
   }
   void leave_as_is() const {
@@ -147,7 +147,7 @@ struct Job {
 };
 
 template <class Key>
-void sort_alone(const Job<Key>& job) {
+void sort_serial(const Job<Key>& job) {
   if (job.count <= 1) return job.leave_as_is();
   if (job.count <= kLargestCounted) {
     return place_by_counting(job.items, job.result, job.count, job.count);
@@ -160,7 +160,7 @@ void sort_alone(const Job<Key>& job) {
   const Digit<Key> digit(
       range, job.count > kLargestCachedSort ? kUncachedDigit : std::min(bits, kWidestDigit));
   std::array<std::int32_t, 1 << kWidestDigit> ends;
-  tally(job.part({0, job.count}), digit, ends);
+  fill_histogram(job.part({0, job.count}), digit, ends);
   std::int32_t fullest = 0;
   for (std::int32_t value = 0; value < digit.values; ++value) {
     fullest = greater(fullest, ends[value]);
@@ -169,14 +169,15 @@ void sort_alone(const Job<Key>& job) {
   for (std::int32_t value = 0, sum = 0; value < digit.values; ++value) {
     sum += std::exchange(ends[value], sum);
   }
-  (job.count > kLargestCachedSort ? deal<true, Key> : deal<false, Key>)(job.part({0, job.count}),
-                                                                        digit, ends, job.spare);
-  if (digit.shift == 0) return job.dealt({0, job.count}).leave_as_is();
+  (job.count > kLargestCachedSort
+       ? scatter<true, Key>
+       : scatter<false, Key>)(job.part({0, job.count}), digit, ends, job.spare);
+  if (digit.shift == 0) return job.scattered({0, job.count}).leave_as_is();
   if (job.count <= kLongestCountedRun && fullest <= kLargestCounted) {
     return place_by_counting(job.spare, job.result, job.count, fullest);
   }
 
-  // A run of small buckets is finished at once.
+  // Finish consecutive small buckets in one call, and recurse into large ones.
   Range run{0, 0};
   for (std::int32_t value = 0; run.end < job.count; run.begin = run.end) {
     std::int32_t window = 0;
@@ -190,15 +191,15 @@ void sort_alone(const Job<Key>& job) {
       place_by_counting(job.spare + run.begin, job.result + run.begin, run.size(), window);
     } else {
       run.end = ends[value++];
-      sort_alone(job.dealt(run));
+      sort_serial(job.scattered(run));
     }
   }
 }
 
-// `tallies` has a row for each thread.
+// `histograms` has one row per thread.
 template <class Key>
-void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
-  if (team.size() == 1) return sort_alone(job);
+void sort_parallel(Team team, const Job<Key>& job, std::int32_t* histograms) {
+  if (team.size() == 1) return sort_serial(job);
   const auto leave_as_is = [&](const Job<Key>& sorted) HWY_ATTR {
     if (sorted.result == sorted.items) return;
     team.for_each_part(sorted.count, [&](int /*index*/, Range part) HWY_ATTR {
@@ -219,10 +220,11 @@ void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
 
   const Digit<Key> digit(range, kSharedDigit);
   const auto row = [&](int index) HWY_ATTR {
-    return std::span(tallies + (index << kSharedDigit), digit.values);
+    return std::span(histograms + (index << kSharedDigit), digit.values);
   };
-  team.for_each_part(
-      job.count, [&](int index, Range part) HWY_ATTR { tally(job.part(part), digit, row(index)); });
+  team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
+    fill_histogram(job.part(part), digit, row(index));
+  });
   std::array<std::int32_t, (1 << kSharedDigit) + 1> starts{};
   for (int index = 0; index < team.size(); ++index) {
     const std::span own = row(index);
@@ -234,25 +236,25 @@ void sort_together(Team team, const Job<Key>& job, std::int32_t* tallies) {
   team.for_each_part(job.count, [&](int index, Range part) HWY_ATTR {
     const std::span next = row(index);
     for (std::int32_t value = 0; value < digit.values; ++value) next[value] += starts[value];
-    deal<false>(job.part(part), digit, next, job.spare);
+    scatter<false>(job.part(part), digit, next, job.spare);
   });
-  if (digit.shift == 0) return leave_as_is(job.dealt({0, job.count}));
+  if (digit.shift == 0) return leave_as_is(job.scattered({0, job.count}));
 
   const auto bucket = [&](std::int32_t i) HWY_ATTR { return Range{starts[i], starts[i + 1]}; };
   team.for_each_job(
       digit.values, job.count, [&](std::int32_t i) HWY_ATTR { return bucket(i).size(); },
       [&](std::int32_t i, Team own) HWY_ATTR {
-        sort_together(own.for_rows(bucket(i).size()), job.dealt(bucket(i)), tallies);
+        sort_parallel(own.for_rows(bucket(i).size()), job.scattered(bucket(i)), histograms);
       });
 }
 
 template <class Key>
 void sort_keys(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
   static_assert((kMaxThreads << kSharedDigit) * sizeof(std::int32_t) <= 16 * kSmallestSharedStep,
-                "the tallies may take 16 bytes of each row's scratch");
+                "the histograms may take 16 bytes of each row's scratch");
   const auto count = static_cast<std::int32_t>(items.size());
   const Job<Key> job{items.data(), scratch.take<Keyed<Key>>(count), items.data(), count};
-  sort_together(
+  sort_parallel(
       team.for_rows(count), job,
       scratch.take<std::int32_t>(count < kSmallestSharedStep ? 0 : team.size() << kSharedDigit));
 }

@@ -1,4 +1,4 @@
-// A stable sort of (key, value) pairs, for scores, classes, images and places alike.
+// A stable sort of (key, value) pairs. It orders scores, classes, images and curve positions.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +23,7 @@ using Keyed32 = Keyed<std::uint32_t>;
 template <class Key>
 void sort(Team team, std::span<Keyed<Key>> items, Scratch scratch);
 
-// Where the run of equal keys from items[first] ends, in items sorted up to `end`.
+// Galloping search for the end of the run of equal keys that starts at items[first].
 inline std::int32_t end_of_run(const Keyed32* items, std::int32_t first, std::int32_t end) {
   static_assert(kMaxRows < 1 << 28, "or the step would overflow");
   const std::uint32_t key = items[first].key;

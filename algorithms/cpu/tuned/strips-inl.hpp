@@ -1,6 +1,6 @@
-// Finds which of a block's 512 cores may touch another core, in four look-ups. Each axis is cut
-// into strips, and a strip has two sets: the cores that begin in it or before, and those that end
-// in it or after. Compiled for each target.
+// A bitmap index that finds, in four lookups, which of a block's 512 cores may touch a query core.
+// Each axis is cut into strips. Each strip has two bit sets: the cores that begin in or before it,
+// and the cores that end in or after it. Compiled once per SIMD target.
 #if defined(NMS_CPU_STRIPS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_STRIPS_INL
 #undef NMS_CPU_STRIPS_INL
@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
-// Where in the tables each core's first and last strips lie, in bytes.
+// The first and last strip of each core on both axes, as byte offsets into the tables.
 template <class T>
 using Spans = Columns<typename Scalar<T>::Bits, kPageColumn>;
 
@@ -24,8 +24,7 @@ class Strips {
  public:
   using Cores = Columns<T, kPageColumn>;
 
-  // Files the first `count` cores, whose bounding box is `bounds`, and leaves their spans in
-  // `spans`.
+  // Indexes the first `count` cores, whose bounding box is `bounds`, and fills their `spans`.
   Strips(const Cores& cores, std::int32_t count, const Box<T>& bounds, Spans<T>& spans)
       : x_(bounds.x1, bounds.x2), y_(bounds.y1, bounds.y2) {
     locate(cores, count, spans);
@@ -46,7 +45,7 @@ class Strips {
     }
   }
 
-  // A bit for each octet in which a core of all the given sets shares strips with core `i`.
+  // One bit per octet: whether it has a core that is in all `sets` and shares strips with core `i`.
   template <class... Sets>
   HWY_INLINE std::uint64_t octets_near(const Spans<T>& spans, std::size_t i,
                                        const Sets*... sets) const {
@@ -69,14 +68,14 @@ class Strips {
 
   static constexpr hn::CappedTag<T, kPack> kPositions{};
 
-  // The first and the last strip take what lies outside the block.
+  // Positions outside the block fall into the first or the last strip.
   struct Axis {
     Axis(T low, T high)
         : origin(greater(low, -Scalar<T>::kLargest)),
           strips_per_unit(steps_per_unit<T>(kStrips - 3, high - low)) {}
 
-    // Each step keeps the order of positions, so cores that touch share a strip. Adding kBase
-    // leaves the strip in the low bits, already multiplied by kOctets.
+    // Every operation is monotonic, so cores that touch share a strip. Adding kBase leaves the
+    // strip number in the low mantissa bits, already multiplied by kOctets.
     HWY_INLINE void locate(const T* positions, Offset* offsets) const {
       constexpr auto d = kPositions;
       constexpr hn::CappedTag<Offset, kPack> bits;
@@ -94,7 +93,7 @@ class Strips {
     T strips_per_unit;
   };
 
-  // Plane b is the set of the cores whose strip number has bit b.
+  // Bit-slices the strip numbers: plane b is the set of cores whose strip number has bit b set.
   static HWY_NOINLINE Planes planes_of(const Offset* offsets, std::int32_t count) {
     alignas(64) std::array<std::uint8_t, kBlock> strips{};
     for (std::int32_t i = 0; i < count; ++i) strips[i] = offsets[i] / kOctets;
@@ -112,9 +111,8 @@ class Strips {
     return planes;
   }
 
-  // Compares all strip numbers with every strip at once, from the lowest bit up. Each bit doubles
-  // the table: where a number's bit differs from the strip's it decides, and else the lower bits
-  // do.
+  // A bit-sliced comparison of all cores with every strip, from the lowest bit up. Each bit doubles
+  // the table. If a core's bit differs from the strip's, it decides; otherwise the lower bits do.
   template <bool kOrBefore>
   static HWY_NOINLINE void fill(Table& table, const Planes& planes) {
     constexpr hn::CappedTag<std::uint8_t, kOctets> d;

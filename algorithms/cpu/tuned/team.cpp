@@ -10,9 +10,9 @@
 namespace nms::cpu {
 namespace {
 
-// OpenMP's threads spin while they wait. When other work has the processors, each step then waits
-// out a time slice, and a call takes tens of times as long as on one thread. So a caller that has
-// lost much time that way works alone until the loss is a small share of the time since.
+// OpenMP threads spin while they wait. On a busy machine each parallel step can then lose a whole
+// time slice, which makes a call tens of times slower than on one thread. So a caller that has lost
+// much time this way runs single-threaded until the loss is a small share of elapsed time.
 class Stalls {
  public:
   bool allow_threads() const {
@@ -29,7 +29,7 @@ class Stalls {
 
 thread_local Stalls stalls;
 
-// A forked process would wait for ever for the threads of its parent, which it does not have.
+// A forked child does not inherit OpenMP's threads, and would wait for them forever.
 bool has_lost_threads() {
   static bool is_forked = false;
   [[maybe_unused]] static const int watching =
@@ -45,8 +45,8 @@ int Team::running_threads() const {
   return std::min(size_, processors);
 }
 
-// Every step asks for the same number of threads, because libgomp ends those left over. A thread's
-// first turn is fixed, so that it finds its part of the step before in its own cache.
+// Every step requests the same thread count, because libgomp destroys surplus threads. Each
+// thread's first chunk is fixed, so that its data from the previous step is still in its cache.
 void Team::share(std::int32_t count, const void* work, Caller caller) const {
   const int threads = running_threads();
   if (threads == 1) {
@@ -76,7 +76,7 @@ void Team::offer(std::int32_t count, const void* work, Caller caller) {
   const std::uint32_t tasks = count;  // Clang 14 warns of its own loop if this is signed.
 #pragma omp taskloop grainsize(1)
   for (std::uint32_t i = 0; i < tasks; ++i) {
-    const IeeeMode ieee;  // A thread takes tasks at the barrier, after share()'s scope has ended.
+    const IeeeMode ieee;  // Tasks may run at the barrier, outside share()'s IeeeMode.
     caller(work, static_cast<std::int32_t>(i));
   }
 }

@@ -1,4 +1,4 @@
-// The threads that work on a step. Every function returns when all of its work is done.
+// Parallel loops on OpenMP threads. Every function returns only when all of its work is done.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ class Team {
   Team() = default;  // The calling thread alone.
   explicit Team(int threads) : size_(std::min(threads, kMaxThreads)) {}
 
-  // The parts that work is cut into. No more threads run than there are processors.
+  // The number of parts that work is split into. running_threads() may be lower.
   int size() const { return size_; }
   int running_threads() const;
 
@@ -35,7 +35,7 @@ class Team {
     for (std::int32_t i = 0; i < count; ++i) work(i);
   }
 
-  // As for_each, from inside one of this team's jobs: threads that have run out of jobs join in.
+  // A for_each to call from inside a job. Threads that have run out of jobs help with it.
   template <class Work>
   static void offer(std::int32_t count, const Work& work) {
     offer(count, &work, call<Work>);
@@ -53,9 +53,9 @@ class Team {
     for_each(size_, [&](int index) { work(index, part(index, count)); });
   }
 
-  // Calls work(i, team) for jobs of rows_of(i) rows. Threads that share a job work at about half
-  // their speed, so only a job that would hold up the others for longer gets the whole team. The
-  // rest get one thread each, the largest first.
+  // Calls work(i, team) for each job i, which has rows_of(i) rows. Threads that share a job run at
+  // about half speed, so a job gets the whole team only if it is large enough to delay the rest.
+  // The other jobs get one thread each, largest first.
   template <class RowsOf, class Work>
   void for_each_job(std::int32_t count, std::int32_t all_rows, const RowsOf& rows_of,
                     const Work& work) const {

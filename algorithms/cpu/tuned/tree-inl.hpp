@@ -1,5 +1,5 @@
-// A tree of bounds over one group, with 16 boxes to a leaf and 16 children to a node. Compiled for
-// each target.
+// A bounding-volume hierarchy over one group, with 16 boxes per leaf and 16 children per node.
+// Compiled once per SIMD target.
 #if defined(NMS_CPU_TREE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef NMS_CPU_TREE_INL
 #undef NMS_CPU_TREE_INL
@@ -17,7 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 
-// Ranks ascend. The last leaf is filled up with empty boxes, ranked after the group's own.
+// Lanes are in rank order. The last leaf is padded with empty boxes that rank after all real ones.
 template <class T>
 struct Leaf {
   BoxColumns<T, kPack> boxes;
@@ -71,7 +71,7 @@ class Tree {
     });
   }
 
-  // The same until test(leaf) holds. Returns whether it did.
+  // Like for_each_leaf_near, but stops and returns true as soon as test(leaf) does.
   template <class Test>
   HWY_INLINE bool any_leaf_near(const Box<T>& box, const Test& test) const {
     if (pair_.is_inert(box)) return false;
@@ -97,8 +97,8 @@ class Tree {
  private:
   static constexpr std::size_t kMaxLevels = 7;
 
-  // A box spans its core and, as a third axis, the areas from least_area_ratio_ of its own up to
-  // its own. The spans of a conflicting pair touch on all three.
+  // Bounds have three axes: the core's x and y, and the interval [least_area_ratio_ x area, area].
+  // The bounds of two conflicting boxes touch on all three.
   struct Bounds {
     Box<T> cores = kNowhere<T>;
     T least_area = Scalar<T>::kLargest;
@@ -187,7 +187,7 @@ class Tree {
   SpatialGrid<T, kPlain> grid_;
   T least_area_ratio_;
   std::int32_t leaf_count_;
-  std::int32_t first_twig_ = 0;  // Nodes lie level by level. A twig's children are leaves.
+  std::int32_t first_twig_ = 0;  // Nodes are in level order. A twig is a parent of leaves.
   Leaf<T>* leaves_;
   Node* nodes_;
 };

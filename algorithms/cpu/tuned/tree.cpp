@@ -1,8 +1,9 @@
-// Decides a group in order of place instead of rank, which keeps a search in the cache and gives
-// each thread its own region. A box with a living, higher-ranked box in conflict waits for that
-// one to be decided first. A box with none is kept, and suppresses the rest.
+// Greedy NMS on one group, visiting boxes in spatial order instead of rank order. This keeps
+// searches in the cache and gives each thread its own region. A blocker is a higher-ranked
+// conflicting box that is not suppressed. A box with a blocker waits until the blocker is decided.
+// A box without one is kept, and suppresses the boxes that it conflicts with.
 //
-// Every mark is a final fact, so threads need no lock: one that misses a mark only repeats work.
+// Marks are never undone, so threads need no lock. A thread that misses one only repeats work.
 #include <atomic>
 
 #include "algorithms/cpu/tuned/group.hpp"
@@ -75,8 +76,8 @@ class Resolver {
     return ~(bits | bits >> kPack) & kWholePack;
   }
 
-  // Climbs from blocker to blocker and comes back by the links in waiting_. Another thread may
-  // redirect a link, and then this can end with `start` undecided. Links lead to lower ranks only.
+  // Follows the chain of blockers, then returns along the links in waiting_, which always lead to
+  // lower-ranked boxes. If another thread redirects a link, `start` may stay undecided.
   void decide(std::int32_t start) const {
     for (std::int32_t slot = start; slot != kNobody;) {
       const bool suppressed = (marks(slot / kPack) >> (slot % kPack) & 1) != 0;
@@ -92,7 +93,7 @@ class Resolver {
     }
   }
 
-  // Calls visit(leaf, lanes) with the other living boxes that conflict with a box; maybe none.
+  // Calls visit(leaf, lanes) with the unsuppressed boxes that conflict with `slot`; lanes may be 0.
   template <class Visit>
   HWY_INLINE void for_each_conflict(std::uint32_t slot, const Visit& visit) const {
     const std::int32_t home = slot / kPack;
@@ -105,7 +106,7 @@ class Resolver {
     });
   }
 
-  // Returns the best-ranked blocker, if there is one.
+  // Returns the best-ranked blocker. If there is none, keeps the box and returns kNobody.
   std::int32_t keep_unless_blocked(std::int32_t slot) const {
     const auto rank_and_slot = [&](std::uint32_t at) HWY_ATTR {
       return static_cast<std::uint64_t>(tree_.leaf(at / kPack).ranks[at % kPack]) << 32 | at;

@@ -1,4 +1,4 @@
-// Where cpu-tuned changes its approach. No value here changes an answer.
+// The thresholds at which cpu-tuned switches strategy. They affect speed, never the answer.
 #pragma once
 
 #include <cstdint>
@@ -9,21 +9,21 @@ namespace nms::cpu {
 inline constexpr int kMaxThreads = 64;
 inline constexpr std::int32_t kSmallestSharedCall = 8192;   // Rows. Fewer stay on one thread.
 inline constexpr std::int32_t kSmallestSharedStep = 16384;  // Rows of one image, group or bucket.
-inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are dealt out together.
-inline constexpr std::int32_t kMaxOrderedJobs = 256;        // More even out in any order.
+inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are batched into tasks.
+inline constexpr std::int32_t kMaxOrderedJobs = 256;        // More jobs balance without sorting.
 inline constexpr int kTurnsPerThread = 32;
 
-// Seconds that a step loses in waiting for threads that have no processor.
+// Back-off on a busy machine (see Stalls in team.cpp). A stall is seconds lost waiting for threads.
 inline constexpr double kShortestStall = 0.5e-3;  // Waking a thread takes less.
 inline constexpr double kForgivenStall = 20e-3;   // Starting the threads takes less.
 inline constexpr double kStallShare = 0.05;
 
 // Sorting.
-inline constexpr int kFewerDigitBits = 2;  // Than the count has: two to four items to a bucket.
+inline constexpr int kFewerDigitBits = 2;  // A digit has log2(count) - 2 bits: 2-4 items a bucket.
 inline constexpr int kWidestDigit = 12;
 inline constexpr std::int32_t kLargestCachedSort = 16384;
-inline constexpr int kUncachedDigit = 8;  // Few enough buckets for their ends to stay in the cache.
-inline constexpr int kSharedDigit = 10;   // Each thread has a tally for each value.
+inline constexpr int kUncachedDigit = 8;  // For larger sorts: few buckets, so they stay cached.
+inline constexpr int kSharedDigit = 10;   // For parallel sorts, with one histogram per thread.
 inline constexpr std::int32_t kLargestCounted = 48;  // A bucket this small is not split again.
 inline constexpr std::int32_t kLongestCountedRun = 512;
 
@@ -36,12 +36,12 @@ inline constexpr double kRanksTriedPerKept = 3;
 inline constexpr double kRanksTriedGrowth = 4;
 
 // Blocks.
-inline constexpr std::int32_t kKeptPerLane = 16;  // With more, strips beat testing every pair.
+inline constexpr std::int32_t kKeptPerLane = 16;  // With more kept boxes, strips beat brute force.
 inline constexpr int kStripBits = 6;
-inline constexpr std::int32_t kQueuedTests =
-    96;  // More would be spent on boxes already suppressed.
+// Tests per batch. Longer batches waste tests on boxes that are already suppressed.
+inline constexpr std::int32_t kQueuedTests = 96;
 
-// Blocks give way to the tree when it is forecast to be cheaper. The costs are rough cycles.
+// The cost model that decides when to switch from blocks to the tree. Costs are rough cycle counts.
 inline constexpr std::int32_t kBlocksBeforeForecast = 4;
 inline constexpr double kLookUpCost = 12;
 inline constexpr double kOctetTestCost = 12;
@@ -51,7 +51,7 @@ inline constexpr double kTreeCostPerKept = 200;
 // The tree.
 inline constexpr std::int32_t kLargestUnorderedCell = 256;  // A fuller cell gets its own curve.
 inline constexpr std::int32_t kLeavesPerTask = 64;
-inline constexpr std::int32_t kRememberedLeaves = 256;  // With more in conflict, search again.
+inline constexpr std::int32_t kRememberedLeaves = 256;  // A box with more is searched twice.
 inline constexpr std::int32_t kPrefetchDistance = 32;
 
 }  // namespace nms::cpu
