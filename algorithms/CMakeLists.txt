@@ -8,17 +8,17 @@ target_compile_options(nms_box_types INTERFACE
   $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>>
   $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>>)
 
-file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp cpu/tuned/*.cpp edges/*.cpp variants/*.cpp)
+file(GLOB cpu_methods CONFIGURE_DEPENDS cpu/*.cpp cpu/tuned/*.cpp edges/*.cpp policies/*.cpp)
 add_library(nms_algorithms algorithm.cpp class_shift.cpp convention.cpp device_memory.cpp
-                           ieee_mode.cpp input_checks.cpp registry.cpp rule.cpp suppress.cpp
-                           variant.cpp operators/operators.cpp ${cpu_methods})
+                           ieee_mode.cpp input_checks.cpp parameters.cpp registry.cpp rule.cpp
+                           suppress.cpp variant.cpp operators/operators.cpp ${cpu_methods})
 add_library(nms_bench::algorithms ALIAS nms_algorithms)
 target_link_libraries(nms_algorithms PUBLIC nms_box_types PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 # This lets loops with comparisons vectorise, and changes no value.
 target_compile_options(nms_algorithms PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
 
 if(NMS_HAS_CUDA)
-  file(GLOB cuda_methods CONFIGURE_DEPENDS cuda/*.cu edges/*.cu variants/*.cu)
+  file(GLOB cuda_methods CONFIGURE_DEPENDS cuda/*.cu edges/*.cu policies/*.cu)
   target_sources(nms_algorithms PRIVATE ${cuda_methods} class_shift.cu cuda/steps/ranked_rows.cu
                                         cuda/steps/runtime.cu cuda/tuned/other_rules.cu
                                         operators/steps.cu)

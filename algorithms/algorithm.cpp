@@ -1,7 +1,6 @@
 #include "algorithms/algorithm.hpp"
 
 #include <stdexcept>
-#include <type_traits>
 
 #include "algorithms/class_shift.hpp"
 #include "algorithms/convention.hpp"
@@ -14,26 +13,13 @@ namespace nms {
 namespace {
 
 template <class T>
-const Implementation<T>& in_precision(const Method& method) {
-  if constexpr (std::is_same_v<T, float>) {
-    return method.f32;
-  } else {
-    return method.f64;
-  }
-}
-
-template <class T>
 const Implementation<T>& checked_implementation(const Algorithm& algorithm, std::int32_t count,
                                                 const Rule& rule) {
   validate(rule);
   require(count >= 0 && count <= kMaxRows, "the row count must lie in [0, 100,000,000]");
-  const RuleKind kind = rule.variant.kind;
-  if (!algorithm.follows(kind)) {
-    throw std::invalid_argument(algorithm.name + " follows only the greedy rule, not " +
-                                name_of(kind));
-  }
-  const Implementation<T>& implementation =
-      in_precision<T>(kind == RuleKind::greedy ? algorithm.method : *algorithm.variants);
+  if (const auto reason = algorithm.refusal(rule.variant))
+    throw std::invalid_argument(algorithm.name + " " + *reason);
+  const Implementation<T>& implementation = algorithm.method.in_precision<T>();
   if (!implementation.run) {
     throw std::invalid_argument(
         algorithm.name + " cannot run: " +
@@ -53,6 +39,14 @@ void require_exact(const Algorithm& algorithm, BoxInput<T> input, const Rule& ru
 }
 
 }  // namespace
+
+std::optional<std::string> unless_plain_greedy(const Variant& variant) {
+  if (variant.is_plain_greedy()) return std::nullopt;
+  if (variant.policy() != Policy::greedy)
+    return "follows only the greedy rule, not " + name_of(variant);
+  if (variant.is_rotated()) return "takes only axis-aligned boxes";
+  return std::string("measures only the IoU, not ") + variant.chosen_measure().traits().name;
+}
 
 std::optional<std::string> Algorithm::unavailable_reason() const {
   return device == Device::cuda ? cuda_unavailable_reason() : std::nullopt;
@@ -87,12 +81,21 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
   require(reinterpret_cast<std::uintptr_t>(input.boxes) % alignof(Box<T>) == 0,
           "the boxes must be aligned to 16 bytes");
   require(workspace.threads >= 1, "the thread count must be 1 or more");
-  const bool is_rotated = rule.variant.kind == RuleKind::rotated;
+  const bool is_rotated = rule.variant.is_rotated();
   require(input.count == 0 || is_rotated == (input.angles != nullptr),
-          is_rotated ? "the rotated rule needs angles" : "only the rotated rule takes angles");
-  require(output.scores == nullptr || rule.variant.changes_scores(),
-          "the rule gives no new scores");
-  if (device == Device::cpu) require_exact(*this, input, rule);
+          is_rotated ? "rotated boxes need angles" : "angles need a rule for rotated boxes");
+  TypedOutput<T> typed{{output.rows, output.count}};
+  if (T* const* scores = std::get_if<T*>(&output.scores)) {
+    typed.scores = *scores;
+  } else {
+    require(std::holds_alternative<std::nullptr_t>(output.scores),
+            "the new scores must have the precision of the input");
+  }
+  require(typed.scores == nullptr || rule.variant.changes_scores(), "the rule gives no new scores");
+  if (device == Device::cpu) {
+    input = with_host_count(input, device, stream);
+    require_exact(*this, input, rule);
+  }
   if (rule.agnostic) input.classes = nullptr;
   if (shifts_classes(input.shape(), rule)) {
     std::span<std::byte>& memory = part_on(device, workspace);
@@ -100,7 +103,7 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
     input = ShiftedRows<T>(arena, input.shape(), rule).fill(input, device, stream);
     memory = arena.rest();
   }
-  implementation.run({input, TypedRule<T>(rule), output, workspace, stream});
+  implementation.run({input, TypedRule<T>(rule), typed, workspace, stream});
 }
 
 template WorkspaceSize Algorithm::workspace_size<float>(Shape, const Rule&) const;

@@ -7,6 +7,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
+#include <variant>
 
 #include "algorithms/box.hpp"
 #include "algorithms/device.hpp"
@@ -18,7 +20,19 @@ namespace nms {
 struct Output {
   std::int32_t* rows = nullptr;
   std::int32_t* count = nullptr;
-  void* scores = nullptr;  // Optional, where the rule changes them: a T for each of `rows`.
+  // Optional, where the rule changes them: a score for each of `rows`, in the input's precision.
+  std::variant<std::nullptr_t, float*, double*> scores{};
+};
+
+// A list of rows and its length, as a method writes them.
+struct KeptRows {
+  std::int32_t* rows = nullptr;
+  std::int32_t* count = nullptr;
+};
+
+template <class T>
+struct TypedOutput : KeptRows {
+  T* scores = nullptr;
 };
 
 struct WorkspaceSize {
@@ -39,7 +53,7 @@ template <class T>
 struct Call {
   BoxInput<T> input;
   TypedRule<T> rule;
-  Output output;
+  TypedOutput<T> output;
   Workspace workspace;
   Stream stream;
 };
@@ -54,6 +68,11 @@ struct Implementation {
 struct Method {
   Implementation<float> f32{};
   Implementation<double> f64{};
+
+  template <class T>
+  const Implementation<T>& in_precision() const {
+    return std::get<const Implementation<T>&>(std::tie(f32, f64));
+  }
 };
 
 // Bundles a class template that has static workspace_size and run functions.
@@ -63,15 +82,29 @@ Method make_method() {
           {Steps<double>::workspace_size, Steps<double>::run}};
 }
 
+// Hands each call to choose(rule), a Method that must outlive the call.
+template <class Choose>
+Method chosen_by_rule(Choose choose) {
+  const auto in_precision = [&]<class T>(Implementation<T> Method::*part) -> Implementation<T> {
+    return {[=](const Shape& shape, const TypedRule<T>& rule) {
+              return (choose(rule).*part).workspace_size(shape, rule);
+            },
+            [=](const Call<T>& call) { (choose(call.rule).*part).run(call); }};
+  };
+  return {in_precision(&Method::f32), in_precision(&Method::f64)};
+}
+
+// Why a method for greedy NMS on the IoU of axis-aligned boxes cannot take this variant.
+std::optional<std::string> unless_plain_greedy(const Variant& variant);
+
 // The functions throw std::invalid_argument for a bad call and DeviceError for a failed one.
 struct Algorithm {
   std::string name;
   Device device = Device::cpu;
   Method method{};
   std::string limits{};
-  std::optional<Method> variants{};  // For every rule but greedy.
-
-  bool follows(RuleKind kind) const { return kind == RuleKind::greedy || variants.has_value(); }
+  // Why it cannot take a variant, in words that follow its name; nothing if it can.
+  std::optional<std::string> (*refusal)(const Variant&) = unless_plain_greedy;
 
   // Why it cannot run on this machine; nothing if it can.
   std::optional<std::string> unavailable_reason() const;

@@ -20,6 +20,12 @@ struct alignas(16) Box {
   T x1, y1, x2, y2;
 };
 
+// A box about a centre. The rule says which unit and direction the angle has.
+template <class T>
+struct RotatedBox {
+  T cx, cy, width, height, angle;
+};
+
 // Only rows of one group can suppress each other.
 struct alignas(8) Group {
   std::int32_t image;
@@ -36,6 +42,7 @@ struct Shape {
   bool has_classes = false;
   bool has_images = false;
   std::int32_t longest_image = kMaxRows;  // No image has more rows. It shrinks a bitmask.
+  bool has_device_count = false;
 };
 
 // Rows in the memory of the algorithm's device. Without classes or images, each row has 0.
@@ -46,7 +53,20 @@ struct BoxInput {
   const T* scores = nullptr;
   const std::int32_t* classes = nullptr;
   const std::int32_t* images = nullptr;
-  const T* angles = nullptr;  // For the rotated rule alone, whose boxes hold cx, cy, w and h.
+  const T* angles = nullptr;  // Of rotated boxes, whose cx, cy, w and h are in `boxes`.
+  // Optional: only so many of the first rows take part, and `count` is the arrays' capacity. A GPU
+  // reads it when the call runs, so an earlier kernel may write it.
+  const std::int32_t* device_count = nullptr;
+
+  // For code on the input's own device.
+  NMS_HOST_DEVICE std::int32_t rows_in_use() const {
+    if (device_count == nullptr || *device_count > count) return count;
+    return *device_count < 0 ? 0 : *device_count;
+  }
+  NMS_HOST_DEVICE RotatedBox<T> rotated_box(std::int32_t row) const {
+    const Box<T> four = boxes[row];
+    return {four.x1, four.y1, four.x2, four.y2, angles[row]};
+  }
 
   NMS_HOST_DEVICE std::int32_t class_of(std::int32_t row) const {
     return classes != nullptr ? classes[row] : 0;
@@ -55,7 +75,9 @@ struct BoxInput {
     return images != nullptr ? images[row] : 0;
   }
   NMS_HOST_DEVICE Group group_of(std::int32_t row) const { return {image_of(row), class_of(row)}; }
-  Shape shape() const { return {count, classes != nullptr, images != nullptr}; }
+  Shape shape() const {
+    return {count, classes != nullptr, images != nullptr, kMaxRows, device_count != nullptr};
+  }
 };
 
 }  // namespace nms

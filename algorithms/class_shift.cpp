@@ -9,8 +9,8 @@ namespace nms {
 bool shifts_classes(const Shape& shape, const Rule& rule) {
   if (!rule.class_shift || rule.agnostic || rule.max_per_class) return false;
   if (!shape.has_classes || shape.count == 0) return false;
-  const bool is_one_large_image =
-      !shape.has_images && !rule.score_min && shape.count > rule.class_shift->most_merged_rows;
+  const bool is_one_large_image = !shape.has_images && !shape.has_device_count && !rule.score_min &&
+                                  shape.count > rule.class_shift->most_merged_rows;
   return !is_one_large_image || rule.class_shift->shifts_larger_images;
 }
 

@@ -6,12 +6,12 @@ namespace {
 
 template <class T>
 __global__ void summarise_each_row(ShiftedRows<T> rows, BoxInput<T> input) {
-  if (const int row = cuda::global_thread(); row < input.count) rows.summarise(input, row);
+  if (const int row = cuda::global_thread(); row < input.rows_in_use()) rows.summarise(input, row);
 }
 
 template <class T>
 __global__ void shift_each_row(ShiftedRows<T> rows, BoxInput<T> input) {
-  if (const int row = cuda::global_thread(); row < input.count) rows.shift(input, row);
+  if (const int row = cuda::global_thread(); row < input.rows_in_use()) rows.shift(input, row);
 }
 
 }  // namespace

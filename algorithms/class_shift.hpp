@@ -75,7 +75,7 @@ class ShiftedRows {
   // class_shift.cu has this.
   void fill_on_gpu(const BoxInput<T>& input, Stream stream) const;
 
-  NMS_HOST_DEVICE bool is_rotated() const { return rule_.variant.kind == RuleKind::rotated; }
+  NMS_HOST_DEVICE bool is_rotated() const { return rule_.variant.shape == BoxShape::rotated; }
 
   NMS_HOST_DEVICE static bool is_valid(const Box<T>& box) {
     return is_finite(box.x1) && is_finite(box.y1) && is_finite(box.x2) && is_finite(box.y2);

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "algorithms/find_named.hpp"
 #include "algorithms/ieee_mode.hpp"
 
 namespace nms {
@@ -16,6 +17,14 @@ namespace {
 constexpr ClassShift kTorchvisionShift{.most_merged_rows = 25'000};
 constexpr ClassShift kTorchvisionCpuShift{.most_merged_rows = 1000};
 constexpr ClassShift kMmcvShift{.most_merged_rows = 9999, .shifts_larger_images = true};
+
+constexpr Rule ultralytics(const Variant& variant) {
+  return {.score_min = 0.25,
+          .top_k = 30'000,
+          .max_out = 300,
+          .variant = variant,
+          .class_shift = ClassShift{.offset = 7680}};
+}
 
 constexpr auto kProfiles = std::to_array<Profile>({
     {"torchvision", {.class_shift = kTorchvisionShift}},
@@ -33,54 +42,56 @@ constexpr auto kProfiles = std::to_array<Profile>({
       .convention = {.suppress_at_threshold = true,
                      .repair_corners = true,
                      .keep_score_min = true}}},
-    {"ultralytics",
-     {.score_min = 0.25,
-      .top_k = 30'000,
-      .max_out = 300,
-      .class_shift = ClassShift{.offset = 7680}}},
+    {"ultralytics", ultralytics({})},
 });
 
 // The libraries' rules beside greedy.
 constexpr Convention kOpenCvSoft{.overlap = Overlap::opencv, .keep_score_min = true};
 constexpr Convention kMmcvSoft{
     .suppress_at_threshold = true, .keep_score_min = true, .floor_spares_best = true};
-constexpr auto kOtherProfiles = std::to_array<Profile>({
-    {"tensorflow", {.convention = {.repair_corners = true}, .variant = {RuleKind::soft_gaussian}}},
-    {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_linear}}},
-    {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_gaussian}}},
-    {"opencv",
-     {.score_min = 0,
-      .convention = {.overlap = Overlap::opencv},
-      .variant = {.kind = RuleKind::rotated, .degrees = true}}},
-    {"mmcv",
-     {.convention = kMmcvSoft, .variant = {RuleKind::soft_linear}, .class_shift = kMmcvShift}},
-    {"mmcv",
-     {.convention = kMmcvSoft, .variant = {RuleKind::soft_gaussian}, .class_shift = kMmcvShift}},
-    {"mmcv", {.variant = {.kind = RuleKind::rotated, .radians = true}, .class_shift = kMmcvShift}},
-});
+std::span<const Profile> other_profiles() {
+  static const auto table = std::to_array<Profile>({
+      {"tensorflow",
+       {.convention = {.repair_corners = true}, .variant = {RuleKind::soft_gaussian}}},
+      {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_linear}}},
+      {"opencv", {.score_min = 0, .convention = kOpenCvSoft, .variant = {RuleKind::soft_gaussian}}},
+      {"opencv",
+       {.score_min = 0,
+        .convention = {.overlap = Overlap::opencv},
+        .variant = {.degrees = true, .rotated = true}}},
+      {"mmcv",
+       {.convention = kMmcvSoft, .variant = {RuleKind::soft_linear}, .class_shift = kMmcvShift}},
+      {"mmcv",
+       {.convention = kMmcvSoft, .variant = {RuleKind::soft_gaussian}, .class_shift = kMmcvShift}},
+      {"mmcv", {.variant = {.radians = true, .rotated = true}, .class_shift = kMmcvShift}},
+      {"ultralytics",
+       ultralytics(
+           {.kind = RuleKind::fast, .radians = true, .measure = "probiou", .rotated = true})},
+  });
+  return table;
+}
 
-const Rule& profile_of(std::string_view library, RuleKind kind) {
-  for (const auto table : {profiles(), std::span<const Profile>(kOtherProfiles)}) {
-    for (const auto& [name, rule] : table) {
-      if (name == library && rule.variant.kind == kind) return rule;
-    }
-  }
-  if (std::ranges::count(kProfiles, library, &Profile::name) == 0) {
-    std::string names;
-    for (const Profile& profile : kProfiles)
-      names += (names.empty() ? "" : ", ") + std::string(profile.name);
-    throw std::invalid_argument("unknown library '" + std::string(library) + "'; choose from " +
-                                names);
-  }
+// A library has one rule for rotated boxes. The shape alone asks for it, whatever its policy and
+// measure are.
+bool asks_for(const Variant& given, const Variant& own) {
+  const bool is_open = given.is_rotated();
+  const bool leaves_measure = !given.measure && given.chosen_measure() == Measure();
+  return given.shape() == own.shape() &&
+         (given.policy() == own.policy() || (is_open && given.policy() == Policy::greedy)) &&
+         (given.chosen_measure() == own.chosen_measure() || (is_open && leaves_measure));
+}
+
+const Rule& profile_of(std::string_view library, const Variant& variant) {
+  const Rule& greedy = find_named("library", library, profiles()).rule;
+  if (variant.is_plain_greedy()) return greedy;
   std::string rules = "greedy";
-  for (const auto& [name, rule] : kOtherProfiles) {
-    if (name == library) rules += std::string(" or ") + name_of(rule.variant.kind);
+  for (const auto& [name, rule] : other_profiles()) {
+    if (name != library) continue;
+    if (asks_for(variant, rule.variant)) return rule;
+    rules += " or " + name_of(rule.variant);
   }
-  const std::string cause =
-      library == "ultralytics" && kind == RuleKind::rotated
-          ? "ultralytics suppresses rotated boxes by Fast NMS on ProbIoU, which nms-bench lacks"
-          : std::string(library) + " has no " + name_of(kind) + " rule";
-  throw std::invalid_argument(cause + "; leave out --like (like=), or give --rule " + rules);
+  throw std::invalid_argument(std::string(library) + " has no " + name_of(variant) +
+                              " rule; leave out --like (like=), or give --rule " + rules);
 }
 
 // Where a library's Soft-NMS gives a parameter another meaning.
@@ -105,9 +116,12 @@ std::span<const Profile> profiles() { return kProfiles; }
 
 Rule like(std::string_view library, Rule rule) {
   Variant& variant = rule.variant;
-  const Rule& profile = profile_of(library, variant.kind);
+  const Rule& profile = profile_of(library, variant);
+  if (variant.policy() != profile.variant.policy()) variant.kind = profile.variant.kind;
+  variant.rotated |= profile.variant.rotated;
+  if (profile.variant.measure) variant.measure = profile.variant.measure;
   rule.convention = profile.convention;
-  if (library == "mmcv" && variant.kind == RuleKind::greedy && rule.score_min.value_or(1) <= 0)
+  if (library == "mmcv" && variant.is_plain_greedy() && rule.score_min.value_or(1) <= 0)
     rule.score_min.reset();
   if (!rule.score_min) rule.score_min = profile.score_min;
   if (!rule.top_k) rule.top_k = profile.top_k;
@@ -147,7 +161,7 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   // If any two boxes of a group count as empty, so does one with the smallest before it.
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> smallest;
   for (std::int32_t row = 0; row < input.count; ++row) {
-    if (!typed.admits(input.boxes[row], input.scores[row])) continue;
+    if (!typed.admits(input, row)) continue;
     // The others prune with areas in the boxes' own precision.
     if (is_too_large(area_of(row))) {
       return "row " + std::to_string(row) + " has an area that only float64 holds";

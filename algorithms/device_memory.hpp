@@ -1,10 +1,12 @@
 // Memory and copies for code that serves either device, in a build with or without CUDA.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
 
+#include "algorithms/box.hpp"
 #include "algorithms/device.hpp"
 
 namespace nms {
@@ -33,6 +35,17 @@ std::vector<Item> host_copy(const Item* items, std::size_t count, Device device,
   std::vector<Item> copy(items != nullptr ? count : 0);
   copy_to_host(copy.data(), items, copy.size() * sizeof(Item), device, stream);
   return copy;
+}
+
+// The same rows, with their device count folded into `count`. On a GPU that waits for `stream`.
+template <class T>
+BoxInput<T> with_host_count(BoxInput<T> input, Device device, Stream stream) {
+  if (input.device_count == nullptr) return input;
+  std::int32_t count = 0;
+  copy_to_host(&count, input.device_count, sizeof count, device, stream);
+  input.count = std::clamp(count, 0, input.count);
+  input.device_count = nullptr;
+  return input;
 }
 
 }  // namespace nms

@@ -25,9 +25,7 @@ template <class... Parts>
 template <class T>
 void require_a_row_above_floor(BoxInput<T> input, const Rule& rule) {
   const TypedRule<T> typed(rule);
-  const auto is_admitted = [&](std::int32_t row) {
-    return typed.admits(input.boxes[row], input.scores[row]);
-  };
+  const auto is_admitted = [&](std::int32_t row) { return typed.admits(input, row); };
   const auto is_under_floor = [&](T score) { return score <= typed.variant.score_floor; };
   if (std::none_of(input.scores, input.scores + input.count, is_under_floor)) return;
   std::map<std::int32_t, std::int32_t> image_sizes;
@@ -64,7 +62,7 @@ void require_no_negative_score(std::span<const T> scores, const Rule& rule) {
   for (std::size_t row = 0; row < scores.size(); ++row) {
     if (!(scores[row] < 0 && typed.admits({}, scores[row]))) continue;
     refuse("row ", row, " has the negative score ", scores[row], ", which the ",
-           name_of(rule.variant.kind), " rule would raise instead of lower; if the scores are ",
+           name_of(rule.variant), " rule would raise instead of lower; if the scores are ",
            "logits apply a sigmoid first, or else drop such rows with --score-min 0 (score_min=0)");
   }
 }

@@ -19,7 +19,7 @@ void require_answerable(BoxInput<T> input, const Rule& rule);
 // Whether require_answerable or quirk_in reads more of the rows than their scores.
 inline bool has_quirks(const Rule& rule) {
   const Convention& convention = rule.convention;
-  return (convention.overlap == Overlap::opencv && rule.variant.kind != RuleKind::rotated) ||
+  return (convention.overlap == Overlap::opencv && rule.variant.is_box_iou()) ||
          (convention.floor_spares_best && rule.variant.is_soft());
 }
 

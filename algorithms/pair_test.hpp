@@ -11,11 +11,12 @@ NMS_HOST_DEVICE inline T area(const Box<T>& box) {
   return rounded_product(box.x2 - box.x1, box.y2 - box.y1);
 }
 
-// A pair's intersection I and union U.
+// A pair's intersection I, its union U, and the smaller of its own two areas.
 template <class T>
 struct Areas {
   T intersection;
   T union_area;
+  T smaller_area;
 
   NMS_HOST_DEVICE T iou() const { return intersection / union_area; }
 };
@@ -27,9 +28,9 @@ NMS_HOST_DEVICE inline auto areas_of(const Box<T>& a, const Box<T>& b, Side side
   const Length width = greater(side(greater(a.x1, b.x1), lesser(a.x2, b.x2)), Length{0});
   const Length height = greater(side(greater(a.y1, b.y1), lesser(a.y2, b.y2)), Length{0});
   const Length intersection = rounded_product(width, height);
-  const Length both = rounded_product(side(a.x1, a.x2), side(a.y1, a.y2)) +
-                      rounded_product(side(b.x1, b.x2), side(b.y1, b.y2));
-  return Areas<Length>{intersection, both - intersection};
+  const Length area_a = rounded_product(side(a.x1, a.x2), side(a.y1, a.y2));
+  const Length area_b = rounded_product(side(b.x1, b.x2), side(b.y1, b.y2));
+  return Areas<Length>{intersection, (area_a + area_b) - intersection, lesser(area_a, area_b)};
 }
 
 template <class T>
@@ -77,6 +78,10 @@ struct PairTest {
     return threshold < 1 || (!kPlain && formula == Formula::product_or_equal);
   }
 
+  NMS_HOST_DEVICE Areas<T> areas(const Box<T>& a, const Box<T>& b) const {
+    return areas_of(a, b, [this](T low, T high) { return side(low, high); });
+  }
+
   NMS_HOST_DEVICE Areas<double> wide_areas(const Box<T>& a, const Box<T>& b) const {
     return areas_of(a, b, [this](T low, T high) -> double {
       return pad != 0 ? side(low, high) : static_cast<double>(high) - low;
@@ -88,11 +93,11 @@ struct PairTest {
   NMS_HOST_DEVICE bool exceeded_by(const Box<T>& a, const Box<T>& b) const {
     if (!kPlain && formula == Formula::wide_quotient)
       return wide_areas(a, b).iou() > wide_threshold;
-    const Areas<T> areas = areas_of(a, b, [this](T low, T high) { return side(low, high); });
-    if (kPlain || formula == Formula::quotient) return areas.iou() > threshold;
-    const T bar = rounded_product(threshold, areas.union_area);
-    return areas.intersection > 0 &&
-           (formula == Formula::product ? areas.intersection > bar : areas.intersection >= bar);
+    const Areas<T> own = areas(a, b);
+    if (kPlain || formula == Formula::quotient) return own.iou() > threshold;
+    const T bar = rounded_product(threshold, own.union_area);
+    return own.intersection > 0 &&
+           (formula == Formula::product ? own.intersection > bar : own.intersection >= bar);
   }
 
   // False only where the intersection is empty, and must not be.

@@ -1,7 +1,8 @@
 #include "algorithms/registry.hpp"
 
-#include <stdexcept>
 #include <vector>
+
+#include "algorithms/find_named.hpp"
 
 // Declares and calls the function that a method's file defines, so that it needs no header. The
 // list that it stands in says which type is `Built`.
@@ -12,42 +13,29 @@
   }()
 #define NMS_CPU(factory) Device::cpu, NMS_METHOD(factory)
 #ifdef NMS_HAS_CUDA
-#define NMS_GPU_METHOD(factory) NMS_METHOD(factory)
+#define NMS_CUDA(factory) Device::cuda, NMS_METHOD(factory)
 #else
-#define NMS_GPU_METHOD(factory) Built()
+#define NMS_CUDA(factory) Device::cuda, Built()
 #endif
-#define NMS_CUDA(factory) Device::cuda, NMS_GPU_METHOD(factory)
 
 namespace nms {
 namespace {
 
-template <class Entry>
-const Entry& find_named(std::string_view name, std::span<const Entry> among) {
-  std::string names;
-  for (const Entry& algorithm : among) {
-    if (algorithm.name == name) return algorithm;
-    names += (names.empty() ? "" : ", ") + algorithm.name;
-  }
-  throw std::invalid_argument("unknown algorithm '" + std::string(name) + "'; choose from " +
-                              names);
-}
+std::optional<std::string> takes_any_rule(const Variant& /*variant*/) { return std::nullopt; }
 
 }  // namespace
 
 std::span<const Algorithm> algorithms() {
   using Built = Method;
   static const std::vector<Algorithm> registry = {
-      {"cpu-reference", NMS_CPU(cpu_reference), "quadratic time",
-       NMS_METHOD(cpu_reference_variants)},
+      {"cpu-reference", NMS_CPU(cpu_reference), "quadratic time", takes_any_rule},
       {"cpu-cluster", NMS_CPU(cpu_cluster), "a round for each link of a chain"},
-      {"cpu-tuned", NMS_CPU(cpu_tuned), "one thread unless --threads gives more",
-       NMS_METHOD(cpu_tuned)},
+      {"cpu-tuned", NMS_CPU(cpu_tuned), "one thread unless --threads gives more", takes_any_rule},
       {"cuda-bitmask", NMS_CUDA(cuda_bitmask), "quadratic time and memory; waits for the GPU"},
       {"cuda-sync", NMS_CUDA(cuda_sync), "quadratic time; one block an image"},
       {"cuda-chunked", NMS_CUDA(cuda_chunked), "quadratic time; waits for the GPU"},
       {"cuda-cluster", NMS_CUDA(cuda_cluster), "a round for each link of a chain"},
-      {"cuda-tuned", NMS_CUDA(cuda_tuned), "needs cooperative launch",
-       NMS_GPU_METHOD(cuda_tuned_variants)},
+      {"cuda-tuned", NMS_CUDA(cuda_tuned), "needs cooperative launch", takes_any_rule},
   };
   return registry;
 }
@@ -64,12 +52,12 @@ std::span<const EdgeAlgorithm> edge_algorithms() {
 }
 
 const Algorithm& find_algorithm(std::string_view name, std::span<const Algorithm> among) {
-  return find_named(name, among);
+  return find_named("algorithm", name, among);
 }
 
 const EdgeAlgorithm& find_edge_algorithm(std::string_view name,
                                          std::span<const EdgeAlgorithm> among) {
-  return find_named(name, among);
+  return find_named("algorithm", name, among);
 }
 
 }  // namespace nms

@@ -53,11 +53,17 @@ double largest_iou_rounding_to(float overlap) {
   return std::bit_cast<double>(allowed);
 }
 
+bool takes_corners(const Variant& variant) {
+  return !variant.is_rotated() && variant.chosen_measure().traits().takes_corners;
+}
+
 template <class T>
 PairTest<T> pair_test_of(const Rule& rule) {
   const Convention& convention = rule.convention;
   const T pad = convention.plus_one ? 1 : 0;
-  if (!rule.variant.has_threshold() || rule.variant.kind == RuleKind::rotated) return {0, pad};
+  if (rule.variant.is_rotated() || !rule.variant.chosen_measure().traits().is_at_most_iou)
+    return {0, pad, Formula::product};  // Any intersection passes, however small its share.
+  if (!rule.variant.has_threshold()) return {0, pad};
   if (convention.overlap == Overlap::divide) return {largest_allowed<T>(rule), pad};
   if (convention.overlap == Overlap::multiply) {
     return {static_cast<T>(rule.iou_threshold), pad,
@@ -69,30 +75,37 @@ PairTest<T> pair_test_of(const Rule& rule) {
 }
 
 template <class T>
-TypedVariant<T> typed_variant_of(const Rule& rule) {
+TypedVariant<T> typed_variant_of(const Rule& rule, const PairTest<T>& pair) {
   const Variant& given = rule.variant;
   const bool is_opencv = rule.convention.overlap == Overlap::opencv;
   const auto floor = static_cast<T>(given.score_floor.value_or(kDefaultScoreFloor));
   return {
-      .kind = given.kind,
+      .policy = given.policy(),
+      .measure = given.chosen_measure().index(),
+      .shape = given.shape(),
+      .is_box_iou = given.is_box_iou(),
+      .takes_corners = takes_corners(given),
+      .changes_scores = given.changes_scores(),
       .linear_kernel = given.linear_kernel,
       .nested_boxes_overlap_fully = is_opencv,
       .score_floor = rule.convention.keep_score_min ? next_down(floor) : floor,
-      .threshold =
-          is_opencv && given.is_soft() ? pair_test_of<T>(rule).threshold : largest_allowed<T>(rule),
-      .sigma = given.sigma.value_or(given.kind == RuleKind::matrix ? 2 : kDefaultSoftSigma),
+      .threshold = !given.has_threshold() ? 0
+                   : given.is_box_iou()   ? pair.threshold
+                                          : largest_allowed<T>(rule),
+      .sigma = given.sigma.value_or(given.policy() == Policy::matrix ? 2 : kDefaultSoftSigma),
       .beta = given.beta.value_or(1),
       .half_turn = (given.radians ? std::numbers::pi : 180) * (given.counter_clockwise ? -1 : 1)};
 }
 
 void validate_variant(const Rule& rule) {
   const Variant& given = rule.variant;
+  if (given == Variant()) return;
   const Convention& convention = rule.convention;
   const auto refuse_if = [&](bool is_idle, const char* part) {
     if (!is_idle) return;
     throw std::invalid_argument(
-        std::string(part) + " has no meaning under the " + name_of(given.kind) + " rule" +
-        (given.linear_kernel && given.kind == RuleKind::matrix ? " with its linear kernel" : ""));
+        std::string(part) + " has no meaning under the " + name_of(given) + " rule" +
+        (given.linear_kernel && given.policy() == Policy::matrix ? " with its linear kernel" : ""));
   };
   for (const auto& value : {given.sigma, given.beta}) {
     require(!value || (*value > 0 && is_finite(*value)),
@@ -101,24 +114,26 @@ void validate_variant(const Rule& rule) {
   require(!given.score_floor || (*given.score_floor >= 0 && is_finite(*given.score_floor)),
           "the score floor must be a finite number, 0 or more");
   require(!(given.radians && given.degrees), "the angles cannot be in both radians and degrees");
-  const Variant taken = given.as(given.kind);
+  refuse_if(given.measure && given.measure != given.chosen_measure(), "another measure");
+  const Variant taken = given.without_idle_parameters();
   refuse_if(given.sigma != taken.sigma, "sigma");
   refuse_if(given.score_floor != taken.score_floor, "a score floor");
   refuse_if(given.beta != taken.beta, "beta");
   refuse_if(given.linear_kernel != taken.linear_kernel, "a kernel");
-  refuse_if(given != taken, "an angle's unit or direction");
-  if (given.kind == RuleKind::greedy) return;
-  refuse_if(
-      convention.overlap == Overlap::opencv && !given.is_soft() && given.kind != RuleKind::rotated,
-      "OpenCV's overlap");
-  refuse_if(convention.overlap == Overlap::multiply && given.kind != RuleKind::fast,
+  refuse_if(!given.is_rotated() && (given.radians || given.degrees || given.counter_clockwise),
+            "an angle's unit or direction");
+  if (given.is_plain_greedy()) return;
+  const bool has_opencv_form =
+      given.chosen_measure() == Measure() && (given.is_soft() || given.is_rotated());
+  refuse_if(convention.overlap == Overlap::opencv && !has_opencv_form, "OpenCV's overlap");
+  refuse_if(convention.overlap == Overlap::multiply &&
+                !(given.policy() == Policy::fast && given.is_box_iou()),
             "the multiplied overlap");
   refuse_if(convention.suppress_at_threshold && given.has_threshold() &&
                 static_cast<float>(rule.iou_threshold) == 0,
             "suppressing at an IoU of 0");
-  if (given.kind != RuleKind::rotated) return;
-  refuse_if(convention.plus_one, "adding 1 to each side");
-  refuse_if(convention.repair_corners, "repairing corners");
+  refuse_if(convention.plus_one && !takes_corners(given), "adding 1 to each side");
+  refuse_if(convention.repair_corners && given.is_rotated(), "repairing corners");
 }
 
 }  // namespace
@@ -135,9 +150,9 @@ TypedRule<T>::TypedRule(const Rule& rule)
       repairs_corners(rule.convention.repair_corners),
       // They overlap by 1.
       empty_boxes_conflict(rule.convention.overlap == Overlap::opencv &&
-                           rule.variant.kind != RuleKind::rotated && pair.can_be_met()),
+                           rule.variant.is_box_iou() && pair.can_be_met()),
       given_threshold(static_cast<T>(rule.iou_threshold)),
-      variant(typed_variant_of<T>(rule)) {
+      variant(typed_variant_of(rule, pair)) {
   if (rule.convention.keep_score_min) {
     has_score_min = score_min >= -Scalar<T>::kLargest;
     score_min = next_down(score_min);

@@ -71,6 +71,10 @@ struct TypedRule {
            is_finite(box.y2);
   }
 
+  NMS_HOST_DEVICE bool admits(const BoxInput<T>& input, std::int32_t row) const {
+    return row < input.rows_in_use() && admits(input.boxes[row], input.scores[row]);
+  }
+
   // The box that the pair test takes for an admitted row.
   NMS_HOST_DEVICE Box<T> repaired(const Box<T>& box) const {
     return repairs_corners ? with_ordered_corners(box) : box;
@@ -83,7 +87,7 @@ struct TypedRule {
     return areas.union_area + areas.intersection <= Scalar<double>::kEpsilon;
   }
 
-  PairTest<T> pair;  // Under a variant, it passes at least the pairs that affect each other.
+  PairTest<T> pair;  // Under another measure or shape, it only prunes: see measures/overlap.hpp.
   T score_min;       // Only higher scores pass. For >=, it is the next number down.
   bool has_score_min;
   std::int32_t top_k;

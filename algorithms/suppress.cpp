@@ -77,7 +77,7 @@ const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, cons
   const bool may_be_negative = rule.variant.changes_scores() && !(rule.score_min >= 0);
   if (!has_quirks(rule) && !may_be_negative) return wanted;
   wanted.workspace_size<T>(input.shape(), rule);  // It refuses a bad call before a row is read.
-  const std::optional<std::string> quirk = inspect_rows(device, input, rule, stream);
+  const auto quirk = inspect_rows(device, with_host_count(input, device, stream), rule, stream);
   if (!quirk || &wanted == &reference) return wanted;
   if (named == nullptr && device == Device::cpu) return reference;
   throw std::invalid_argument("only cpu-reference gives this rule's answer: " + *quirk);

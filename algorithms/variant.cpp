@@ -1,37 +1,100 @@
 #include "algorithms/variant.hpp"
 
-#include <stdexcept>
-#include <string>
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "algorithms/find_named.hpp"
+#include "algorithms/measures/registry.hpp"
 
 namespace nms {
+namespace {
 
-const char* name_of(RuleKind kind) {
-  constexpr std::array kNames = {"greedy", "soft-linear", "soft-gaussian", "fast",
-                                 "matrix", "diou",        "rotated"};
-  return kNames.at(static_cast<std::size_t>(kind));
+struct NamedRule {
+  const char* name;
+  Policy policy;
+  const char* measure = nullptr;
+  bool rotated = false;
+};
+
+// In the order of RuleKind.
+constexpr auto kNamedRules = std::to_array<NamedRule>({
+    {"greedy", Policy::greedy},
+    {"soft-linear", Policy::soft_linear},
+    {"soft-gaussian", Policy::soft_gaussian},
+    {"fast", Policy::fast},
+    {"matrix", Policy::matrix},
+    {"diou", Policy::greedy, "diou"},
+    {"rotated", Policy::greedy, nullptr, true},
+});
+
+const NamedRule& row_of(RuleKind kind) { return kNamedRules.at(static_cast<std::size_t>(kind)); }
+
+}  // namespace
+
+std::span<const Measure::Traits> Measure::all() { return measures::All::kTraits; }
+
+Measure::Measure(const char* name)
+    : index_(static_cast<int>(&find_named("measure", name, all()) - all().data())) {}
+
+Policy Variant::policy() const { return row_of(kind).policy; }
+
+Measure Variant::chosen_measure() const {
+  const char* const own = row_of(kind).measure;
+  return own != nullptr ? Measure(own) : measure.value_or(Measure());
 }
 
-RuleKind find_rule_kind(std::string_view name) {
-  std::string names;
-  for (const RuleKind kind : kRuleKinds) {
-    if (name == name_of(kind)) return kind;
-    names += (names.empty() ? "" : ", ") + std::string(name_of(kind));
-  }
-  throw std::invalid_argument("unknown rule '" + std::string(name) + "'; choose from " + names);
+BoxShape Variant::shape() const {
+  return rotated || row_of(kind).rotated ? BoxShape::rotated : BoxShape::axis_aligned;
 }
 
-Variant Variant::as(RuleKind other) const {
-  Variant own{other};
-  own.linear_kernel = other == RuleKind::matrix && linear_kernel;
-  if (other == RuleKind::soft_gaussian || (other == RuleKind::matrix && !linear_kernel)) {
-    own.sigma = sigma;
-  }
+Variant Variant::without_idle_parameters() const {
+  Variant own{.kind = kind, .rotated = rotated};
+  if (row_of(own.kind).measure == nullptr) own.measure = measure;
+  const bool is_matrix = own.policy() == Policy::matrix;
+  own.linear_kernel = is_matrix && linear_kernel;
+  if (own.policy() == Policy::soft_gaussian || (is_matrix && !linear_kernel)) own.sigma = sigma;
   if (own.changes_scores()) own.score_floor = score_floor;
-  if (other == RuleKind::diou) own.beta = beta;
-  own.radians = other == RuleKind::rotated && radians;
-  own.counter_clockwise = other == RuleKind::rotated && counter_clockwise;
-  own.degrees = other == RuleKind::rotated && degrees;
+  if (own.chosen_measure().traits().takes_beta) own.beta = beta;
+  own.radians = own.is_rotated() && radians;
+  own.counter_clockwise = own.is_rotated() && counter_clockwise;
+  own.degrees = own.is_rotated() && degrees;
   return own;
+}
+
+std::span<const Variant> named_rules() {
+  static const std::vector<Variant> variants = [] {
+    std::vector<Variant> all;
+    for (const NamedRule& row : kNamedRules) all.push_back(find_rule(row.name));
+    return all;
+  }();
+  return variants;
+}
+
+std::string name_of(const Variant& variant) {
+  const Measure measure = variant.chosen_measure();
+  for (const Variant& named : named_rules()) {
+    if (named.policy() == variant.policy() && named.chosen_measure() == measure &&
+        named.shape() == variant.shape()) {
+      return row_of(named.kind).name;
+    }
+  }
+  std::string name = std::ranges::find(kNamedRules, variant.policy(), &NamedRule::policy)->name;
+  if (measure != Measure()) name.append("+").append(measure.traits().name);
+  return variant.is_rotated() ? name + "+rotated" : name;
+}
+
+Variant find_rule(std::string_view name) {
+  constexpr std::string_view kRotated = "+rotated";
+  Variant variant{.rotated = name.ends_with(kRotated)};
+  if (variant.rotated) name.remove_suffix(kRotated.size());
+  if (const std::size_t plus = name.find('+'); plus != std::string_view::npos) {
+    variant.measure = std::string(name.substr(plus + 1)).c_str();
+    name = name.substr(0, plus);
+  }
+  const NamedRule& row = find_named<NamedRule>("rule", name, kNamedRules);
+  variant.kind = static_cast<RuleKind>(&row - kNamedRules.data());
+  return variant;
 }
 
 }  // namespace nms

@@ -1,61 +1,117 @@
-// The rules beside greedy NMS. docs/rules.md defines each.
+// The three choices that a rule makes: what an overlap does, how it is measured, and on what shape.
+// docs/rules.md defines each.
 #pragma once
 
-#include <array>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace nms {
 
+// What an overlap does. Greedy and Fast NMS drop rows, and the others lower their scores.
+enum class Policy { greedy, fast, soft_linear, soft_gaussian, matrix };
+
+enum class BoxShape { axis_aligned, rotated };
+
+// How an overlap is measured: one of the structs that measures/registry.hpp lists.
+class Measure {
+ public:
+  struct Traits {
+    const char* name;
+    bool is_at_most_iou;  // On axis-aligned boxes. The IoU test then prunes the pairs.
+    bool takes_corners;   // Otherwise it takes an axis-aligned box as a rotated one at angle 0.
+    bool takes_beta;
+  };
+
+  // IoU comes first.
+  static std::span<const Traits> all();
+
+  Measure() = default;
+
+  // Such as "ios". Throws std::invalid_argument, listing the names.
+  Measure(const char* name);  // NOLINT(google-explicit-constructor): for `.measure = "ios"`.
+
+  int index() const { return index_; }
+  const Traits& traits() const { return all()[index_]; }
+
+  bool operator==(const Measure&) const = default;
+
+ private:
+  int index_ = 0;
+};
+
+// The names that --rule takes. Each stands for a policy, and the last two for a measure or a shape
+// as well. Code asks a Variant for those parts, and does not test its kind.
 enum class RuleKind { greedy, soft_linear, soft_gaussian, fast, matrix, diou, rotated };
-
-inline constexpr std::array kRuleKinds = {
-    RuleKind::greedy, RuleKind::soft_linear, RuleKind::soft_gaussian, RuleKind::fast,
-    RuleKind::matrix, RuleKind::diou,        RuleKind::rotated};
-
-// Such as "soft-linear".
-const char* name_of(RuleKind kind);
-
-// Throws std::invalid_argument, listing the names.
-RuleKind find_rule_kind(std::string_view name);
 
 inline constexpr double kDefaultSoftSigma = 0.5;
 inline constexpr double kDefaultScoreFloor = 0.001;
 
-// validate() refuses a parameter that the kind does not take.
+// validate() refuses a parameter that the policy, the measure and the shape do not take.
 struct Variant {
   RuleKind kind = RuleKind::greedy;
   std::optional<double> sigma{};        // soft-gaussian, 0.5; matrix, 2.
   std::optional<double> score_floor{};  // Soft and matrix: only higher scores are listed; 0.001.
-  std::optional<double> beta{};         // diou, 1.
+  std::optional<double> beta{};         // DIoU, 1.
   bool linear_kernel = false;           // matrix.
-  bool radians = false;                 // rotated, as are the next two.
+  bool radians = false;                 // Rotated boxes, as are the next two.
   bool counter_clockwise = false;
-  bool degrees = false;  // It states the default unit, which like() then leaves alone.
+  bool degrees = false;              // It states the default unit, which like() then leaves alone.
+  std::optional<Measure> measure{};  // By default the kind's own, or IoU.
+  bool rotated = false;
 
-  bool is_soft() const { return kind == RuleKind::soft_linear || kind == RuleKind::soft_gaussian; }
-  bool changes_scores() const { return is_soft() || kind == RuleKind::matrix; }
-  bool has_threshold() const { return kind != RuleKind::soft_gaussian && kind != RuleKind::matrix; }
+  Policy policy() const;
+  Measure chosen_measure() const;
+  BoxShape shape() const;
 
-  // That kind, with those of these parameters that it takes.
-  Variant as(RuleKind other) const;
+  bool is_soft() const {
+    return policy() == Policy::soft_linear || policy() == Policy::soft_gaussian;
+  }
+  bool changes_scores() const { return is_soft() || policy() == Policy::matrix; }
+  bool has_threshold() const { return !changes_scores() || policy() == Policy::soft_linear; }
+  bool is_rotated() const { return shape() == BoxShape::rotated; }
+
+  // The contract's measure and shape, for which the pair test is the whole measure.
+  bool is_box_iou() const { return chosen_measure() == Measure() && !is_rotated(); }
+
+  // The contract's own rule, which every method follows.
+  bool is_plain_greedy() const { return policy() == Policy::greedy && is_box_iou(); }
+
+  // A copy without the parameters that its policy, measure and shape do not take.
+  Variant without_idle_parameters() const;
 
   bool operator==(const Variant&) const = default;
 };
 
+// One variant of each kind.
+std::span<const Variant> named_rules();
+
+// The policy, measure and shape as --rule takes them and reports store them: a kind's name where
+// one fits, such as "diou", and otherwise the parts, such as "fast+probiou+rotated".
+std::string name_of(const Variant& variant);
+
+// The inverse. Throws std::invalid_argument, listing the names.
+Variant find_rule(std::string_view name);
+
 // A variant with its defaults filled in, as plain values that a kernel can take.
 template <class T>
 struct TypedVariant {
-  bool changes_scores() const { return Variant{kind}.changes_scores(); }
-
-  RuleKind kind;
+  Policy policy;
+  int measure;  // Its index.
+  BoxShape shape;
+  bool is_box_iou;
+  bool takes_corners;  // The measure takes the input's boxes as they are, and no Oriented.
+  bool changes_scores;
   bool linear_kernel;
   bool nested_boxes_overlap_fully;  // OpenCV's rotated rule.
   T score_floor;  // Only higher scores are listed. For >=, it is the next number down.
-  T threshold;    // The largest value that does not suppress, for a rule that tests its own.
+  T threshold;    // The largest overlap that has no effect.
   double sigma;
   double beta;
   double half_turn;  // Clockwise, in the angles' unit.
+
+  bool is_plain_greedy() const { return policy == Policy::greedy && is_box_iou; }
 };
 
 }  // namespace nms

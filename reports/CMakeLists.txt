@@ -19,5 +19,5 @@ target_include_directories(nms_reports
   PUBLIC ${PROJECT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(nms_reports SYSTEM PRIVATE ${NMS_MUSTACHE_INCLUDE})
-target_link_libraries(nms_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(nms_reports PRIVATE nms_algorithms fmt::fmt nlohmann_json::nlohmann_json)
 compile_by_folder(nms_reports)

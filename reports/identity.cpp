@@ -29,7 +29,7 @@ bool contains(const Texts& texts, const std::string& text) {
 
 // A data set's rotated boxes are another input, which the rule's name tells apart already.
 std::pair<std::string, bool> input_name(const Task& task) {
-  return {task.dataset, task.rule == "rotated"};
+  return {task.dataset, is_rotated(task)};
 }
 
 // Older reports may lack a count.

@@ -2,15 +2,21 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
+#include "algorithms/parameters.hpp"
 #include "reports/identity.hpp"
 
 namespace nms::reports {
 namespace {
 
-constexpr std::array kParameters = {"sigma",         "score_floor", "beta",
-                                    "linear_kernel", "radians",     "counter_clockwise"};
+// The stored names of the parameters of a policy, a measure or a shape.
+std::vector<std::string> variant_options() {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters()) {
+    if (parameter.section != Parameter::Section::variant) continue;
+    names.insert(names.end(), parameter.stored_names.begin(), parameter.stored_names.end());
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -18,15 +24,17 @@ bool has_standard_rule(const Task& task) {
   return task.rule == (task.problem == "edges" ? "parabola" : "greedy");
 }
 
+bool is_rotated(const Task& task) { return task.rule.ends_with("rotated"); }
+
 Task under_greedy(Task task) {
   task.rule = "greedy";
-  for (const char* name : kParameters) task.options.erase(name);
+  for (const std::string& name : variant_options()) task.options.erase(name);
   return task;
 }
 
 std::string rule_text(const Task& task) {
   std::vector<std::string> parameters;
-  for (const char* name : kParameters) {
+  for (const std::string& name : variant_options()) {
     const auto option = task.options.find(name);
     if (option != task.options.end()) parameters.push_back(option_text(*option));
   }

@@ -10,6 +10,8 @@ namespace nms::reports {
 // Greedy for boxes, and the parabola for edges. Only such a task names the fastest method.
 bool has_standard_rule(const Task& task);
 
+bool is_rotated(const Task& task);
+
 // The same task under greedy, without its rule's parameters. A rotated task keeps its own input.
 Task under_greedy(Task task);
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the rules beside greedy against their usual forms in PyTorch and OpenCV, on a GPU."""
+"""Times the rules beside greedy against their usual forms in other libraries, on a GPU."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 import torch
 from torchvision.ops import box_iou
+from ultralytics.utils.metrics import batch_probiou
+from ultralytics.utils.nms import TorchNMS
 
 import built_package  # noqa: F401
 import nms_bench
@@ -45,13 +47,21 @@ def opencv_rotated(part: BoxSet, iou: float) -> Call:
     return Call(partial(cv2.dnn.NMSBoxesRotated, rectangles, part.scores, 0, iou))
 
 
-def compare(rule: str, data: str, name: str, rival: Callable[..., Any] | Library) -> None:
+def ultralytics_rotated(part: BoxSet, iou: float) -> Call:
+    """It takes radians."""
+    boxes, scores = torch.tensor(part.boxes).cuda(), torch.tensor(part.scores).cuda()
+    boxes[:, 4].deg2rad_()
+    run = partial(TorchNMS.fast_nms, boxes, scores, iou, iou_func=batch_probiou)
+    return Call(run, lambda kept: kept.cpu().numpy())
+
+
+def compare(rule: str, data: str, name: str, rival: Callable[..., Any] | Library, iou: float = 0.5) -> None:
     def ours(boxes: Any, scores: Any, idxs: Any, iou: float) -> Any:
         return nms_bench.batched_nms(boxes, scores, idxs, iou, rule=rule)
 
     functions: dict[str, Any] = {name: rival, "from Python": ours}
     report = nms_bench.benchmark(
-        functions, data, rule=rule, arrays="torch-cuda", algorithms="cuda-tuned"
+        functions, data, iou, rule=rule, arrays="torch-cuda", algorithms="cuda-tuned"
     )
     print(f"--rule {rule}\n{report.speedups('cuda-tuned', 'from Python')}", flush=True)
 
@@ -68,6 +78,8 @@ def main() -> None:
             Library({"softNMSBoxes": partial(opencv_soft, method)}),
         )
     compare("rotated", "aerial:10000", "OpenCV", Library({"NMSBoxesRotated": opencv_rotated}))
+    ultralytics = Library({"fast_nms": ultralytics_rotated}, device="cuda", synchronise=torch.cuda.current_stream().synchronize)
+    compare("fast+probiou+rotated", "aerial:2000,aerial:10000", "Ultralytics", ultralytics, 0.7)
 
 
 if __name__ == "__main__":

@@ -167,7 +167,7 @@ class Cluster {
     }
   }
 
-  void emit(const Output& output) {
+  void emit(const KeptRows& output) {
     if (rule_.max_per_class < count_) cap_classes();
     Rank* const listed = by_bucket_;
     std::int32_t size = 0;

@@ -35,7 +35,7 @@ struct Reference {
 
     std::int32_t* end = buffers.rows;
     for (std::int32_t row = 0; row < input.count; ++row) {
-      if (call.rule.admits(input.boxes[row], input.scores[row])) *end++ = row;
+      if (call.rule.admits(input, row)) *end++ = row;
     }
     std::sort(buffers.rows, end,
               [&](auto a, auto b) { return ranks_before(input, a, b, call.rule.ties); });
@@ -85,6 +85,13 @@ struct Reference {
 
 }  // namespace
 
-Method cpu_reference() { return make_method<Reference>(); }
+Method cpu_reference_policies();
+
+Method cpu_reference() {
+  return chosen_by_rule([greedy = make_method<Reference>(),
+                         others = cpu_reference_policies()](const auto& rule) -> const Method& {
+    return rule.variant.is_plain_greedy() ? greedy : others;
+  });
+}
 
 }  // namespace nms

@@ -18,7 +18,7 @@ namespace {
 
 template <class T>
 std::size_t scratch_per_row(const TypedRule<T>& rule) {
-  return rule.variant.kind == RuleKind::greedy ? kScratchPerRow<T> : kScratchPerRowOfOtherRules<T>;
+  return rule.variant.is_plain_greedy() ? kScratchPerRow<T> : kScratchPerRowOfOtherRules<T>;
 }
 
 // Each row has a place. An image's places are consecutive, and end up in rank order.
@@ -32,9 +32,8 @@ struct Buffers {
         by_image(arena.take<Keyed32>(shape.has_images ? shape.count : 0)),
         by_class(arena.take<Keyed32>(shape.has_classes ? shape.count : 0)),
         kept(arena.take<bool>(shape.count)),
-        new_scores(arena.take<T>(rule.variant.changes_scores() ? shape.count : 0)),
-        bounding_boxes(
-            arena.take<Box<T>>(rule.variant.kind == RuleKind::rotated ? shape.count : 0)),
+        new_scores(arena.take<T>(rule.variant.changes_scores ? shape.count : 0)),
+        search_boxes(arena.take<Box<T>>(rule.variant.takes_corners ? 0 : shape.count)),
         scratch(arena.take<std::byte>(shape.count * scratch_per_row(rule))) {}
 
   std::int32_t* image_ends;
@@ -45,7 +44,7 @@ struct Buffers {
   Keyed32* by_class;  // Each image's places.
   bool* kept;
   T* new_scores;  // By row, as are the next.
-  Box<T>* bounding_boxes;
+  Box<T>* search_boxes;
   std::byte* scratch;
 };
 
@@ -164,7 +163,7 @@ class Tuned {
       }
       const std::int32_t count = count_kept(team.for_rows(ranks), kept, ranks);
       if (count >= rule_.max_out || is_whole) {
-        if (rule_.variant.changes_scores()) order_by_new_score(ranked, kept, ranks);
+        if (rule_.variant.changes_scores) order_by_new_score(ranked, kept, ranks);
         return std::min(count, rule_.max_out);
       }
       wanted *= std::max(kRanksTriedGrowth, 2.0 * rule_.max_out / (count + 1));
@@ -261,10 +260,9 @@ class Tuned {
                                .cap = group_cap(),
                                .repairs_corners = rule_.repairs_corners};
     const Team team = whole_team.for_rows(size);
-    if (rule_.variant.kind != RuleKind::greedy) {
-      follow_other_rule<T>(team, group,
-                           {input_, rule_, buffers_.new_scores, buffers_.bounding_boxes, least},
-                           scratch);
+    if (!rule_.variant.is_plain_greedy()) {
+      follow_other_rule<T>(
+          team, group, {input_, rule_, buffers_.new_scores, buffers_.search_boxes, least}, scratch);
     } else if (size == 1 || !rule_.pair.can_be_met()) {
       for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
     } else if (!rule_.pair.needs_intersection()) {
@@ -274,7 +272,7 @@ class Tuned {
     }
   }
 
-  void write(const Output& output) const {
+  void write(const TypedOutput<T>& output) const {
     for_each_image([&](std::int32_t image, Team team) {
       const Range places = places_of(image);
       const Range answer = range_ending(buffers_.answer_ends, image);
@@ -284,7 +282,7 @@ class Tuned {
     });
     *output.count = buffers_.answer_ends[images_ - 1];
     for (std::int32_t i = 0; output.scores != nullptr && i < *output.count; ++i) {
-      static_cast<T*>(output.scores)[i] = buffers_.new_scores[output.rows[i]];
+      output.scores[i] = buffers_.new_scores[output.rows[i]];
     }
   }
 

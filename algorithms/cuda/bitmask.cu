@@ -88,7 +88,7 @@ struct Bitmask {
 
     // An extra wait pays only where the real counts can make the mask much smaller.
     rows.rank(call);
-    if (input.images != nullptr || rule.has_score_min) {
+    if (input.images != nullptr || input.device_count != nullptr || rule.has_score_min) {
       copy_async(host.summary, ranked.summary, 1, stream);
       wait_for(stream);
       layout = {host.summary->end, host.summary->longest_image};

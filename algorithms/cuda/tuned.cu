@@ -1,6 +1,7 @@
-// cuda-tuned: one kernel ranks the rows, finds each box's higher-ranked conflicts, resolves them
-// and writes the answer. It never waits for the host. tuned/README.md maps its files and phases.
-// Cost: linear in the boxes and their neighbours in a grid; memory linear, whatever the overlap.
+// cuda-tuned for plain greedy NMS: one kernel ranks the rows, finds each box's higher-ranked
+// conflicts, resolves them and writes the answer. It never waits for the host. tuned/README.md maps
+// its files and phases. Cost: linear in the boxes and their neighbours in a grid; memory linear,
+// whatever the overlap.
 #include <algorithm>
 
 #include "algorithms/cuda/steps/choice.hpp"
@@ -21,7 +22,7 @@ struct Tuned {
     drop_redundant_class_cap(call);
     const auto& [input, rule, output, workspace, stream] = call;
     if (input.count == 0) return write_empty_answer(output, stream);
-    is_plain(rule) ? launch_path<true>(call) : launch_path<false>(call);
+    is_plain(input, rule) ? launch_path<true>(call) : launch_path<false>(call);
   }
 };
 
@@ -29,5 +30,5 @@ struct Tuned {
 }  // namespace nms::cuda::tuned
 
 namespace nms {
-Method cuda_tuned() { return cuda::unless_unprunable(make_method<cuda::tuned::Tuned>()); }
+Method cuda_plain_greedy() { return cuda::unless_unprunable(make_method<cuda::tuned::Tuned>()); }
 }  // namespace nms

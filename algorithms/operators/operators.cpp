@@ -20,7 +20,7 @@ struct Buffers {
         kept{arena.take<std::int32_t>(shape.count), arena.take<std::int32_t>(1)} {}
 
   Columns<T> columns;
-  Output kept;
+  KeptRows kept;
 };
 
 }  // namespace
@@ -53,7 +53,7 @@ void run(const Algorithm& algorithm, const Operator<T>& arguments, Workspace wor
     if (rows > 0) OnGpu<Operator, T>::read_rows(arguments, rows, columns, stream);
   }
   algorithm.run<T>({rows, columns.boxes, columns.scores, columns.classes, columns.images},
-                   plan.rule, kept, workspace, stream);
+                   plan.rule, {kept.rows, kept.count}, workspace, stream);
   if (is_on_host) {
     for (std::int32_t slot = 0; slot < plan.slots; ++slot) write_slot(arguments, slot, kept);
   } else if constexpr (kHasCuda) {

@@ -10,7 +10,7 @@ __global__ void read_each_row(Call call, std::int32_t rows, Columns<T> to) {
 }
 
 template <class Call>
-__global__ void write_each_slot(Call call, std::int32_t slots, Output kept) {
+__global__ void write_each_slot(Call call, std::int32_t slots, KeptRows kept) {
   if (const int slot = cuda::global_thread(); slot < slots) write_slot(call, slot, kept);
 }
 
@@ -23,7 +23,7 @@ void OnGpu<Operator, T>::read_rows(const Operator<T>& call, std::int32_t rows, C
 }
 
 template <template <class> class Operator, class T>
-void OnGpu<Operator, T>::write_slots(const Operator<T>& call, std::int32_t slots, Output kept,
+void OnGpu<Operator, T>::write_slots(const Operator<T>& call, std::int32_t slots, KeptRows kept,
                                      Stream stream) {
   cuda::launch_per_row(write_each_slot<Operator<T>>, slots, stream, call, slots, kept);
 }

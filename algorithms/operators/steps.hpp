@@ -35,7 +35,8 @@ struct Columns {
 template <template <class> class Operator, class T>
 struct OnGpu {
   static void read_rows(const Operator<T>& call, std::int32_t rows, Columns<T> to, Stream stream);
-  static void write_slots(const Operator<T>& call, std::int32_t slots, Output kept, Stream stream);
+  static void write_slots(const Operator<T>& call, std::int32_t slots, KeptRows kept,
+                          Stream stream);
 };
 
 template <class T>
@@ -58,14 +59,14 @@ NMS_HOST_DEVICE inline void store(const Box<T>& box, BoxFormat format, T* values
 
 // The kept rows of one image, where every image has `rows` consecutive rows.
 struct ImageAnswer {
-  NMS_HOST_DEVICE ImageAnswer(Output kept, std::int32_t image, std::int32_t rows) {
+  NMS_HOST_DEVICE ImageAnswer(KeptRows kept, std::int32_t image, std::int32_t rows) {
     const std::int32_t begin = kept_below(kept, image * rows);
     first = kept.rows + begin;
     count = kept_below(kept, (image + 1) * rows) - begin;
   }
 
   // `row` starts an image, so all lower rows come first in the answer.
-  NMS_HOST_DEVICE static std::int32_t kept_below(Output kept, std::int32_t row) {
+  NMS_HOST_DEVICE static std::int32_t kept_below(KeptRows kept, std::int32_t row) {
     std::int32_t below = 0;
     for (std::int32_t limit = *kept.count; below < limit;) {
       const std::int32_t middle = (below + limit) / 2;
@@ -89,7 +90,7 @@ NMS_HOST_DEVICE Row<T> read_row(const ChainerCv<T>& call, std::int32_t row) {
 }
 
 template <class T>
-NMS_HOST_DEVICE void write_slot(const ChainerCv<T>& call, std::int32_t slot, Output kept) {
+NMS_HOST_DEVICE void write_slot(const ChainerCv<T>& call, std::int32_t slot, KeptRows kept) {
   if (slot == 0) *call.count = *kept.count;
   if (slot < *kept.count) call.indices[slot] = kept.rows[slot];
 }
@@ -101,7 +102,7 @@ NMS_HOST_DEVICE Row<T> read_row(const Rpn<T>& call, std::int32_t row) {
 
 // An image has one slot even with no room for proposals, to write its count.
 template <class T>
-NMS_HOST_DEVICE void write_slot(const Rpn<T>& call, std::int32_t slot, Output kept) {
+NMS_HOST_DEVICE void write_slot(const Rpn<T>& call, std::int32_t slot, KeptRows kept) {
   const std::int32_t image = slot / greater(call.post_nms_topk, 1);
   const std::int32_t place = slot - image * greater(call.post_nms_topk, 1);
   const ImageAnswer answer(kept, image, call.pre_nms_topk);
@@ -131,7 +132,7 @@ NMS_HOST_DEVICE Row<T> read_row(const MxnetBoxNms<T>& call, std::int32_t row) {
 }
 
 template <class T>
-NMS_HOST_DEVICE void write_slot(const MxnetBoxNms<T>& call, std::int32_t slot, Output kept) {
+NMS_HOST_DEVICE void write_slot(const MxnetBoxNms<T>& call, std::int32_t slot, KeptRows kept) {
   const ImageAnswer answer(kept, slot / call.rows, call.rows);
   const bool is_kept = slot % call.rows < answer.count;
   const bool is_copied = is_kept || call.topk == 0;
@@ -156,7 +157,7 @@ NMS_HOST_DEVICE Row<T> read_row(const Onnx<T>& call, std::int32_t row) {
 }
 
 template <class T>
-NMS_HOST_DEVICE void write_slot(const Onnx<T>& call, std::int32_t slot, Output kept) {
+NMS_HOST_DEVICE void write_slot(const Onnx<T>& call, std::int32_t slot, KeptRows kept) {
   if (slot == 0) *call.count = *kept.count;
   if (slot >= *kept.count) return;
   const std::int32_t row = kept.rows[slot];

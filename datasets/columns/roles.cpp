@@ -266,9 +266,8 @@ void require_no_rotated_box(const Table& table, const Roles& roles) {
   if (row == table.rows) return;
   Roles::Changes changes = roles.box[0].position ? roles.box_as(roles.form) : Roles::Changes();
   changes.emplace_back(*roles.angle, kIgnored);
-  refuse(
-      "{} makes the boxes rotated; give --rule rotated (for export, --rotated), or {} to ignore it",
-      excerpt(roles.angle->name()), roles.flag_with(changes));
+  refuse("{} makes the boxes rotated; give --rotated, or {} to ignore it",
+         excerpt(roles.angle->name()), roles.flag_with(changes));
 }
 
 }  // namespace

@@ -239,7 +239,7 @@ std::string suggest_columns(const Table& table, const ColumnList& given, bool ro
           : fmt::format("these readings fit the values: {}", fmt::join(choices, " or "));
   const bool may_end_in_angle = !rotated && table.usual != Usual::unknown && columns.size() == 5;
   return advice + table.other_readings +
-         (may_end_in_angle ? "; a fifth number that is an angle needs --rule rotated" : "");
+         (may_end_in_angle ? "; a fifth number that is an angle needs --rotated" : "");
 }
 
 }  // namespace nms::datasets

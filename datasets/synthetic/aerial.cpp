@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <numbers>
 
-#include "algorithms/variants/rotated.hpp"
+#include "algorithms/shapes/rotated.hpp"
 
 namespace nms::datasets {
 namespace {

@@ -1,10 +1,11 @@
-// The axis-aligned boxes around rotated ones, which is what the other rules take of such a set.
+// The axis-aligned boxes around rotated ones, which is what a rule for axis-aligned boxes takes of
+// such a set.
 #pragma once
 
 #include <cmath>
 
 #include "algorithms/rule.hpp"
-#include "algorithms/variants/rotated.hpp"
+#include "algorithms/shapes/rotated.hpp"
 #include "datasets/box_set.hpp"
 
 namespace nms::harness {
@@ -13,11 +14,12 @@ namespace nms::harness {
 template <class T>
 datasets::BoxSet<T> axis_aligned(datasets::BoxSet<T> set, const Rule& rule) {
   const double half_turn = TypedRule<T>(rule).variant.half_turn;
-  for (std::size_t row = 0; row < set.angles.size(); ++row) {
+  for (std::int32_t row = 0; row < std::ssize(set.angles); ++row) {
     const T angle = set.angles[row];
-    set.boxes[row] = std::isfinite(angle)
-                         ? Oriented::of(set.boxes[row], angle, half_turn).template axis_aligned<T>()
-                         : Box<T>{angle, 0, 0, 0};  // It stays invalid.
+    set.boxes[row] =
+        std::isfinite(angle)
+            ? Oriented::of(set.view().rotated_box(row), half_turn).template axis_aligned<T>()
+            : Box<T>{angle, 0, 0, 0};  // It stays invalid.
   }
   set.angles.clear();
   return set;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "algorithms/parameters.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/checking/variant_oracle.hpp"
 #include "harness/timing/forecast.hpp"
@@ -36,7 +37,7 @@ using Judge = std::function<reports::Answer(const Algorithm&, const Scored<T>&)>
 
 template <class T>
 Judge<T> judge_for(const datasets::BoxSet<T>& set, const BoxOptions& options) {
-  if (options.rule.variant.kind != RuleKind::greedy) {
+  if (!options.rule.variant.is_plain_greedy()) {
     const auto oracle = std::make_shared<VariantOracle<T>>(set, options.rule, options.check_by);
     return [=](const Algorithm& /*algorithm*/, const Scored<T>& answer) {
       return oracle->judge(answer);
@@ -72,57 +73,22 @@ Trial prepare(const Algorithm& algorithm, const datasets::BoxSet<T>& set, const 
           prepared->workspace_bytes()};
 }
 
-void add_parts(const Convention& convention, reports::Options& given) {
-  for (const auto& [name, is_set] :
-       {std::pair{"suppress_at_threshold", convention.suppress_at_threshold},
-        {"plus_one", convention.plus_one},
-        {"multiplied", convention.overlap == Overlap::multiply},
-        {"opencv_overlap", convention.overlap == Overlap::opencv},
-        {"double_threshold", convention.double_threshold},
-        {"higher_row_first", convention.higher_row_first},
-        {"repair_corners", convention.repair_corners},
-        {"keep_score_min", convention.keep_score_min}}) {
-    if (is_set) given[name] = true;
-  }
-}
-
-void add_parts(const Variant& variant, reports::Options& given) {
-  for (const auto& [name, value] : {std::pair{"sigma", variant.sigma},
-                                    {"score_floor", variant.score_floor},
-                                    {"beta", variant.beta}}) {
-    if (value) given[name] = *value;
-  }
-  for (const auto& [name, is_set] : {std::pair{"linear_kernel", variant.linear_kernel},
-                                     {"radians", variant.radians},
-                                     {"counter_clockwise", variant.counter_clockwise}}) {
-    if (is_set) given[name] = true;
-  }
-}
-
 }  // namespace
 
 template <class T>
 reports::Task box_task(const std::string& dataset, const datasets::BoxSet<T>& set,
                        const BoxOptions& options) {
-  const Rule& rule = options.rule;
+  Rule rule = options.rule;
+  rule.class_shift = options.class_shift;
   reports::Options given;
-  if (rule.score_min) given["score_min"] = *rule.score_min;
-  if (rule.top_k) given["top_k"] = std::int64_t{*rule.top_k};
-  if (rule.max_per_class) given["max_per_class"] = std::int64_t{*rule.max_per_class};
-  if (rule.max_out) given["max_out"] = std::int64_t{*rule.max_out};
-  if (rule.agnostic) given["agnostic"] = true;
-  add_parts(rule.convention, given);
-  add_parts(rule.variant, given);
-  if (const std::optional<ClassShift>& shift = options.class_shift) {
-    given["class_shift"] = true;
-    if (shift->offset) given["class_shift"] = *shift->offset;
-  }
+  for (const auto& option : stored_options(rule))
+    std::visit([&](auto value) { given[option.first] = value; }, option.second);
   if (options.transfers) given["transfers"] = true;
   if (options.threads > 1) given["threads"] = std::int64_t{options.threads};
   return {.problem = "boxes",
           .dataset = dataset,
           .input_sha256 = input_sha256(set),
-          .rule = name_of(rule.variant.kind),
+          .rule = name_of(rule.variant),
           .precision = sizeof(T) == sizeof(float) ? "f32" : "f64",
           .iou = rule.iou_threshold,
           .boxes = set.size(),

@@ -27,7 +27,7 @@ std::array<std::span<const std::byte>, 5> columns_of(const datasets::BoxSet<T>& 
 template <class T>
 std::optional<std::string> refusal(const Algorithm& algorithm, const Shape& shape, const Rule& rule,
                                    std::uint64_t max_workspace) {
-  if (!algorithm.follows(rule.variant.kind)) return "follows only the greedy rule";
+  if (auto reason = algorithm.refusal(rule.variant)) return reason;
   if (auto reason = algorithm.unavailable_reason()) return reason;
   try {
     return workspace_refusal(algorithm.workspace_size<T>(shape, rule), max_workspace);
@@ -59,8 +59,8 @@ PreparedCall<T>::PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& se
             allocate_column<std::int32_t>(set.images.empty() ? 0 : set.boxes.size()),
             allocate_column<T>(set.angles.empty() ? 0 : set.boxes.size())};
   const std::size_t row_bytes = sizeof(std::int32_t) * set.size();
-  output_ = {own<std::int32_t>(backend_->allocate(row_bytes)),
-             own<std::int32_t>(backend_->allocate(sizeof(std::int32_t)))};
+  output_.rows = own<std::int32_t>(backend_->allocate(row_bytes));
+  output_.count = own<std::int32_t>(backend_->allocate(sizeof(std::int32_t)));
   downloaded_.count = own<std::int32_t>(backend_->allocate_host(sizeof(std::int32_t) + row_bytes));
   downloaded_.rows = downloaded_.count + 1;
   if (rule.variant.changes_scores()) {
@@ -123,7 +123,8 @@ void PreparedCall<T>::call() {
   if (transfers_) {
     for (const auto& [to, from, bytes] : uploads_) backend_->copy(to, from, bytes);
   }
-  algorithm_.run(input_, rule_, output_, workspace_, backend_->stream());
+  algorithm_.run(input_, rule_, {output_.rows, output_.count, output_.scores}, workspace_,
+                 backend_->stream());
   if (transfers_) download();
 }
 
@@ -161,7 +162,7 @@ std::vector<std::int32_t> PreparedCall<T>::answer() {
 template <class T>
 Scored<T> PreparedCall<T>::scored_answer() {
   Scored<T> scored{answer()};
-  const T* const scores = static_cast<const T*>(downloaded_.scores);
+  const T* const scores = downloaded_.scores;
   if (scores != nullptr) scored.scores.assign(scores, scores + scored.rows.size());
   return scored;
 }

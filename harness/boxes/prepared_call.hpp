@@ -75,8 +75,8 @@ class PreparedCall {
   std::vector<Memory> memory_;
   std::vector<Upload> uploads_;  // Boxes, scores, classes, images, angles.
   BoxInput<T> input_;
-  Output output_;
-  Output downloaded_;
+  TypedOutput<T> output_;
+  TypedOutput<T> downloaded_;
   Workspace workspace_;
 };
 

@@ -6,8 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "algorithms/rule.hpp"
-#include "algorithms/variants/rotated.hpp"
+#include "algorithms/measures/overlap.hpp"
 #include "harness/checking/box_tree.hpp"
 
 namespace nms::harness {
@@ -41,8 +40,8 @@ class ScoreBounds {
  private:
   template <class Visit>
   void for_each_neighbour(std::int32_t row, Visit visit) const;
-  Bounds iou_of(std::int32_t a, std::int32_t b) const;
-  Bounds soft_weight(Bounds iou) const;
+  Bounds overlap_bounds(std::int32_t a, std::int32_t b) const;
+  Bounds soft_weight(Bounds overlap) const;
   void decay(std::int32_t row, Bounds weight, std::int32_t culprit);
   void test_pair(std::int32_t higher, std::int32_t lower);
   void apply_fast();
@@ -51,8 +50,7 @@ class ScoreBounds {
   BoxInput<T> input_;
   Variant variant_;
   TypedRule<T> rule_;
-  std::vector<Box<T>> boxes_;  // By row, as are all but the last two.
-  std::vector<Oriented> rotated_;
+  std::vector<MeasuredRow<T>> rows_;  // By row, as are all but the last two.
   std::vector<RowBounds> score_bounds_;
   std::vector<Bounds> factors_;
   std::vector<std::int32_t> ranks_;

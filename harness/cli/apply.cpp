@@ -68,7 +68,7 @@ Action define_apply(CLI::App& command) {
   command.add_option("--algo", options->algorithm, "The algorithm")->default_str("cpu-tuned");
   add_plugin_option(command, options->plugins);
   add_shared_options(command, options->shared);
-  add_rule_option(command, options->shared.rule.variant);
+  add_variant_options(command, options->shared);
   add_threads_option(command, options->shared);
   return [options](const Invocation& invocation) { return apply(*options, invocation); };
 }

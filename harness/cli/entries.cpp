@@ -21,29 +21,30 @@ struct Sets {
   std::optional<datasets::LoadedAs<T>> unshifted{};  // `axis_aligned` before a class shift.
 };
 
-// Among several rules, the rotated one is passed over on a set without angles. The classes are
-// not shifted yet.
-AnyLoaded load_for(const std::string& name, const std::vector<RuleKind>& rules,
+// Among several rules, those for rotated boxes are passed over on a set without angles. The classes
+// are not shifted yet.
+AnyLoaded load_for(const std::string& name, const std::vector<Variant>& rules,
                    SharedOptions options) {
   options.class_shift.reset();
-  const auto load = [&](RuleKind kind) {
-    options.rule.variant.kind = kind;
+  const auto load = [&](const Variant& variant) {
+    options.rule.variant = variant;
     return load_with_names(name, options);
   };
   std::error_code absent;
   const bool is_read_once =
       name == datasets::kStandardInput || std::filesystem::is_other(name, absent);
-  const bool wants_angles = std::count(rules.begin(), rules.end(), RuleKind::rotated) > 0;
-  if (wants_angles && is_read_once && rules.size() > 1) {
+  const auto rotated = std::ranges::find_if(rules, &Variant::is_rotated);
+  const bool needs_angles = std::ranges::all_of(rules, &Variant::is_rotated);
+  if (rotated != rules.end() && is_read_once && !needs_angles) {
     warn(name + " can be read only once, so it is read without angles; save it to a file");
-  } else if (wants_angles) {
+  } else if (rotated != rules.end()) {
     try {
-      return load(RuleKind::rotated);
+      return load(*rotated);
     } catch (const datasets::NoAngles&) {
-      if (rules.size() == 1) throw;
+      if (needs_angles) throw;
     }
   }
-  return load(RuleKind::greedy);
+  return load({});
 }
 
 // A set without rows suits every rule.
@@ -73,9 +74,9 @@ Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, Shar
   }
   if (!shift) return sets;
   if (truth != nullptr) sets.unshifted = sets.axis_aligned;
-  const Variant variant = std::exchange(options.rule.variant, {});
+  options.rule.variant = {};
   shift_classes(sets.axis_aligned.set, *shift, options.rule);
-  options.rule.variant = variant.as(RuleKind::rotated);
+  options.rule.variant.rotated = true;
   if (sets.rotated) shift_classes(sets.rotated->set, *shift, options.rule);
   return sets;
 }
@@ -84,7 +85,7 @@ Sets<T> sets_for_run(datasets::LoadedAs<T> loaded, const std::string& name, Shar
 template <class T>
 Assess<T> assessor(const Sets<T>& sets, Rule rule, const Truth* truth) {
   std::optional<Rows> greedy;
-  if (std::exchange(rule.variant, {}).kind != RuleKind::greedy)
+  if (!std::exchange(rule.variant, {}).is_plain_greedy())
     greedy = suppress(sets.axis_aligned.set.view(), rule);
   if (!greedy && truth == nullptr) return {};
   const auto last = std::make_shared<reports::Answer>();
@@ -107,21 +108,22 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
   const auto sets = std::make_shared<const Sets<T>>(
       sets_for_run(std::move(loaded), stop.dataset, options.shared, truth));
   for (const double threshold : stop.thresholds) {
-    for (const RuleKind kind : sweep.rules) {
+    for (const Variant& variant : sweep.rules) {
       BoxOptions boxes = box_options(options);
       boxes.rule.iou_threshold = threshold;
-      boxes.rule.variant = boxes.rule.variant.as(kind);
+      boxes.rule.variant = variant;
       std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
-      std::erase_if(algorithms, [=](const Algorithm& one) { return !one.follows(kind); });
-      if (algorithms.empty() || (kind == RuleKind::rotated && !sets->rotated)) continue;
+      std::erase_if(algorithms,
+                    [=](const Algorithm& one) { return one.refusal(variant).has_value(); });
+      if (algorithms.empty() || (variant.is_rotated() && !sets->rotated)) continue;
       require_suitable(stop.dataset, sets->axis_aligned.set, boxes.rule);
       const auto open = [=, &stop]() -> Contest {
         const datasets::BoxSet<T>& set =
-            (kind == RuleKind::rotated ? *sets->rotated : sets->axis_aligned).set;
+            (variant.is_rotated() ? *sets->rotated : sets->axis_aligned).set;
         return {box_task(stop.dataset, set, boxes),
                 box_contenders(algorithms, set, boxes, assessor(*sets, boxes.rule, truth))};
       };
-      entries.push_back({open, kind});
+      entries.push_back({open, variant});
     }
   }
 }

@@ -14,7 +14,7 @@ struct Contest {
 // It holds its data set in memory, and must outlive its contest.
 struct Entry {
   std::function<Contest()> open;
-  RuleKind rule = RuleKind::greedy;
+  Variant rule{};
 };
 
 // Loads the stop's set. The other arguments must outlive the entries.

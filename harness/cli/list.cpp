@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "algorithms/find_named.hpp"
 #include "datasets/catalog.hpp"
 #include "datasets/images/catalog.hpp"
 #include "datasets/recorded/recorded.hpp"
@@ -41,14 +42,16 @@ Exit list(const Invocation& invocation) {
   fmt::print("Algorithms, and their limits\n");
   print_algorithms(invocation.algorithms);
   fmt::print("\nRules, and the algorithms that follow them\n");
-  for (const RuleKind kind : kRuleKinds) {
+  for (const Variant& rule : named_rules()) {
     std::vector<std::string> names;
     for (const Algorithm& algorithm : invocation.algorithms) {
-      if (algorithm.follows(kind)) names.push_back(algorithm.name);
+      if (!algorithm.refusal(rule)) names.push_back(algorithm.name);
     }
-    fmt::print("  {:<15} {}\n", name_of(kind),
-               kind == RuleKind::greedy ? "all" : reports::list_text(names));
+    fmt::print("  {:<15} {}\n", name_of(rule),
+               rule.is_plain_greedy() ? "all" : reports::list_text(names));
   }
+  fmt::print("\nMeasures, each under any rule and on either shape\n  {}\n",
+             names_in(Measure::all()));
   fmt::print("\nRecorded data sets\n");
   for (const datasets::Recorded& recorded : datasets::recorded_sets()) {
     const datasets::BoxSet<float> set = datasets::load(std::string(recorded.name)).set;

@@ -85,26 +85,14 @@ void add_precision_option(CLI::App& command, std::optional<Precision>& precision
 }
 
 void add_shared_options(CLI::App& command, SharedOptions& options) {
-  command.add_option("--iou", options.rule.iou_threshold, "Suppress above this IoU, from 0 to 1")
+  command
+      .add_option("--iou", options.rule.iou_threshold, "Suppress above this overlap, from 0 to 1")
       ->check(CLI::Number.description(""))
       ->capture_default_str();
   add_options_but_iou(command, options);
 }
 
 void add_options_but_iou(CLI::App& command, SharedOptions& options) {
-  Rule& rule = options.rule;
-  const CLI::Validator count = whole_number(0, kNoLimit);
-  command.add_option("--score-min", rule.score_min, "First keep only the scores above this")
-      ->check(CLI::Number.description(""));
-  command.add_option("--top-k", rule.top_k, "Then keep only each image's best rows")
-      ->transform(count);
-  command
-      .add_option("--max-per-class", rule.max_per_class,
-                  "Cap the kept rows of each image and class")
-      ->transform(count);
-  command.add_option("--max-out", rule.max_out, "Then cap the kept rows of each image")
-      ->transform(count);
-  command.add_flag("--agnostic", rule.agnostic, "Treat all rows as one class");
   command.add_flag("--drop-invalid", options.drop_invalid,
                    "Drop rows with a NaN score or a non-finite coordinate");
   add_precision_option(command, options.precision);
@@ -115,7 +103,7 @@ void add_options_but_iou(CLI::App& command, SharedOptions& options) {
       ->transform(byte_count())
       ->type_name("SIZE")
       ->default_str("8GiB");
-  add_convention_options(command, rule, options.class_shift);
+  add_rule_options(command, options);
   add_read_options(command, options.reading);
   // Either --repair or --no-repair shows that the user knows of the flipped boxes.
   command.get_option("--repair")->each([&options](const std::string& /*value*/) {
@@ -131,7 +119,7 @@ void add_threads_option(CLI::App& command, SharedOptions& options) {
 
 AnyLoaded load_with_names(const std::string& name, const SharedOptions& options) {
   datasets::ReadOptions reading = options.reading;
-  reading.rotated |= options.rule.variant.kind == RuleKind::rotated;
+  reading.rotated |= options.rule.variant.is_rotated();
   AnyLoaded loaded = datasets::load_any(name, options.seed, reading, options.precision);
   std::visit([&](auto& typed) { prepare(typed, name, options); }, loaded);
   return loaded;

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "algorithms/parameters.hpp"
 #include "datasets/read_options.hpp"
 #include "harness/boxes/class_shift.hpp"
 #include "harness/boxes/prepared_call.hpp"
@@ -19,6 +20,7 @@ using datasets::AnyLoaded;
 using datasets::Precision;
 
 struct SharedOptions {
+  Arguments arguments{};  // As typed. They are in `rule` once the command line has been parsed.
   Rule rule{};
   std::uint64_t max_workspace = kDefaultMaxWorkspace;
   std::uint64_t seed = 0;

@@ -1,23 +1,20 @@
-// --like, the flags for its parts, and the class shift.
+// The flags of a rule's parameters, from the table in algorithms/parameters.hpp.
 #pragma once
 
 #include <CLI/App.hpp>
-#include <optional>
 #include <string>
 
-#include "algorithms/rule.hpp"
-#include "harness/boxes/class_shift.hpp"
+#include "harness/cli/options.hpp"
 
 namespace nms::harness {
 
-// Takes the command's callback, which completes `rule` once its other options have been parsed.
-void add_convention_options(CLI::App& command, Rule& rule, std::optional<ClassShift>& shift);
+// The filters, the caps and the conventions. Takes the command's callback, which completes the
+// options' rule once everything has been parsed.
+void add_rule_options(CLI::App& command, SharedOptions& options);
 
-// The parameters of the rules beside greedy.
-void add_variant_options(CLI::App& command, Variant& variant);
-
-// Those and --rule, for a subcommand that takes one rule.
-void add_rule_option(CLI::App& command, Variant& variant);
+// The policy, the measure, the shape and their parameters. A command that takes a list of rules
+// must have added its own --rule before.
+void add_variant_options(CLI::App& command, SharedOptions& options);
 
 // Throws std::invalid_argument if the rule has no answer on the set of this name, or the angles'
 // unit is in doubt.

@@ -94,11 +94,11 @@ Exit exit_status(const Record& record) {
 }
 
 void warn_of_idle_rules(const Sweep& sweep, const std::vector<Entry>& entries) {
-  for (const RuleKind kind : sweep.rules) {
-    if (std::ranges::count(entries, kind, &Entry::rule) > 0) continue;
+  for (const Variant& rule : sweep.rules) {
+    if (std::ranges::count(entries, rule, &Entry::rule) > 0) continue;
     const bool is_followed = std::ranges::any_of(
-        sweep.algorithms.boxes, [&](const Algorithm& one) { return one.follows(kind); });
-    warn(fmt::format("the {} rule is left out: {}", name_of(kind),
+        sweep.algorithms.boxes, [&](const Algorithm& one) { return !one.refusal(rule); });
+    warn(fmt::format("the {} rule is left out: {}", name_of(rule),
                      is_followed ? "--data has no set with angles, such as aerial"
                                  : "no method in --algo follows it"));
   }
@@ -171,32 +171,31 @@ void refuse_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
 // Each rule takes its own parameters, and some rule must take each.
 void validate_rules(const Sweep& sweep, const RunOptions& options) {
   Rule rule = options.shared.rule;
-  const Variant given = rule.variant;
-  Variant idle = given;
-  for (const RuleKind kind : sweep.rules) {
-    rule.variant = given.as(kind);
+  for (const Variant& variant : sweep.rules) {
+    rule.variant = variant;
     for (const double threshold : sweep.thresholds) {
       rule.iou_threshold = threshold;
       validate(rule);
     }
-    for (const auto part : {&Variant::sigma, &Variant::score_floor, &Variant::beta}) {
-      if (rule.variant.*part) (idle.*part).reset();
-    }
-    for (const auto part : {&Variant::linear_kernel, &Variant::radians, &Variant::degrees,
-                            &Variant::counter_clockwise}) {
-      if (rule.variant.*part) idle.*part = false;
-    }
   }
-  rule.variant = idle;
-  rule.variant.kind = sweep.rules[0];
-  rule.variant.linear_kernel |= given.as(sweep.rules[0]).linear_kernel;
-  validate(rule);
+  for (const auto& argument : options.shared.arguments) {
+    if (argument.first->section != Parameter::Section::variant) continue;
+    const auto with_it = [&](const Variant& variant) {
+      return with_arguments({.variant = variant}, {argument});
+    };
+    const auto takes_it = [&](const Variant& variant) {
+      const Variant given = with_it(variant).variant;
+      return given == given.without_idle_parameters();
+    };
+    if (std::ranges::none_of(sweep.rules, takes_it)) validate(with_it(sweep.rules[0]));
+  }
 }
 
 // Everything that can be refused is, before the first timing.
 Exit run(const RunOptions& options, const Invocation& invocation) {
   validate(options.edges.rule);
-  const Sweep sweep = plan_sweep(options.sweep, invocation, settings_of(options));
+  const Sweep sweep =
+      plan_sweep(options.sweep, options.shared.arguments, invocation, settings_of(options));
   validate_rules(sweep, options);
   if (const std::optional<std::string> path = own_process_report()) {
     Record record({.json = path, .table = false});
@@ -224,7 +223,7 @@ Action define_run(CLI::App& command) {
       ->type_name("FILE");
   command.add_flag("--force", options->force, kForceHelp);
   add_options_but_iou(command, options->shared);
-  add_variant_options(command, options->shared.rule.variant);
+  add_variant_options(command, options->shared);
   CLI::Option* const truth = command
                                  .add_option("--truth", options->truth,
                                              "COCO annotations, for each answer's AP and recall")

@@ -62,8 +62,8 @@ void Selection::require_named_runnable() const {
   std::for_each(edges.begin(), edges.end(), require);
 }
 
-void Selection::keep_followers(const std::vector<RuleKind>& rules) {
-  const auto drop = [&](const std::string& name, const char* lack) {
+void Selection::keep_followers(const std::vector<Variant>& rules) {
+  const auto drop = [&](const std::string& name, const std::string& lack) {
     if (is_named(name))
       throw std::invalid_argument(
           fmt::format("{} {}; `nms-bench list` names those for --rule", name, lack));
@@ -71,9 +71,9 @@ void Selection::keep_followers(const std::vector<RuleKind>& rules) {
   };
   std::erase_if(edges, [&](const EdgeAlgorithm& one) { return drop(one.name, "is for edges"); });
   std::erase_if(boxes, [&](const Algorithm& one) {
-    return std::none_of(rules.begin(), rules.end(),
-                        [&](RuleKind kind) { return one.follows(kind); }) &&
-           drop(one.name, "follows only the greedy rule");
+    return std::ranges::all_of(
+               rules, [&](const Variant& rule) { return one.refusal(rule).has_value(); }) &&
+           drop(one.name, one.refusal(rules[0]).value_or(""));
   });
 }
 

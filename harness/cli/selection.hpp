@@ -32,7 +32,7 @@ class Selection {
   void require_named_runnable() const;
 
   // For a run with a rule beside greedy. Naming an algorithm that follows none of them is an error.
-  void keep_followers(const std::vector<RuleKind>& rules);
+  void keep_followers(const std::vector<Variant>& rules);
 
   // What `--data all` stands for.
   Names default_datasets() const;

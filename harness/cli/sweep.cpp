@@ -113,20 +113,24 @@ void deal(std::vector<Sweep::Stop>& stops, const std::vector<double>& thresholds
   std::erase_if(stops, [](const Sweep::Stop& stop) { return stop.thresholds.empty(); });
 }
 
-std::vector<RuleKind> rules_in(const Names& lists) {
+// Each rule gets those of the arguments that it takes.
+std::vector<Variant> rules_in(const Names& lists, Arguments arguments) {
   Names all;
-  for (const RuleKind kind : kRuleKinds) all.emplace_back(name_of(kind));
-  std::vector<RuleKind> rules;
+  for (const Variant& named : named_rules()) all.push_back(name_of(named));
+  std::vector<Variant> rules;
   for (const std::string& name : expand("--rule", "name", lists, all)) {
-    add_once(rules, find_rule_kind(CLI::detail::to_lower(name)));
+    arguments[find_parameter("rule")] = name;
+    const Variant rule = with_arguments({}, arguments).variant.without_idle_parameters();
+    const auto is_namesake = [&](const Variant& other) { return name_of(other) == name_of(rule); };
+    if (std::ranges::none_of(rules, is_namesake)) rules.push_back(rule);
   }
   return rules;
 }
 
 // The other rules' references are quadratic, so "all" leaves out the large sets.
-Names default_datasets_for(const std::vector<RuleKind>& rules) {
+Names default_datasets_for(const std::vector<Variant>& rules) {
   constexpr std::int32_t kMaxBoxes = 15'000;
-  const auto rotated = std::count(rules.begin(), rules.end(), RuleKind::rotated);
+  const auto rotated = std::ranges::count_if(rules, &Variant::is_rotated);
   Names names = std::ssize(rules) > rotated ? datasets::default_names() : Names();
   std::erase_if(
       names, [](const std::string& name) { return datasets::load(name).set.size() > kMaxBoxes; });
@@ -174,25 +178,24 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
       ->default_str("all");
   command
       .add_option("--rule", options.rules,
-                  "Comma-separated: greedy, soft-linear, soft-gaussian, fast, matrix, diou, "
-                  "rotated; or all")
+                  find_parameter("rule")->help + ". A comma-separated list, or all")
       ->default_str("greedy");
   command.add_option("--sizes", options.sizes,
                      "Run each generator at these sizes, as in 100,10k,1M");
   command
       .add_option("--iou", options.thresholds,
-                  "Suppress above this IoU, from 0 to 1; or a comma-separated list")
+                  "Suppress above this overlap, from 0 to 1; or a comma-separated list")
       ->default_str("0.5");
   command.add_option("--shard", options.shard, "Run only part I of N, counting from 1")
       ->type_name("I/N");
 }
 
-Sweep plan_sweep(const SweepOptions& options, const Invocation& invocation,
-                 const std::string& settings) {
+Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
+                 const Invocation& invocation, const std::string& settings) {
   Sweep sweep{.algorithms = Selection(expand("--algo", "name", options.algorithms),
                                       invocation.algorithms, invocation.edge_algorithms)};
-  sweep.rules = rules_in(options.rules);
-  const bool is_greedy = sweep.rules == std::vector{RuleKind::greedy};
+  sweep.rules = rules_in(options.rules, arguments);
+  const bool is_greedy = std::ranges::all_of(sweep.rules, &Variant::is_plain_greedy);
   if (!is_greedy) sweep.algorithms.keep_followers(sweep.rules);
   sweep.datasets = expand_datasets(options.data, is_greedy ? sweep.algorithms.default_datasets()
                                                            : default_datasets_for(sweep.rules));

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "algorithms/parameters.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/selection.hpp"
 #include "reports/report.hpp"
@@ -42,12 +43,12 @@ struct Sweep {
   std::optional<reports::Shard> shard{};
   Selection algorithms{};
   std::vector<std::string> warnings{};
-  std::vector<RuleKind> rules = {RuleKind::greedy};
+  std::vector<Variant> rules = {Variant()};
 };
 
 // `settings` are all else that the shards of one sweep have in common.
-Sweep plan_sweep(const SweepOptions& options, const Invocation& invocation,
-                 const std::string& settings);
+Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
+                 const Invocation& invocation, const std::string& settings);
 
 // The same two steps for a program with box methods only. "all" brings in what cannot run here, to
 // be listed as skipped; naming it is an error.

@@ -42,7 +42,7 @@ datasets::RowList read_answer(const std::string& name, const Variant& variant) {
         datasets::read_row_list(is_typed_out  ? name
                                 : name == "-" ? datasets::read_standard_input()
                                               : datasets::read_bytes(name),
-                                variant.changes_scores(), variant.kind == RuleKind::greedy);
+                                variant.changes_scores(), variant.is_plain_greedy());
     for (const std::string& warning : list.warnings) warn(fmt::format("{}: {}", name, warning));
     return list;
   } catch (const std::invalid_argument& error) {
@@ -82,7 +82,7 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
     const double slack = last_digit / 2 + std::abs(value) * Scalar<T>::kEpsilon;
     scores.push_back({value, std::isfinite(value) ? slack : 0});
   }
-  const char* name = name_of(rule.variant.kind);
+  const std::string name = name_of(rule.variant);
   const auto judge = options.any_order ? fault_in_any_order<T> : fault_in_replay<T>;
   if (const auto fault = judge(set.view(), rule, answer.rows, scores)) {
     fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
@@ -108,7 +108,7 @@ Exit verify_variant(const VerifyOptions& options) {
 
 Exit verify(const VerifyOptions& options) {
   validate(options.shared.rule);
-  if (options.shared.rule.variant.kind != RuleKind::greedy) return verify_variant(options);
+  if (!options.shared.rule.variant.is_plain_greedy()) return verify_variant(options);
   std::vector<std::string> inputs = extra_inputs(options.shared);
   inputs.insert(inputs.end(), {options.data, options.keep});
   require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
@@ -160,7 +160,7 @@ Action define_verify(CLI::App& command) {
   command.add_option("--svg", options->svg, "Draw the first difference")->type_name("FILE");
   command.add_flag("--force", options->force, kForceHelp);
   add_shared_options(command, options->shared);
-  add_rule_option(command, options->shared.rule.variant);
+  add_variant_options(command, options->shared);
   return [options](const Invocation& /*invocation*/) { return verify(*options); };
 }
 

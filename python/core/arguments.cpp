@@ -5,8 +5,7 @@
 
 #include <algorithm>
 
-#include "algorithms/convention.hpp"
-#include "algorithms/require.hpp"
+#include "algorithms/parameters.hpp"
 
 namespace nms::python {
 namespace {
@@ -19,30 +18,19 @@ namespace nb = nanobind;
       fmt::format("{} must be {}, not {}", name, wanted, nb::inst_name(value).c_str()).c_str());
 }
 
-// False if the keyword is no part of a variant.
-bool set_part(Variant& variant, std::string_view name, nb::handle value) {
-  if (name == "rule") {
-    variant.kind = find_rule_kind(unless_none(text_of, name, value).value_or("greedy"));
-  } else if (name == "sigma") {
-    variant.sigma = unless_none(number_of, name, value);
-  } else if (name == "score_floor") {
-    variant.score_floor = unless_none(number_of, name, value);
-  } else if (name == "beta") {
-    variant.beta = unless_none(number_of, name, value);
-  } else if (name == "kernel") {
-    const std::string_view kernel = unless_none(text_of, name, value).value_or("gaussian");
-    require(kernel == "gaussian" || kernel == "linear", "kernel must be 'gaussian' or 'linear'");
-    variant.linear_kernel = kernel == "linear";
-  } else if (name == "radians") {
-    variant.radians = static_cast<bool>(nb::bool_(value));
-  } else if (name == "degrees") {
-    variant.degrees = static_cast<bool>(nb::bool_(value));
-  } else if (name == "counter_clockwise") {
-    variant.counter_clockwise = static_cast<bool>(nb::bool_(value));
-  } else {
-    return false;
+Parameter::Value value_of(const Parameter& parameter, nb::handle value) {
+  switch (parameter.type) {
+    case Parameter::Type::flag:
+    case Parameter::Type::toggle:
+      return static_cast<bool>(nb::bool_(value));
+    case Parameter::Type::count:
+      return integer_of(parameter.name, value);
+    case Parameter::Type::number:
+      return number_of(parameter.name, value);
+    case Parameter::Type::word:
+      break;
   }
-  return true;
+  return std::string(text_of(parameter.name, value));
 }
 
 }  // namespace
@@ -67,33 +55,24 @@ std::string_view text_of(std::string_view name, nb::handle value) {
 
 Options::Options(nb::handle iou_threshold, const nb::dict& keywords)
     : rule{number_of("iou_threshold", iou_threshold)} {
-  std::optional<std::string_view> library;
+  Arguments arguments;
   for (const auto& [key, value] : keywords) {
     const std::string_view name = text_of("a keyword", key);
-    if (name == "score_min") {
-      rule.score_min = unless_none(number_of, name, value);
-    } else if (name == "top_k") {
-      rule.top_k = unless_none(integer_of, name, value);
-    } else if (name == "max_per_class") {
-      rule.max_per_class = unless_none(integer_of, name, value);
-    } else if (name == "max_out") {
-      rule.max_out = given_max_out = unless_none(integer_of, name, value);
-    } else if (name == "agnostic") {
-      rule.agnostic = static_cast<bool>(nb::bool_(value));
-    } else if (name == "like") {
-      library = unless_none(text_of, name, value);
+    if (const Parameter* parameter = find_parameter(name)) {
+      if (!value.is_none()) arguments[parameter] = value_of(*parameter, value);
+      if (name == "max_out") given_max_out = unless_none(integer_of, name, value);
     } else if (name == "images") {
       images = value;
     } else if (name == "algorithm") {
       algorithm = value;
     } else if (name == "threads") {
       threads = integer_of(name, value);
-    } else if (!set_part(rule.variant, name, value)) {
+    } else {
       throw nb::type_error(
-          fmt::format("unexpected keyword '{}'; nms_bench.Options lists them", name).c_str());
+          fmt::format("unexpected keyword '{}'; help(nms_bench.nms) lists them", name).c_str());
     }
   }
-  if (library) rule = like(*library, rule);
+  rule = with_arguments(rule, arguments);
   validate(rule);
 }
 

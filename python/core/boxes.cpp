@@ -2,12 +2,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <chrono>
 #include <cstring>
 
 #include "algorithms/input_checks.hpp"
+#include "algorithms/parameters.hpp"
 #include "algorithms/registry.hpp"
 #include "algorithms/require.hpp"
 #include "algorithms/suppress.hpp"
@@ -79,9 +81,7 @@ class BoxCall {
           nb::handle iou_threshold, const nb::dict& keywords)
       : options(iou_threshold, keywords),
         session(kind),
-        rows(session,
-             options.rule.variant.kind == RuleKind::rotated ? BoxForm::rotated
-                                                            : BoxForm::axis_aligned,
+        rows(session, options.rule.variant.is_rotated() ? BoxForm::rotated : BoxForm::axis_aligned,
              boxes, scores, "idxs", idxs, options.images) {
     if (options.rule.agnostic) rows.classes.reset();
   }
@@ -89,9 +89,11 @@ class BoxCall {
   // On a GPU this only launches, once `inspects_rows` has copied what the rule has to look at. The
   // indices are allocated afterwards, while the kernel runs.
   void start(bool inspects_rows, void* new_scores = nullptr) {
-    kept_.scores = new_scores;
-    in_precision_of([&](auto type) { start_in<decltype(type)>(inspects_rows); }, rows.boxes,
-                    rows.scores);
+    in_precision_of(
+        [&](auto type) {
+          start_in<decltype(type)>(inspects_rows, static_cast<decltype(type)*>(new_scores));
+        },
+        rows.boxes, rows.scores);
   }
 
   // Needs no GIL.
@@ -121,7 +123,7 @@ class BoxCall {
 
  private:
   template <class T>
-  void start_in(bool inspects_rows) {
+  void start_in(bool inspects_rows, T* new_scores) {
     const Algorithm* named = nullptr;
     if (!options.algorithm.is_none()) {
       named = &find_algorithm(text_of("algorithm", options.algorithm));
@@ -141,10 +143,10 @@ class BoxCall {
     const Algorithm& algorithm =
         inspects_rows ? exact_algorithm(named, input, rule, session.device(), session.stream())
                       : usual;
-    algorithm.run(input, rule, kept_, workspace, session.stream());
+    algorithm.run(input, rule, {kept_.rows, kept_.count, new_scores}, workspace, session.stream());
   }
 
-  Output kept_;
+  KeptRows kept_;
   Misfits misfits_;
 };
 
@@ -200,12 +202,24 @@ std::vector<std::string> runnable_algorithms() {
   return names;
 }
 
+// The fields of _keywords.Keyword, for each parameter.
+nb::list parameter_table() {
+  constexpr std::array kTypes = {"flag", "toggle", "count", "number", "word"};
+  nb::list table;
+  for (const Parameter& one : parameters()) {
+    table.append(nb::make_tuple(one.name, kTypes.at(static_cast<std::size_t>(one.type)), one.help,
+                                one.words, one.section == Parameter::Section::variant));
+  }
+  return table;
+}
+
 }  // namespace
 
 void define_boxes(nb::module_& module) {
   define_open(module, "kept_rows", kept_rows);
   define_open(module, "scored_rows", scored_rows);
   define_open(module, "padded_rows", padded_rows);
+  module.def("parameters", parameter_table);
   module.def("runnable_algorithms", runnable_algorithms);
 }
 

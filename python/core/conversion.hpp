@@ -106,7 +106,7 @@ inline constexpr std::int32_t kMisfitCount = -1;
 // Writes the first `size` kept rows and then -1, and how many rows those are. After a misfit there
 // are none, and the count is kMisfitCount.
 struct Delivery {
-  Output kept;
+  KeptRows kept;
   Misfits misfits;
   Element index;  // i32 or i64.
   void* indices;

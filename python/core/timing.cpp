@@ -46,7 +46,7 @@ Expectation expectation_for(const datasets::BoxSet<T>& set, const Rule& rule) {
   const auto fault_in = [&set, rule](const CallAnswer& answer) {
     return fault_in_listing(set, rule, answer);
   };
-  if (rule.variant.kind == RuleKind::greedy) {
+  if (rule.variant.is_plain_greedy()) {
     return {ranked_rows(test_case_of(set, rule)), right, fault_in};
   }
   return {right, right, fault_in, suppress(axis_aligned(set, rule).view(), {rule.iou_threshold})};
@@ -164,7 +164,7 @@ std::vector<Algorithm> methods_named(const std::vector<std::string>& names) {
 
 void validate_run(nb::handle iou, nb::handle rule, const std::vector<std::string>& names) {
   validate(Rule{.iou_threshold = number_of("iou_threshold", iou),
-                .variant = {find_rule_kind(text_of("rule", rule))}});
+                .variant = find_rule(text_of("rule", rule))});
   methods_named(names);
 }
 
@@ -173,7 +173,7 @@ void validate_run(nb::handle iou, nb::handle rule, const std::vector<std::string
 std::string contest(const nb::bytes& dataset, nb::handle kind, const nb::tuple& columns, double iou,
                     std::string_view rule, const nb::list& given,
                     const std::vector<std::string>& names, int samples, double seconds) {
-  const BoxOptions options{.rule = {.iou_threshold = iou, .variant = {find_rule_kind(rule)}}};
+  const BoxOptions options{.rule = {.iou_threshold = iou, .variant = find_rule(rule)}};
   const std::vector<Algorithm> methods = methods_named(names);
   const auto run = [&](const auto& set) -> std::vector<reports::Result> {
     const reports::Task task = box_task({dataset.c_str(), dataset.size()}, set, options);

@@ -103,8 +103,9 @@ def benchmark(
     """Times functions like nms() or batched_nms(), and judges their rows, order and scores.
 
     `data` is what --data takes, or BoxSets by name. `rule` is the one that the functions follow,
-    with its default parameters. `arrays` is as for check(), for all functions
-    or by name. `algorithms` adds built-in methods, called from C++. With `json`, the report is on
+    with its default parameters, as in "fast+probiou+rotated". `arrays` is as for check(),
+    for all functions or by name.
+    `algorithms` adds built-in methods, called from C++. With `json`, the report is on
     disk after each set; `force` lets it replace a file that is no report. `max_call_seconds` holds
     only for a Peer.
     """
@@ -121,7 +122,7 @@ def benchmark(
     by_name = arrays if isinstance(arrays, Mapping) else dict.fromkeys(functions, arrays)
     if unknown := by_name.keys() - functions.keys():
         raise ValueError(f"arrays names {min(unknown)}, which is none of the functions")
-    rotated = rule == "rotated"
+    rotated = rule.endswith("rotated")
     sets = valid_sets("aerial" if rotated and data == "all" else data, seed, rotated)
     if not sets or not (functions or algorithms):
         raise ValueError("there is nothing to time")

@@ -97,7 +97,7 @@ def valid_sets(data: Data, seed: int, rotated: bool = False) -> dict[str, BoxSet
         sets = {name: BoxSet(*_core.load(name, seed, None, None, None, rotated)) for name in names}
     for name, boxes in sets.items():
         if len(boxes.boxes) > 0 and rotated != (boxes.boxes.shape[1] == 5):
-            raise ValueError(f"{name}: boxes [N, 5] and the rotated rule go only with each other")
+            raise ValueError(f"{name}: boxes [N, 5] and a rotated rule go only with each other")
         if invalid := _core.first_invalid(NUMPY, tuple(boxes)):
             raise ValueError(f"{name}: {invalid}; nms-bench export --drop-invalid drops such rows")
     return sets

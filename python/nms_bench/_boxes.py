@@ -1,12 +1,13 @@
 """NMS on boxes, with torchvision's signatures."""
 
 from collections.abc import Callable
-from typing import Any, TypedDict, Unpack, overload
+from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nms_bench import _core
+from nms_bench._keywords import KEYWORDS, Options, show_keywords
 from nms_bench._kinds import Array, is_traced, kind_of
 
 Numbers = NDArray[Any]
@@ -18,28 +19,6 @@ SOLVERS: dict[str, Callable[..., Any]] = {
     "padded_nms": _core.padded_rows,
     "soft_nms": _core.scored_rows,
 }
-
-
-class Options(TypedDict, total=False):
-    """The keywords of nms(), batched_nms(), padded_nms() and soft_nms()."""
-
-    images: Any  # [N]. Each image is handled apart, and they are listed in ascending order.
-    score_min: float | None  # Only higher scores take part.
-    top_k: int | None  # Only so many of each image's best rows take part.
-    max_per_class: int | None  # The most to keep of each image and class,
-    max_out: int | None  # and of each image.
-    agnostic: bool  # Ignore the classes.
-    like: str | None  # Follow this library's rule, such as "opencv".
-    algorithm: str | None  # By default, the tuned method of the arrays' device.
-    threads: int  # The most that cpu-tuned may use.
-    rule: str | None  # greedy, soft-linear, soft-gaussian, fast, matrix, diou or rotated.
-    sigma: float | None  # Of soft-gaussian, 0.5, or matrix, 2.
-    score_floor: float | None  # Soft and matrix list only the new scores above this: 0.001.
-    kernel: str | None  # Of matrix: gaussian or linear.
-    beta: float | None  # Of diou: 1.
-    radians: bool  # Of rotated: the angles are in radians.
-    degrees: bool  # The default unit, except with like="mmcv".
-    counter_clockwise: bool  # By default the angles are clockwise, with y down.
 
 
 def algorithms() -> list[str]:
@@ -65,7 +44,7 @@ def nms(boxes: Any, scores: Any, iou_threshold: float, **options: Unpack[Options
     `boxes` is [N, 4], as x1, y1, x2, y2, and `scores` is [N]. A row is dropped if its IoU with a
     kept, higher-ranked row is above the threshold. Of equal scores the lower row ranks first.
 
-    Options lists the keywords. With rule="rotated", `boxes` is [N, 5]: cx, cy, w, h and angle.
+    With rotated=True, `boxes` is [N, 5]: cx, cy, w, h and angle.
     """
     return _solve("nms", boxes, scores, None, iou_threshold, options)
 
@@ -146,3 +125,7 @@ def soft_nms(
     """
     options["rule"] = options.get("rule") or "soft-gaussian"
     return _solve("soft_nms", boxes, scores, idxs, iou_threshold, options)
+
+
+for _function in (nms, batched_nms, padded_nms, soft_nms):
+    show_keywords(_function, KEYWORDS)

@@ -9,8 +9,11 @@ from numpy.typing import DTypeLike
 
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, is_float64, require_range, valid_sets
+from nms_bench._keywords import RULE_KEYWORDS, show_keywords
 from nms_bench._kinds import NUMPY
 from nms_bench._subject import Function, Subject, are_changed, describe, read_answer
+
+GREEDY_KEYWORDS = [it for it in RULE_KEYWORDS if not it.is_variant]
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,7 +100,6 @@ def check(
     *,
     arrays: str | None = None,
     classes: bool | None = None,
-    like: str | None = None,
     lenient: bool = False,
     dtype: DTypeLike = np.float32,
     iou_threshold: float | None = None,
@@ -107,7 +109,7 @@ def check(
     max_boxes: int = 6000,
     repeats: int = 4,
     shrink_seconds: float = 20,
-    **limits: Any,
+    **rule: Any,
 ) -> Conformance:
     """Runs the conformance suite on a function like nms() or batched_nms().
 
@@ -115,11 +117,11 @@ def check(
 
     `arrays` is "numpy", "torch", "torch-cuda", "cupy" or "jax"; by default, the first that the
     function takes. `classes` says that it is like batched_nms, if its signature does not. It is
-    held to the contract, or to the rule of `like` and to `limits`: score_min, top_k, max_per_class
-    and max_out. `lenient` passes answers that differ only in tie order or rounding.
+    held to the contract, or to the rule that the keywords below give.
+    `lenient` passes answers that differ only in tie order or rounding.
     """
     __tracebackhide__ = True
-    if unknown := limits.keys() - {"score_min", "top_k", "max_per_class", "max_out"}:
+    if unknown := rule.keys() - {it.name for it in GREEDY_KEYWORDS}:
         raise TypeError(f"check() got an unexpected keyword argument '{min(unknown)}'")
     require_range("seed", seed, 0, 2**64 - 1)
     require_range("random_cases", random_cases, 0, 100_000)
@@ -142,7 +144,7 @@ def check(
     passed, summary, found = _core.check(
         lambda columns, iou: _answer(subject, BoxSet(*columns), iou),
         subject.has_classes,
-        limits | {"like": like},
+        rule,
         settings,
         NUMPY,
         _cases_of(sets, subject.has_classes),
@@ -153,3 +155,6 @@ def check(
     if not passed:
         raise ConformanceError(Conformance(summary, findings))
     return Conformance(summary, findings)
+
+
+show_keywords(check, GREEDY_KEYWORDS)

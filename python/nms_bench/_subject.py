@@ -98,8 +98,9 @@ def with_threshold_last(function: Function) -> Function:
         earlier = [parameters[it] for it in names[: names.index(name)]]
         skips_some = any(it.default is not it.empty for it in earlier[2:])
         needs_keyword = skips_some or parameter.kind is parameter.KEYWORD_ONLY
-        if needs_keyword and re.match("iou|nms_thr|overlap", name, re.IGNORECASE):
-            return wraps(function)(partial(_with_keyword, function, name))
+        if re.match("iou|nms_thr|overlap", name, re.IGNORECASE):
+            by_keyword = wraps(function)(partial(_with_keyword, function, name))
+            return by_keyword if needs_keyword else function
     return function
 
 

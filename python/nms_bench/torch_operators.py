@@ -9,15 +9,16 @@ from typing import Any
 import torch
 
 from nms_bench._boxes import SOLVERS
+from nms_bench._keywords import KEYWORDS, TYPES
 from nms_bench._kinds import kind_of
 
-ARGUMENTS = (
-    "(Tensor boxes, Tensor scores, Tensor? idxs, Tensor? images, float iou_threshold, *,"
-    " float? score_min=None, SymInt? top_k=None, SymInt? max_per_class=None, SymInt? max_out=None,"
-    " bool agnostic=False, str? like=None, str? algorithm=None, SymInt threads=1,"
-    " str? rule=None, float? sigma=None, float? score_floor=None, str? matrix_kernel=None,"
-    " float? beta=None, bool radians=False, bool counter_clockwise=False, bool degrees=False)"
+# The compiler has its own use for the name "kernel".
+_KEYWORDS = ", ".join(
+    f"{TYPES[it.type].in_torch} {it.name.replace('kernel', 'matrix_kernel')}={TYPES[it.type].default}"
+    for it in KEYWORDS
+    if it.name != "images"
 )
+ARGUMENTS = f"(Tensor boxes, Tensor scores, Tensor? idxs, Tensor? images, float iou_threshold, *, {_KEYWORDS})"
 
 
 def _register(name: str, returns: str, fake: Callable[..., Any]) -> None:
@@ -54,6 +55,6 @@ _register("soft_nms", "(Tensor, Tensor)", _fake_scored)
 def call(
     name: str, boxes: Any, scores: Any, idxs: Any, iou: float, images: Any = None, **options: Any
 ) -> Any:
-    options["matrix_kernel"] = options.pop("kernel", None)  # The compiler uses the plain name.
+    options["matrix_kernel"] = options.pop("kernel", None)
     operator = getattr(torch.ops.nms_bench, name)
     return operator(boxes.detach(), scores.detach(), idxs, images, iou, **options)

@@ -19,7 +19,7 @@ std::vector<Cases> differing_in_rule(const Survey& survey) {
     return task.dataset + '\0' + settings_key(under_greedy(task));
   };
   for (const Case& one : survey.cases) {
-    if (one.task.rule != "rotated")
+    if (!is_rotated(one.task))
       axis_aligned_inputs.try_emplace(name_of(one.task), one.task.input_sha256);
   }
   std::vector<Cases> groups;
@@ -27,7 +27,7 @@ std::vector<Cases> differing_in_rule(const Survey& survey) {
   for (const Case& one : survey.cases) {
     if (one.task.problem != "boxes") continue;
     const std::string name = name_of(one.task);
-    const bool borrows = one.task.rule == "rotated" && axis_aligned_inputs.contains(name);
+    const bool borrows = is_rotated(one.task) && axis_aligned_inputs.contains(name);
     const auto [place, is_new] = places.try_emplace(
         (borrows ? axis_aligned_inputs[name] : one.task.input_sha256) + name, groups.size());
     (is_new ? groups.emplace_back() : groups[place->second]).push_back(&one);

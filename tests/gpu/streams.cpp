@@ -26,12 +26,15 @@ TEST_CASE("each rule gives one answer on a large batch, also from a graph") {
   Random random(45);
   Set<float> axis_aligned = generated("clustered", 150'000);
   add_groups(axis_aligned, 2, 2, random);
-  for (const RuleKind kind : kVariantKinds) {
-    const Set<float> set = suited_to(kind, axis_aligned, random);
-    expect_right(set, rule_of(kind));
-    const Scored<float> first = score(variant_method(), set, rule_of(kind));
+  std::vector variants(other_named_rules().begin(), other_named_rules().end());
+  for (const char* name : {"fast+probiou+rotated", "soft-linear+ios"})
+    variants.push_back(find_rule(name));
+  for (const Variant& variant : variants) {
+    const Set<float> set = suited_to(variant, axis_aligned, random);
+    expect_right(set, rule_of(variant));
+    const Scored<float> first = score(variant_method(), set, rule_of(variant));
     const auto backend = harness::make_backend(Device::cuda);
-    harness::PreparedCall<float> prepared(variant_method(), set, rule_of(kind), backend);
+    harness::PreparedCall<float> prepared(variant_method(), set, rule_of(variant), backend);
     const Graph graph(backend->stream(), [&] { prepared.call(); });
     for (int repeat = 0; repeat < 10; ++repeat) {
       prepared.poison();

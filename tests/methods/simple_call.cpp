@@ -1,22 +1,14 @@
 #include "algorithms/suppress.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/resident.hpp"
 
 namespace nms::test {
 namespace {
 
 template <class T>
 Rows suppress_on_device(const Set<T>& set, const Rule& rule) {
-  const auto backend = harness::make_backend(device_under_test());
-  std::vector<harness::Memory> memory;
-  const auto resident = [&]<class Item>(const std::vector<Item>& column) -> const Item* {
-    if (column.empty()) return nullptr;
-    memory.push_back(backend->allocate(column.size() * sizeof(Item)));
-    backend->copy(memory.back().get(), column.data(), column.size() * sizeof(Item));
-    return reinterpret_cast<const Item*>(memory.back().get());
-  };
-  return suppress<T>({set.size(), resident(set.boxes), resident(set.scores), resident(set.classes),
-                      resident(set.images), resident(set.angles)},
-                     rule, backend->device(), backend->stream());
+  Resident resident(device_under_test());
+  return suppress(resident.input(set), rule, device_under_test(), resident.stream());
 }
 
 }  // namespace

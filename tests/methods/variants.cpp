@@ -10,7 +10,7 @@ TEMPLATE_TEST_CASE("each rule gives the values worked by hand", "", float, doubl
   const Set<TestType> set{{{0, 0, 8, 8}, {2, 0, 10, 8}, {4, 0, 12, 8}}, {0.9, 0.8, 0.7}};
   const auto expect = [&](const Rule& rule, const Rows& rows,
                           const std::vector<double>& scores = {}) {
-    INFO(name_of(rule.variant.kind));
+    INFO(name_of(rule.variant));
     const Scored<TestType> answer = score(variant_method(), set, rule);
     REQUIRE(answer.rows == rows);
     REQUIRE(answer.scores.size() == scores.size());
@@ -37,26 +37,26 @@ TEMPLATE_TEST_CASE("each rule holds with classes, batches, caps and conventions"
                    double) {
   Random random(41);
   const auto generators = datasets::generators();
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     for (const std::int32_t count :
          {0, 1, 2, 31, 33, 64, 65, 150, 300, 513, 700, 1025, 1500, 2500}) {
       Set<TestType> set = generated<TestType>(
           std::string(generators[random.below(std::ssize(generators))].name), count, random.bits());
       add_groups(set, 1 + random.below(3), 1 + random.below(3), random);
       if (random.below(2) == 0) add_oddities(set, random);
-      set = suited_to(kind, set, random);
-      expect_right(set, rule_of(kind));
-      expect_right(set, random_rule_of(kind, count, random));
+      set = suited_to(variant, set, random);
+      expect_right(set, rule_of(variant));
+      expect_right(set, random_rule_of(variant, count, random));
     }
   }
 }
 
 TEMPLATE_TEST_CASE("each rule holds at every magnitude", "", float, double) {
   Random random(42);
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     for (const double iou : {0.0, 0.2, 0.6, 1.0}) {
-      expect_right(suited_to(kind, extreme_boxes<TestType>(1200, random), random),
-                   rule_of(kind, iou));
+      expect_right(suited_to(variant, extreme_boxes<TestType>(1200, random), random),
+                   rule_of(variant, iou));
     }
   }
 }
@@ -64,11 +64,11 @@ TEMPLATE_TEST_CASE("each rule holds at every magnitude", "", float, double) {
 TEST_CASE("each rule holds on every generator") {
   Random random(43);
   const std::int32_t count = device_under_test() == Device::cpu ? 1000 : 6000;
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     for (const datasets::Generator& generator : datasets::generators()) {
       INFO(generator.name);
-      expect_right(suited_to(kind, generated(std::string(generator.name), count), random),
-                   rule_of(kind, 0.3));
+      expect_right(suited_to(variant, generated(std::string(generator.name), count), random),
+                   rule_of(variant, 0.3));
     }
   }
 }
@@ -88,12 +88,12 @@ TEST_CASE("Soft-NMS holds on a pile among scattered boxes") {
 
 TEMPLATE_TEST_CASE("each rule holds on small inputs", "[sanitize]", float, double) {
   Random random(44);
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     Set<TestType> set = generated<TestType>("clustered", 200);
     add_groups(set, 2, sizeof(TestType) == sizeof(float) ? 2 : 1, random);
     add_oddities(set, random);
-    expect_right(suited_to(kind, set, random),
-                 {.top_k = 150, .max_per_class = 20, .max_out = 30, .variant = {kind}});
+    expect_right(suited_to(variant, set, random),
+                 {.top_k = 150, .max_per_class = 20, .max_out = 30, .variant = variant});
   }
   expect_right(generated<TestType>("pile", 400), rule_of(RuleKind::soft_gaussian));
 }
@@ -116,7 +116,7 @@ TEMPLATE_TEST_CASE("each library's other rules hold, with scores of 0 and nested
       set.boxes.push_back({x, y, x + 1 + random.below(10), y + 1 + random.below(10)});
       set.scores.push_back(row % 9 == 0 ? 0 : static_cast<TestType>(random.between(0, 1)));
     }
-    set = suited_to(kind, set, random);
+    set = suited_to({kind}, set, random);
     for (const double iou : {0.0, 0.1, 0.5}) expect_right(set, like(library, rule_of(kind, iou)));
   }
 }

@@ -203,7 +203,7 @@ def test_soft_nms_compiles(tensors):
         (nms, {"sigma": 1}, "sigma has no meaning under the greedy rule"),
         (nms, {"rule": "rotated"}, r"boxes must have the shape \[N, 5\]"),
         (nms, {"rule": "fast", "algorithm": "cpu-cluster"}, "follows only the greedy rule"),
-        (nms, {"rule": "rotated", "like": "ultralytics"}, "Fast NMS on ProbIoU"),
+        (nms, {"measure": "ios", "like": "ultralytics"}, r"or fast\+probiou\+rotated"),
         (nms, {"rule": "rotated", "radians": True, "degrees": True}, "both radians and degrees"),
         (soft_nms, {"like": "onnx"}, "onnx has no soft-gaussian rule"),
         (soft_nms, {"rule": "fast"}, "rule must be 'soft-linear'"),

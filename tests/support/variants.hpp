@@ -6,7 +6,21 @@
 
 namespace nms::test {
 
-inline constexpr auto kVariantKinds = std::span(kRuleKinds).subspan<1>();
+inline std::span<const Variant> other_named_rules() { return named_rules().subspan(1); }
+
+// Every policy, measure and shape together, but for plain greedy NMS.
+inline std::vector<Variant> every_other_rule() {
+  std::vector<Variant> all;
+  for (const Variant& named : named_rules()) {
+    for (const Measure::Traits& measure : Measure::all()) {
+      for (const bool rotated : {false, true}) {
+        const Variant one{.kind = named.kind, .measure = measure.name, .rotated = rotated};
+        if (named.is_box_iou() && !one.is_plain_greedy()) all.push_back(one);
+      }
+    }
+  }
+  return all;
+}
 
 inline const Algorithm& variant_method() {
   return find_algorithm(device_under_test() == Device::cpu ? "cpu-tuned" : "cuda-tuned");
@@ -23,30 +37,34 @@ Set<T> turned(Set<T> set, double most, Random& random) {
 }
 
 template <class T>
-Set<T> suited_to(RuleKind kind, const Set<T>& set, Random& random) {
-  return kind == RuleKind::rotated ? turned(set, 40, random) : set;
+Set<T> suited_to(const Variant& variant, const Set<T>& set, Random& random) {
+  return variant.is_rotated() ? turned(set, 40, random) : set;
 }
 
-// With any of the filters, caps, conventions and parameters that the kind takes.
-inline Rule random_rule_of(RuleKind kind, std::int32_t count, Random& random) {
+// With any of the filters, caps, conventions and parameters that the variant takes.
+inline Rule random_rule_of(Variant variant, std::int32_t count, Random& random) {
   const auto sometimes = [&](double low, double high) -> std::optional<double> {
     if (random.below(2) == 0) return std::nullopt;
     return random.between(low, high);
   };
   Rule rule = random_rule(count, random);
-  const Variant any{
-      kind,  sometimes(0.05, 3),  sometimes(0, 0.4), sometimes(0.4, 2), random.below(2) == 0,
-      false, random.below(2) == 0};
-  rule.variant = any.as(kind);
+  variant.sigma = sometimes(0.05, 3);
+  variant.score_floor = sometimes(0, 0.4);
+  variant.beta = sometimes(0.4, 2);
+  variant.linear_kernel = random.below(2) == 0;
+  variant.counter_clockwise = random.below(2) == 0;
+  rule.variant = variant.without_idle_parameters();
   if (random.below(2) == 0) return rule;
   Convention& convention = rule.convention = random_convention(random);
   // OpenCV's soft rules refuse empty boxes, so they have a test of their own.
-  const Overlap other = kind == RuleKind::fast      ? Overlap::multiply
-                        : kind == RuleKind::rotated ? Overlap::opencv
-                                                    : Overlap::divide;
+  const Overlap other = variant.chosen_measure() != Measure() ? Overlap::divide
+                        : variant.is_rotated()                ? Overlap::opencv
+                        : variant.policy() == Policy::fast    ? Overlap::multiply
+                                                              : Overlap::divide;
   if (convention.overlap != other) convention.overlap = Overlap::divide;
   convention.suppress_at_threshold &= rule.iou_threshold > 0;
-  if (kind == RuleKind::rotated) convention.plus_one = convention.repair_corners = false;
+  convention.plus_one &= TypedRule<float>(rule).variant.takes_corners;
+  convention.repair_corners &= !variant.is_rotated();
   return rule;
 }
 
@@ -54,7 +72,7 @@ inline Rule random_rule_of(RuleKind kind, std::int32_t count, Random& random) {
 // bits. So does a GPU in float32, since all that differs between them is rounded away from float64.
 template <class T>
 void expect_right(const Set<T>& set, const Rule& given) {
-  INFO(name_of(given.variant.kind) << " on " << describe(set.view().shape(), given));
+  INFO(name_of(given.variant) << " on " << describe(set.view().shape(), given));
   // A CPU method refuses negative scores, and a GPU method drops them as this filter does.
   Rule rule = given;
   if (rule.variant.changes_scores() && !(rule.score_min >= 0)) rule.score_min = 0;
@@ -64,17 +82,18 @@ void expect_right(const Set<T>& set, const Rule& given) {
   scores.reserve(answer.scores.size());
   for (const T listed : answer.scores) scores.push_back({listed});
   CHECK(harness::fault_in_replay(set.view(), rule, answer.rows, scores).value_or("none") == "none");
-  const bool a_last_bit_decides =
-      (sizeof(T) == sizeof(double) && rule.variant.changes_scores()) ||
-      (rule.variant.kind == RuleKind::rotated && rule.iou_threshold == 0);
+  const bool a_last_bit_decides = (sizeof(T) == sizeof(double) && rule.variant.changes_scores()) ||
+                                  (rule.variant.is_rotated() && rule.iou_threshold == 0);
   if (set.size() > 10'000 || (device_under_test() == Device::cuda && a_last_bit_decides)) return;
   const Scored<T> expected = score(find_algorithm("cpu-reference"), set, rule);
   expect_same(expected.rows, answer.rows);
   CHECK((expected.scores == answer.scores));
 }
 
-inline Rule rule_of(RuleKind kind, double iou = 0.5) {
-  return {.iou_threshold = iou, .variant = {kind}};
+inline Rule rule_of(const Variant& variant, double iou = 0.5) {
+  return {.iou_threshold = iou, .variant = variant};
 }
+
+inline Rule rule_of(RuleKind kind, double iou = 0.5) { return rule_of(Variant{kind}, iou); }
 
 }  // namespace nms::test

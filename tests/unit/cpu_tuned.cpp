@@ -223,14 +223,14 @@ TEMPLATE_TEST_CASE("ragged batches give one answer on any threads and target", "
 TEMPLATE_TEST_CASE("the other rules give the reference's bits on any threads and target", "", float,
                    double) {
   Random random(61);
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     Set<TestType> set = generated<TestType>("clustered", 9000);
     add_groups(set, 40, 3, random);
-    set = suited_to(kind, set, random);
+    set = suited_to(variant, set, random);
     // Under a small cap only the best rows are read at first.
-    for (const Rule& rule : {rule_of(kind), Rule{.max_out = 20, .variant = {kind}},
-                             Rule{.max_per_class = 2, .max_out = 60, .variant = {kind}}}) {
-      INFO(name_of(kind) << " on " << describe(set.view().shape(), rule));
+    for (const Rule& rule : {rule_of(variant), Rule{.max_out = 20, .variant = variant},
+                             Rule{.max_per_class = 2, .max_out = 60, .variant = variant}}) {
+      INFO(name_of(variant) << " on " << describe(set.view().shape(), rule));
       const Scored<TestType> expected = score(find_algorithm("cpu-reference"), set, rule);
       on_each_simd_target([&] {
         for (const int threads : {1, 3}) {

@@ -80,10 +80,11 @@ TEMPLATE_TEST_CASE("flushing denormals changes no method's answer", "", float, d
 
 TEMPLATE_TEST_CASE("flushing denormals changes no rule's answer", "", float, double) {
   Random random(62);
-  for (const RuleKind kind : kVariantKinds) {
-    INFO(name_of(kind));
-    const auto set = suited_to(kind, tiny(generated<TestType>("clustered", 300)), random);
-    const Rule rule{.variant = Variant{.score_floor = 0}.as(kind)};
+  for (const Variant& variant : other_named_rules()) {
+    INFO(name_of(variant));
+    const auto set = suited_to(variant, tiny(generated<TestType>("clustered", 300)), random);
+    const Rule rule{.variant =
+                        Variant{.kind = variant.kind, .score_floor = 0}.without_idle_parameters()};
     const Scored<TestType> expected = suppress_and_score(set.view(), rule);
     REQUIRE(!expected.rows.empty());
     const auto answer = while_flushing([&] { return suppress_and_score(set.view(), rule); });

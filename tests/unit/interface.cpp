@@ -30,6 +30,18 @@ TEST_CASE("a workspace of any alignment will do, and a bad call is refused") {
   }
 }
 
+TEST_CASE("new scores of another precision are refused") {
+  const Set<double> set = generated<double>("clustered", 5);
+  const Rule rule{.variant = {RuleKind::matrix}};
+  const Algorithm& algorithm = find_algorithm("cpu-tuned");
+  std::vector<std::byte> memory(algorithm.workspace_size<double>(set.view().shape(), rule).host);
+  Rows rows(5);
+  std::vector<float> scores(5);
+  std::int32_t count = 0;
+  CHECK_THROWS_WITH(algorithm.run(set.view(), rule, {rows.data(), &count, scores.data()}, {memory}),
+                    "the new scores must have the precision of the input");
+}
+
 TEST_CASE("a CPU method refuses rows on which it would not give the rule's answer") {
   const Set<float> set{{{0, 0, 0, 0}, {50, 50, 50, 50}}, {1, 2}};
   CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), set, like("opencv")), std::invalid_argument);

@@ -15,13 +15,14 @@ std::string verdict(const Set<float>& set, const Rule& rule, const Rows& rows,
 
 TEST_CASE("the replay fails a lost, added, repeated or misplaced row") {
   Random random(51);
-  for (const RuleKind kind : kVariantKinds) {
+  for (const Variant& variant : other_named_rules()) {
     for (int round = 0; round < 12; ++round) {
-      INFO(name_of(kind) << ", round " << round);
+      INFO(name_of(variant) << ", round " << round);
       Set<float> set = generated("clustered", 300, round);
       add_groups(set, 2, 2, random);
-      set = suited_to(kind, set, random);
-      Rule rule{.variant = Variant{.score_floor = 0.1}.as(kind)};
+      set = suited_to(variant, set, random);
+      Rule rule{.variant =
+                    Variant{.kind = variant.kind, .score_floor = 0.1}.without_idle_parameters()};
       if (round % 2 == 0) rule.max_per_class = 12;
       if (round % 3 == 0) rule.max_out = 20;
       const Rows right = suppress(set.view(), rule);
@@ -42,14 +43,30 @@ TEST_CASE("the replay fails a lost, added, repeated or misplaced row") {
 }
 
 TEST_CASE("the replay tells the rules apart") {
-  const Set<float> set = generated("rpn", 500);
-  for (const RuleKind held_to : kVariantKinds.first<5>()) {
-    for (const RuleKind followed : std::span(kRuleKinds).first<6>()) {
+  Random random(53);
+  const Set<float> axis_aligned = generated("rpn", 200);
+  for (const Variant& held_to : every_other_rule()) {
+    const Set<float> set = suited_to(held_to, axis_aligned, random);
+    for (const Variant& followed : every_other_rule()) {
+      const bool is_near = followed.kind == held_to.kind || followed.measure == held_to.measure;
+      if (followed.shape() != held_to.shape() || !is_near) continue;
       INFO(name_of(followed) << " held to " << name_of(held_to));
-      const Rows rows = suppress(set.view(), {.variant = {followed}});
-      CHECK((verdict(set, {.variant = {held_to}}, rows) == "right") == (followed == held_to));
+      const Rows rows = suppress(set.view(), {.variant = followed});
+      CHECK((verdict(set, {.variant = held_to}, rows) == "right") == (followed == held_to));
     }
   }
+}
+
+TEST_CASE("a rule's name gives its parts back, and the released names stay") {
+  for (const Variant& variant : every_other_rule()) {
+    const Variant named = find_rule(name_of(variant));
+    CHECK((named.policy() == variant.policy() && named.shape() == variant.shape() &&
+           named.chosen_measure() == variant.chosen_measure()));
+  }
+  CHECK(name_of({.measure = "diou"}) == "diou");
+  CHECK(name_of({.rotated = true}) == "rotated");
+  CHECK(name_of({.kind = RuleKind::diou, .rotated = true}) == "greedy+diou+rotated");
+  CHECK(name_of(like("ultralytics", rule_of(RuleKind::rotated)).variant) == "fast+probiou+rotated");
 }
 
 // Rows 1 and 2 overlap row 0 alike, and each other. Whichever comes first lowers the other.
@@ -70,24 +87,30 @@ TEST_CASE("a parameter or convention without meaning is refused") {
   const auto with = [](Variant variant, Convention convention = {}, double iou = 0.5) {
     return Rule{.iou_threshold = iou, .convention = convention, .variant = variant};
   };
-  for (const Rule& rule : {with({.sigma = 1}), with({.kind = RuleKind::soft_linear, .sigma = 1}),
-                           with({.kind = RuleKind::matrix, .sigma = 0}),
-                           with({.kind = RuleKind::matrix, .sigma = 1, .linear_kernel = true}),
-                           with({.kind = RuleKind::matrix, .score_floor = -1}),
-                           with({.kind = RuleKind::fast, .score_floor = 0.1}),
-                           with({.kind = RuleKind::diou, .beta = NAN}),
-                           with({.kind = RuleKind::diou, .radians = true}),
-                           with({RuleKind::rotated}, {.plus_one = true}),
-                           with({RuleKind::fast}, {.overlap = Overlap::opencv}),
-                           with({RuleKind::diou}, {.suppress_at_threshold = true}, 0)}) {
+  for (const Rule& rule :
+       {with({.sigma = 1}), with({.kind = RuleKind::soft_linear, .sigma = 1}),
+        with({.kind = RuleKind::matrix, .sigma = 0}),
+        with({.kind = RuleKind::matrix, .sigma = 1, .linear_kernel = true}),
+        with({.kind = RuleKind::matrix, .score_floor = -1}),
+        with({.kind = RuleKind::fast, .score_floor = 0.1}),
+        with({.kind = RuleKind::diou, .beta = NAN}),
+        with({.kind = RuleKind::diou, .radians = true}),
+        with({RuleKind::rotated}, {.plus_one = true}),
+        with({.measure = "probiou"}, {.plus_one = true}),
+        with({.kind = RuleKind::diou, .measure = "ios"}), with({.beta = 1, .measure = "ios"}),
+        with({.measure = "ios"}, {.overlap = Overlap::multiply}),
+        with({RuleKind::fast}, {.overlap = Overlap::opencv}),
+        with({RuleKind::diou}, {.suppress_at_threshold = true}, 0)}) {
     CHECK_THROWS_AS(validate(rule), std::invalid_argument);
   }
   Random random(52);
   const Set<float> axis_aligned = generated("uniform", 3);
   CHECK_THROWS_AS(suppress(axis_aligned.view(), with({RuleKind::rotated})), std::invalid_argument);
   CHECK_THROWS_AS(suppress(turned(axis_aligned, 9, random).view()), std::invalid_argument);
-  CHECK_THROWS_AS(solve(find_algorithm("cpu-cluster"), axis_aligned, with({RuleKind::fast})),
-                  std::invalid_argument);
+  CHECK_THROWS_WITH(solve(find_algorithm("cpu-cluster"), axis_aligned, with({RuleKind::fast})),
+                    "cpu-cluster follows only the greedy rule, not fast");
+  CHECK_THROWS_WITH(solve(find_algorithm("cpu-cluster"), axis_aligned, with({.measure = "ios"})),
+                    "cpu-cluster measures only the IoU, not ios");
 }
 
 }  // namespace nms::test

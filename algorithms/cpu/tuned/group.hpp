@@ -12,7 +12,8 @@ namespace nms::cpu {
 template <class T>
 using RankedRow = Keyed<ScoreKey<T>>;
 
-// Boxes are numbered from 0 in rank order.
+// A box's rank is its number within the group, from 0 by falling score. Its place is its position
+// among all the sorted rows of its image, whatever their class.
 template <class T>
 struct RankedGroup {
   PairTest<T> pair;
@@ -46,8 +47,8 @@ template <class T>
 struct RuleContext {
   const BoxInput<T>& input;
   const TypedRule<T>& rule;
-  T* new_scores;           // By row, where the rule changes scores.
-  Box<T>* bounding_boxes;  // By row, for rotated boxes.
+  T* new_scores;         // By row, where the rule changes scores.
+  Box<T>* search_boxes;  // By row, where they are not the input's boxes.
   // Rows with a lower score may be missing from the group, so a lower new score is not yet final,
   // and its box is not marked as kept.
   T least_score;

@@ -1,17 +1,17 @@
-// The rules beside plain greedy NMS, for one group. Each goes through the boxes in order of score,
-// and asks the tree for the neighbours of one box at a time. A pair of boxes that lie apart is
-// never looked at, and no pair is stored.
+// Every policy under any measure and shape, for one group. Each goes through the boxes in order of
+// score, and asks the tree for the neighbours of one box at a time. A pair of boxes that lie apart
+// is never looked at, and no pair is stored.
 //
 // The formulas, and the order in which a box's decays are added up, are the reference's. So the
 // answers are the reference's bit for bit.
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <stdexcept>
 
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
-#include "algorithms/variants/formulas.hpp"
+#include "algorithms/measures/overlap.hpp"
+#include "algorithms/policies/decay.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/policies.cpp"
@@ -24,20 +24,26 @@ HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 namespace {
 
-// The group's tree, in which each box can be shown to searches or hidden from them.
+// The group's tree, in which each box can be shown to searches or hidden from them. At first all
+// are hidden.
 template <class T>
 class Neighbours {
  public:
-  Neighbours(Team team, const RankedGroup<T>& group, Scratch& scratch, bool shows_all)
-      : test_(group.pair),
+  Neighbours(Team team, const RankedGroup<T>& group, Scratch& scratch)
+      : size_(group.size),
+        test_(group.pair),
         tree_(team, group, scratch),
         slots_(scratch.take<std::int32_t>(tree_.leaf_count() * kPack)),
         shown_(scratch.take<std::uint16_t>(tree_.leaf_count())) {
     for (std::int32_t slot = 0; slot < tree_.leaf_count() * kPack; ++slot) {
       slots_[tree_.leaf(slot / kPack).ranks[slot % kPack]] = slot;
     }
-    std::fill_n(shown_, tree_.leaf_count(), shows_all ? kWholePack : 0);
-    for (std::int32_t padding = group.size; padding % kPack != 0; ++padding) hide(padding);
+    std::fill_n(shown_, tree_.leaf_count(), 0);
+  }
+
+  void show_all() {
+    std::fill_n(shown_, tree_.leaf_count(), kWholePack);
+    for (std::int32_t padding = size_; padding % kPack != 0; ++padding) hide(padding);
   }
 
   bool is_shown(std::int32_t rank) const { return (shown_[leaf_of(rank)] & bit_of(rank)) != 0; }
@@ -48,21 +54,25 @@ class Neighbours {
     return tree_.leaf(leaf_of(rank)).boxes[slots_[rank] % kPack];
   }
 
-  // Whether any shown box passes the pair test with this one.
-  HWY_INLINE bool any(const Box<T>& box) const {
-    return tree_.any_leaf_near(box,
-                               [&](std::int32_t leaf) HWY_ATTR { return lanes(box, leaf) != 0; });
-  }
-
-  // Calls visit(rank, box) for each of them.
-  template <class Visit>
-  HWY_INLINE void for_each(const Box<T>& box, const Visit& visit) const {
-    tree_.for_each_leaf_near(box, [&](std::int32_t index) HWY_ATTR {
+  // Calls test(rank, box) for each shown box that passes the pair test with this one, until that
+  // returns true. Returns whether it did.
+  template <class Test>
+  HWY_INLINE bool any(const Box<T>& box, const Test& test) const {
+    return tree_.any_leaf_near(box, [&](std::int32_t index) HWY_ATTR {
       const Leaf<T>& leaf = tree_.leaf(index);
       for (std::uint32_t found = lanes(box, index); found != 0; found &= found - 1) {
         const int lane = std::countr_zero(found);
-        visit(leaf.ranks[lane], leaf.boxes[lane]);
+        if (test(leaf.ranks[lane], leaf.boxes[lane])) return true;
       }
+      return false;
+    });
+  }
+
+  template <class Visit>
+  HWY_INLINE void for_each(const Box<T>& box, const Visit& visit) const {
+    any(box, [&](std::int32_t rank, const Box<T>& other) HWY_ATTR {
+      visit(rank, other);
+      return false;
     });
   }
 
@@ -76,28 +86,64 @@ class Neighbours {
            conflicts<kPack>(test_, box, test_.pair().area(box), tree_.leaf(leaf).boxes, 0);
   }
 
+  std::int32_t size_;
   ScreenedTest<T> test_;
   Tree<T, false> tree_;
   std::int32_t* slots_;   // By rank: its leaf x kPack + its lane.
   std::uint16_t* shown_;  // By leaf: a bit for each lane.
 };
 
+// The rule's measure, on pairs that the tree has found. A box is given by its rank and search box.
+template <class T>
+class Overlaps {
+ public:
+  // Points the group at its search boxes, where those are not the input's.
+  Overlaps(RankedGroup<T>& group, const RuleContext<T>& context, Scratch& scratch)
+      : rule_(context.rule) {
+    if (rule_.variant.takes_corners) return;
+    oriented_ = scratch.take<Oriented>(group.size);
+    for (std::int32_t rank = 0; rank < group.size; ++rank) {
+      const MeasuredRow<T> row(rule_, context.input, group.row(rank));
+      oriented_[rank] = row.oriented;
+      context.search_boxes[group.row(rank)] = row.search_box;
+    }
+    group.boxes = context.search_boxes;
+  }
+
+  HWY_INLINE T of(std::int32_t a, const Box<T>& box_a, std::int32_t b, const Box<T>& box_b) const {
+    if (rule_.variant.is_box_iou) return rule_.pair.areas(box_a, box_b).iou();
+    return oriented_ != nullptr ? counted_overlap(rule_, oriented_[a], oriented_[b])
+                                : counted_overlap(rule_, box_a, box_b);
+  }
+
+  HWY_INLINE bool conflict(std::int32_t a, const Box<T>& box_a, std::int32_t b,
+                           const Box<T>& box_b) const {
+    return rule_.variant.is_box_iou || of(a, box_a, b, box_b) > 0;
+  }
+
+ private:
+  const TypedRule<T>& rule_;
+  Oriented* oriented_ = nullptr;  // By rank.
+};
+
 // Fast NMS. The boxes of higher rank are shown, kept or not.
 template <class T>
-void suppress_fast(Team team, const RankedGroup<T>& group, Scratch scratch) {
-  Neighbours<T> higher(team, group, scratch, false);
+void suppress_fast(const RankedGroup<T>& group, Neighbours<T>& higher,
+                   const Overlaps<T>& overlaps) {
   for (std::int32_t rank = 0, kept = 0; rank < group.size && kept < group.cap; ++rank) {
-    group.is_kept(rank) = !higher.any(higher.box(rank));
+    const Box<T> box = higher.box(rank);
+    group.is_kept(rank) =
+        !higher.any(box, [&](std::int32_t other, const Box<T>& other_box)
+                             HWY_ATTR { return overlaps.conflict(other, other_box, rank, box); });
     kept += group.is_kept(rank) ? 1 : 0;
     higher.show(rank);
   }
 }
 
-// Greedy NMS, where a pair that passes the pair test must pass confirms() too.
-template <class T, class Confirms>
-void suppress_greedy(Team team, const RankedGroup<T>& group, Scratch scratch,
-                     const Confirms& confirms) {
-  Neighbours<T> undecided(team, group, scratch, true);
+template <class T>
+void suppress_greedy(const RankedGroup<T>& group, Neighbours<T>& undecided,
+                     const Overlaps<T>& overlaps) {
+  undecided.show_all();
   for (std::int32_t rank = 0, kept = 0; rank < group.size && kept < group.cap; ++rank) {
     if (!undecided.is_shown(rank)) continue;
     undecided.hide(rank);
@@ -105,27 +151,9 @@ void suppress_greedy(Team team, const RankedGroup<T>& group, Scratch scratch,
     ++kept;
     const Box<T> box = undecided.box(rank);
     undecided.for_each(box, [&](std::int32_t lower, const Box<T>& lower_box) HWY_ATTR {
-      if (confirms(rank, box, lower, lower_box)) undecided.hide(lower);
+      if (overlaps.conflict(rank, box, lower, lower_box)) undecided.hide(lower);
     });
   }
-}
-
-template <class T>
-void suppress_rotated(Team team, RankedGroup<T> group, const RuleContext<T>& context,
-                      Scratch scratch) {
-  auto* const exact = scratch.take<Oriented>(group.size);
-  for (std::int32_t rank = 0; rank < group.size; ++rank) {
-    const RotatedRow<T> rotated(context.rule, context.input, group.row(rank));
-    exact[rank] = rotated.exact;
-    context.bounding_boxes[group.row(rank)] = rotated.bounding_box;
-  }
-  group.boxes = context.bounding_boxes;
-  suppress_greedy(
-      team, group, scratch,
-      [&](std::int32_t higher, const Box<T>& /*box*/, std::int32_t lower, const Box<T>& /*box*/)
-          HWY_ATTR {
-            return conflict_by_rotated_iou(context.rule.variant, exact[higher], exact[lower]);
-          });
 }
 
 // A box with its new score.
@@ -153,15 +181,15 @@ void keep(const RankedGroup<T>& group, const RuleContext<T>& context, const Cand
 // Soft-NMS. A pick only adds to its neighbours' decays. A box's score is worked out when it comes
 // up as the best, and if it has fallen, the box goes into a heap to come up again.
 template <class T>
-void decay_soft(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
-                Scratch scratch) {
+void decay_soft(const RankedGroup<T>& group, Neighbours<T>& unpicked, const Overlaps<T>& overlaps,
+                const RuleContext<T>& context, Scratch scratch) {
   const TypedVariant<T> variant = context.rule.variant;
   const auto worse = is_worse(group, context);
   const auto given_score = [&](std::int32_t rank) { return context.input.scores[group.row(rank)]; };
   auto* const decays = scratch.take<double>(group.size);  // The score is multiplied by exp(-this).
   auto* const heap = scratch.take<Candidate<T>>(group.size);
   std::fill_n(decays, group.size, 0);
-  Neighbours<T> unpicked(team, group, scratch, true);
+  unpicked.show_all();
 
   Candidate<T>* heap_end = heap;
   for (std::int32_t next = 0, kept = 0;
@@ -188,30 +216,29 @@ void decay_soft(Team team, const RankedGroup<T>& group, const RuleContext<T>& co
     ++kept;
     const Box<T> picked = unpicked.box(best.rank);
     unpicked.for_each(picked, [&](std::int32_t rank, const Box<T>& box) HWY_ATTR {
-      decays[rank] += soft_log_decay(variant, soft_iou(group.pair, picked, box));
+      decays[rank] += soft_log_decay(variant, overlaps.of(best.rank, picked, rank, box));
     });
   }
 }
 
 // Matrix NMS. Of a box's terms only the least counts, so only that one needs an exponential.
 template <class T>
-void decay_matrix(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
-                  Scratch scratch) {
+void decay_matrix(const RankedGroup<T>& group, Neighbours<T>& higher, const Overlaps<T>& overlaps,
+                  const RuleContext<T>& context, Scratch scratch) {
   const TypedVariant<T> variant = context.rule.variant;
-  auto* const largest_ious = scratch.take<T>(group.size);  // With any box of higher rank.
+  auto* const largest_overlaps = scratch.take<T>(group.size);  // With any box of higher rank.
   auto* const listed = scratch.take<Candidate<T>>(group.size);
   std::int32_t count = 0;
-  Neighbours<T> higher(team, group, scratch, false);
   for (std::int32_t rank = 0; rank < group.size; ++rank) {
     const Box<T> box = higher.box(rank);
     T largest = 0;
     double least = matrix_key(variant, 0, 0);
     higher.for_each(box, [&](std::int32_t other, const Box<T>& other_box) HWY_ATTR {
-      const T iou = counted_iou(group.pair, other_box, box);
-      largest = greater(largest, iou);
-      least = lesser(least, matrix_key(variant, iou, largest_ious[other]));
+      const T overlap = overlaps.of(other, other_box, rank, box);
+      largest = greater(largest, overlap);
+      least = lesser(least, matrix_key(variant, overlap, largest_overlaps[other]));
     });
-    largest_ious[rank] = largest;
+    largest_overlaps[rank] = largest;
     higher.show(rank);
     const T score =
         decayed(variant, context.input.scores[group.row(rank)], matrix_factor(variant, least));
@@ -224,26 +251,19 @@ void decay_matrix(Team team, const RankedGroup<T>& group, const RuleContext<T>& 
 }
 
 template <class T>
-void apply_policy(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
-                  Scratch scratch) {
-  const auto by_distance = [&](std::int32_t /*rank*/, const Box<T>& higher, std::int32_t /*rank*/,
-                               const Box<T>& lower) HWY_ATTR {
-    return conflict_by_distance(context.rule.variant, group.pair, higher, lower);
-  };
-  switch (context.rule.variant.kind) {
-    case RuleKind::fast:
-      return suppress_fast(team, group, scratch);
-    case RuleKind::diou:
-      return suppress_greedy(team, group, scratch, by_distance);
-    case RuleKind::rotated:
-      return suppress_rotated(team, group, context, scratch);
-    case RuleKind::soft_linear:
-    case RuleKind::soft_gaussian:
-      return decay_soft(team, group, context, scratch);
-    case RuleKind::matrix:
-      return decay_matrix(team, group, context, scratch);
-    case RuleKind::greedy:
-      throw std::logic_error("the greedy rule has strategies of its own");
+void apply_policy(Team team, RankedGroup<T> group, const RuleContext<T>& context, Scratch scratch) {
+  const Overlaps<T> overlaps(group, context, scratch);
+  Neighbours<T> neighbours(team, group, scratch);
+  switch (context.rule.variant.policy) {
+    case Policy::greedy:
+      return suppress_greedy(group, neighbours, overlaps);
+    case Policy::fast:
+      return suppress_fast(group, neighbours, overlaps);
+    case Policy::soft_linear:
+    case Policy::soft_gaussian:
+      return decay_soft(group, neighbours, overlaps, context, scratch);
+    case Policy::matrix:
+      return decay_matrix(group, neighbours, overlaps, context, scratch);
   }
 }
 

@@ -11,10 +11,10 @@ namespace nms::cpu {
 template <class T>
 inline constexpr std::size_t kScratchPerRow = 16 * sizeof(T);
 
-// Beside the tree they have up to 52 bytes a row, for rotated boxes. The rest covers a small
-// group's last leaf and its nodes.
+// Beside the tree, the other rules need up to 76 bytes a row, for Soft-NMS on rotated boxes. The
+// rest covers a small group's last leaf and its nodes.
 template <class T>
-inline constexpr std::size_t kScratchPerRowOfOtherRules = 32 * sizeof(T) + 32;
+inline constexpr std::size_t kScratchPerRowOfOtherRules = 32 * sizeof(T) + 64;
 
 // Passed by value, so what a function takes is free again when it returns.
 class Scratch {

@@ -36,7 +36,7 @@ void copy_async(Item* to, const Item* from, std::size_t count, Stream stream) {
 
 inline void wait_for(Stream stream) { check(cudaStreamSynchronize(stream), "waiting for the GPU"); }
 
-inline void write_empty_answer(const Output& output, Stream stream) {
+inline void write_empty_answer(const KeptRows& output, Stream stream) {
   check(cudaMemsetAsync(output.count, 0, sizeof *output.count, stream), "clearing the count");
 }
 

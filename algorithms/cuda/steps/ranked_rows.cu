@@ -48,7 +48,7 @@ void sort_pairs(SortScratch& scratch, int count, int key_bits, Stream stream) {
 }
 
 template <class Items>
-void select(SortScratch& scratch, Items items, const bool* flags, int count, Output to,
+void select(SortScratch& scratch, Items items, const bool* flags, int count, KeptRows to,
             Stream stream) {
   check(cub::DeviceSelect::Flagged(scratch.memory, scratch.bytes, items, flags, to.rows, to.count,
                                    count, stream),
@@ -63,8 +63,7 @@ __global__ void make_score_keys(BoxInput<T> input, TypedRule<T> rule, ScoreKey<T
   if (i == 0) *summary = {};
   if (i >= input.count) return;
   const int row = rule.ties.row_at(i, input.count);
-  const T score = input.scores[row];
-  keys[i] = rule.admits(input.boxes[row], score) ? score_key(score) : kLastScoreKey<T>;
+  keys[i] = rule.admits(input, row) ? score_key(input.scores[row]) : kLastScoreKey<T>;
   rows[i] = row;
 }
 
@@ -74,8 +73,7 @@ __global__ void make_image_keys(BoxInput<T> input, TypedRule<T> rule, const int*
   const int i = global_thread();
   if (i >= input.count) return;
   const int row = rows[i];
-  keys[i] =
-      rule.admits(input.boxes[row], input.scores[row]) ? id_key(input.images[row]) : kLastIdKey;
+  keys[i] = rule.admits(input, row) ? id_key(input.images[row]) : kLastIdKey;
 }
 
 // Also flags each image's first rank, or with one image finds its end.
@@ -88,7 +86,7 @@ __global__ void gather(BoxInput<T> input, TypedRule<T> rule, const int* rows, Ra
     return input.image_of(rows[a]) == input.image_of(rows[b]);
   };
   const auto is_alive = [&](int at) {
-    return at < input.count && rule.admits(input.boxes[rows[at]], input.scores[rows[at]]) &&
+    return at < input.count && rule.admits(input, rows[at]) &&
            (at < rule.top_k || !same_image(at - rule.top_k, at));
   };
   const int row = rows[rank];

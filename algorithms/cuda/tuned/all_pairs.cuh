@@ -19,12 +19,13 @@ class AllPairs {
 
   explicit AllPairs(const PairTest<T>& pair) : test_(pair.template as<kPlain>()) {}
 
-  template <class Key>
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& output) const {
+  __device__ void bind(int /*count*/, const Rule& /*rule*/) {}
+
+  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
     if (blockIdx.x >= cluster_blocks()) return;
     const Ranks ranks{input.count, shared().rows, shared().states,
                       input.images != nullptr ? shared().images : nullptr};
-    rank_rows<Key>(input, rule, ranks);
+    with_key_type(input, [&](auto key) { rank_rows<decltype(key)>(input, rule, ranks); });
     find_blockers(ranks);
     if (blockIdx.x != 0) return;
 

@@ -10,7 +10,7 @@ namespace nms::cuda::tuned {
 template <class T, class Sort>
 __device__ void cap_classes(const BoxInput<T>& input, const Ranks& ranks, unsigned* kept_bits,
                             int cap, int* scratch, Sort sort) {
-  const Output kept{scratch + 1, scratch};
+  const KeptRows kept{scratch + 1, scratch};
   const Range own = block_share_of(ranks.words());
   list_set_bits(kept_bits + own.begin, ranks.count, own, share_of_set_bits(kept_bits, own.begin),
                 kNoLimit, kept, [](int rank) { return rank; });

@@ -54,9 +54,12 @@ struct ConflictGraph : Ranks {
   unsigned* undecided_bits;  // A mask for each word of ranks.
 };
 
-// A Refinement is a second test, for rules such as DIoU, on the pairs that pass the IoU test. Plain
-// greedy NMS has none.
+// A Refinement is a second test, on the pairs that pass the pair test: policies/measured.cuh has
+// it. The IoU of axis-aligned boxes needs none.
 struct Unrefined {
+  template <class Rule>
+  __device__ void bind(const Rule& /*rule*/) {}
+
   template <class Entry>
   __device__ bool confirms(const Ranks& /*ranks*/, const Entry& /*higher*/,
                            const Entry& /*lower*/) const {

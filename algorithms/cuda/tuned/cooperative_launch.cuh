@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "algorithms/arena.hpp"
-#include "algorithms/cuda/tuned/counting_sort.cuh"
+#include "algorithms/cuda/tuned/ranks.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -13,39 +13,46 @@ template <class T, class Path>
 struct Job {
   BoxInput<T> input;
   typename Path::Rule rule;
-  Output output;
+  KeptRows output;
   Path path;
 };
 
-template <class T, class Path, class Key>
+// A plain kernel reads all its arguments from constant memory. The others work on a copy that has
+// the device count, which costs them a register.
+template <class T, class Path>
 __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T, Path> job) {
-  job.path.template run<Key>(job.input, job.rule, job.output);
-}
-
-template <class Path, class T>
-auto kernel_for(const BoxInput<T>& input) -> void (*)(Job<T, Path>) {
-  constexpr bool kIsFloat = sizeof(T) == sizeof(float);
-  return input.images == nullptr
-             ? suppress<T, Path, std::conditional_t<kIsFloat, NarrowKey, WideKey>>
-             : suppress<T, Path, std::conditional_t<kIsFloat, WideKey, WidestKey>>;
-}
-
-// A cooperative launch fails rather than queue a block, so no block waits for one that cannot run.
-template <class Path, class T, class... More>
-void launch_cooperative(const Call<T>& call, int blocks, const More&... more) {
-  Arena arena(call.workspace.device);
-  Job<T, Path> job{
-      call.input, {call.rule}, call.output, {arena, call.input.shape(), call.rule.pair, more...}};
-  void* arguments[] = {&job};
-  // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
-  const auto* kernel = reinterpret_cast<const void*>(kernel_for<Path>(call.input));
-  check(cudaLaunchCooperativeKernel(kernel, blocks, kThreads, arguments, 0, call.stream),
-        "launching cuda-tuned");
+  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<T, true>>) {
+    job.path.run(job.input, job.rule, job.output);
+  } else {
+    BoxInput<T> input = job.input;
+    input.count = input.rows_in_use();
+    if (input.count == 0) {
+      if (global_thread() == 0) *job.output.count = 0;
+      return;
+    }
+    Path path = job.path;
+    path.bind(input.count, job.rule);
+    path.run(input, job.rule, job.output);
+  }
 }
 
 inline int blocks_for(int rows) {
   return std::min(
       {device_attribute(cudaDevAttrMultiProcessorCount), ceil_div(rows, kRowsPerBlock), kThreads});
+}
+
+// A cooperative launch fails rather than queue a block, so no block waits for one that cannot run.
+template <class Path, class T, class... More>
+void launch_cooperative(const Call<T>& call, const More&... more) {
+  Arena arena(call.workspace.device);
+  Job<T, Path> job{
+      call.input, {call.rule}, call.output, {arena, call.input.shape(), call.rule.pair, more...}};
+  void* arguments[] = {&job};
+  // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
+  const auto* kernel = reinterpret_cast<const void*>(&suppress<T, Path>);
+  check(cudaLaunchCooperativeKernel(kernel, blocks_for(call.input.count), kThreads, arguments, 0,
+                                    call.stream),
+        "launching cuda-tuned");
 }
 
 // max_per_class costs a second sort, so it is turned off where max_out has the same effect.

@@ -69,7 +69,7 @@ __device__ void for_each_word_under_cap(const RankBits& bits, int words, int cap
 // `most` set bits. The threads' values of `earlier` add up to the set bits before those words.
 template <class ValueOf>
 __device__ void list_set_bits(const unsigned* own_bits, int count, Range own, int earlier, int most,
-                              const Output& to, ValueOf value_of) {
+                              const KeptRows& to, ValueOf value_of) {
   int written = 0;
   for (int base = own.begin; base < own.end; base += kWarp) {
     const int rank = base * kWarp + thread_in_block();
@@ -95,7 +95,7 @@ __device__ inline int share_of_set_bits(const unsigned* bits, int words) {
 
 // The block writes the rows of its words. It reads no word past them.
 __device__ inline void emit(const Ranks& ranks, const RankBits& bits, Range own, int max_out,
-                            bool for_each_image, const Output& output) {
+                            bool for_each_image, const KeptRows& output) {
   const int first = min(own.begin * kWarp + thread_in_block(), ranks.count - 1);
   const int first_row = ranks.rows[first];
   const auto row_of = [&](int rank) { return rank == first ? first_row : ranks.rows[rank]; };

@@ -20,9 +20,8 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   using Base::Base;
   using Rule = typename Base::Rule;
 
-  template <class Key>
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& output) const {
-    this->template rank_and_index<Key>(input, rule);
+  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
+    this->rank_and_index(input, rule);
     decide_in_waves(input, rule);
     this->cap_and_emit(input, rule, output);
   }

@@ -1,5 +1,5 @@
 // The rule as a kernel reads it. With kPlain, the kernel supports only the contract's own pair
-// test, tie order and corners. Code for the other conventions would cost it registers.
+// test, tie order and corners, and no device count. Code for the rest would cost it registers.
 #pragma once
 
 #include "algorithms/rule.hpp"
@@ -7,8 +7,9 @@
 namespace nms::cuda::tuned {
 
 template <class T>
-bool is_plain(const TypedRule<T>& rule) {
-  return rule.pair.is_plain() && !rule.ties.higher_row_first && !rule.repairs_corners;
+bool is_plain(const BoxInput<T>& input, const TypedRule<T>& rule) {
+  return rule.pair.is_plain() && !rule.ties.higher_row_first && !rule.repairs_corners &&
+         input.device_count == nullptr;
 }
 
 template <class T, bool kPlain>

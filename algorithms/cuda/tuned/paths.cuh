@@ -13,14 +13,14 @@ namespace nms::cuda::tuned {
 
 // The query is slow, so each host thread caches the answer for its last device.
 template <bool kPlain, class T>
-int largest_cluster(const BoxInput<T>& input) {
+int largest_cluster() {
   thread_local int known_device = -1;
   thread_local int blocks = 1;
   if (const int device = current_device(); device != known_device) {
     const cudaLaunchConfig_t configuration{kMaxClusterBlocks, kThreads, 0, nullptr, nullptr, 0};
     blocks = 1;
     if (device_attribute(cudaDevAttrClusterLaunch) != 0) {
-      check(cudaOccupancyMaxPotentialClusterSize(&blocks, kernel_for<AllPairs<T, kPlain>>(input),
+      check(cudaOccupancyMaxPotentialClusterSize(&blocks, suppress<T, AllPairs<T, kPlain>>,
                                                  &configuration),
             "reading the GPU's largest cluster");
     }
@@ -31,8 +31,8 @@ int largest_cluster(const BoxInput<T>& input) {
 
 template <bool kPlain, class T>
 void launch_cluster(const Call<T>& call) {
-  const unsigned blocks = std::bit_floor<unsigned>(std::min(
-      ceil_div(call.input.count, kRowsPerClusterBlock), largest_cluster<kPlain>(call.input)));
+  const unsigned blocks = std::bit_floor<unsigned>(
+      std::min(ceil_div(call.input.count, kRowsPerClusterBlock), largest_cluster<kPlain, T>()));
   cudaLaunchAttribute cluster{};
   cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {blocks, 1, 1};
@@ -40,7 +40,7 @@ void launch_cluster(const Call<T>& call) {
                                          call.stream, &cluster, blocks > 1 ? 1U : 0U};
   const Job<T, AllPairs<T, kPlain>> job{
       call.input, {call.rule}, call.output, AllPairs<T, kPlain>(call.rule.pair)};
-  check(cudaLaunchKernelEx(&configuration, kernel_for<AllPairs<T, kPlain>>(call.input), job),
+  check(cudaLaunchKernelEx(&configuration, suppress<T, AllPairs<T, kPlain>>, job),
         "launching cuda-tuned");
 }
 
@@ -48,10 +48,9 @@ template <bool kPlain, class T>
 void launch_path(const Call<T>& call) {
   const int count = call.input.count;
   if (AllPairs<T, kPlain>::takes(count, call.rule)) return launch_cluster<kPlain>(call);
-  const int blocks = blocks_for(count);
-  if (Tiled<T, kPlain>::takes(count, blocks))
-    return launch_cooperative<Tiled<T, kPlain>>(call, blocks);
-  launch_cooperative<Indexed<T, kPlain>>(call, blocks);
+  if (Tiled<T, kPlain>::takes(count, blocks_for(count)))
+    return launch_cooperative<Tiled<T, kPlain>>(call);
+  launch_cooperative<Indexed<T, kPlain>>(call);
 }
 
 // other_rules.cu has these.

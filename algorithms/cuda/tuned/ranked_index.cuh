@@ -28,6 +28,12 @@ class RankedIndex {
         sort_(arena, shape.count),
         index_(arena, shape, pair) {}
 
+  // The kernel calls this on its own copy, with the rows in use and its rule.
+  __device__ void bind(int count, const Rule& rule) {
+    graph_.count = count;
+    graph_.refinement.bind(rule);
+  }
+
  protected:
   using Summary = typename CellIndex<T, kPlain>::Summary;
 
@@ -76,13 +82,15 @@ class RankedIndex {
     return warp_reduce(is_outlier ? -kBeyondLevels : own, cg::greater<int>()) - kLowThresholdLevels;
   }
 
-  template <class Key>
   __device__ void rank_and_index(const BoxInput<T>& input, const Rule& rule) const {
     index_.clear();
     if (warp_in_block() == kWarpsPerBlock - 1) index_.set_lowest_level(lowest_level(input, rule));
-    sort_.sort<Key>(
-        input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
-        Layout<Key>{*this, input, rule});
+    with_key_type(input, [&](auto key) {
+      using Key = decltype(key);
+      sort_.sort<Key>(
+          input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
+          Layout<Key>{*this, input, rule});
+    });
     grid_barrier();
   }
 
@@ -124,7 +132,7 @@ class RankedIndex {
 
   // From the kept bits and the image starts, a barrier after they were written.
   __device__ void cap_and_emit(const BoxInput<T>& input, const Rule& rule,
-                               const Output& output) const {
+                               const KeptRows& output) const {
     if (rule.max_per_class < input.count) {
       cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.lists,
                   [&](int count, auto key_of, auto place) {

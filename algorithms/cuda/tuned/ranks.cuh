@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "algorithms/arena.hpp"
 #include "algorithms/cuda/tuned/counting_sort.cuh"
@@ -27,6 +28,14 @@ __device__ Key rank_key(const BoxInput<T>& input, const KernelRule<T, kPlain>& r
     order |= typename Key::Order{id_key(input.images[row])} << 8 * sizeof score;
   }
   return Key::of(order, place);
+}
+
+// Calls use(Key()) with the narrowest type that holds the input's rank keys.
+template <class T, class Use>
+__device__ void with_key_type(const BoxInput<T>& input, Use use) {
+  constexpr bool kIsFloat = sizeof(T) == sizeof(float);
+  if (input.images == nullptr) return use(std::conditional_t<kIsFloat, NarrowKey, WideKey>());
+  use(std::conditional_t<kIsFloat, WideKey, WidestKey>());
 }
 
 // An input row with its first state. An inert box, which can overlap nothing, is kept at once.

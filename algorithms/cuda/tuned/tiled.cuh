@@ -24,10 +24,11 @@ class Tiled {
         class_capped_(arena.take<unsigned>(kMaxTileWords)),
         scratch_(arena.take<int>(2 * shape.count + 1)) {}
 
-  template <class Key>
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& output) const {
+  __device__ void bind(int count, const Rule& /*rule*/) { tiles_.count = count; }
+
+  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
     for_each_index_alongside(kMaxTileWords, [&](int word) { tiles_.masks[word] = {0, kAllLanes}; });
-    rank_rows<Key>(input, rule);
+    with_key_type(input, [&](auto key) { rank_rows<decltype(key)>(input, rule); });
     grid_barrier();
 
     Shared& shared = in_shared_memory<Shared>();
@@ -85,7 +86,7 @@ class Tiled {
 
   // Without caps on classes or images, one warp is quicker than the block and its barriers.
   __device__ void emit_by_warp(Range own, const unsigned* kept, int max_out,
-                               const Output& output) const {
+                               const KeptRows& output) const {
     int rows[kWordsPerTile];
 #pragma unroll
     for (int k = 0; k < kWordsPerTile; ++k) {

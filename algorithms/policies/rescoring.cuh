@@ -2,32 +2,41 @@
 // walk over a box's neighbours in the index, so that no pair is stored.
 #pragma once
 
-#include "algorithms/cuda/tuned/ranked_index.cuh"
 #include "algorithms/cuda/tuned/search.cuh"
-#include "algorithms/variants/formulas.hpp"
+#include "algorithms/policies/decay.hpp"
+#include "algorithms/policies/measured.cuh"
 
 namespace nms::cuda::tuned {
 
-template <bool kWide, class T>
-__device__ T iou_of(const PairTest<T>& pair, const Box<T>& a, const Box<T>& b) {
-  return kWide ? soft_iou(pair, a, b) : counted_iou(pair, a, b);
-}
+template <class T, class Refinement>
+class Rescoring : public RankedIndex<T, false, Refinement> {
+  using Base = RankedIndex<T, false, Refinement>;
 
-template <class T>
-class Rescoring : public RankedIndex<T, false> {
  public:
-  using Rule = KernelRule<T, false>;
+  using Rule = typename Base::Rule;
 
-  Rescoring(Arena& arena, const Shape& shape, const PairTest<T>& pair, T* new_scores)
-      : RankedIndex<T, false>(arena, shape, pair), new_scores_(new_scores) {}
+  Rescoring(Arena& arena, const Shape& shape, const PairTest<T>& pair, T* new_scores,
+            Refinement refinement)
+      : Base(arena, shape, pair, refinement), new_scores_(new_scores) {}
 
  protected:
-  using RankedIndex<T, false>::graph_, RankedIndex<T, false>::index_;
+  using Base::graph_, Base::index_;
+
+  // The pair's overlap if that is above the threshold, and otherwise 0.
+  __device__ T overlap_of(const Rule& rule, const Entry<T>& a, const Entry<T>& b) const {
+    if (!rule.pair.may_conflict(a.box, b.box)) return 0;
+    if constexpr (std::is_same_v<Refinement, Unrefined>) {
+      const T iou = rule.pair.areas(a.box, b.box).iou();
+      return iou > rule.pair.threshold ? iou : 0;
+    } else {
+      return rule.pair.exceeded_by(a.box, b.box) ? graph_.refinement.overlap(graph_, a, b) : 0;
+    }
+  }
 
   // Calls begin(rank, score) for each rank, with 0 for one whose new score is already final.
-  template <class Key, class Begin>
+  template <class Begin>
   __device__ void prepare(const BoxInput<T>& input, const Rule& rule, Begin begin) const {
-    this->template rank_and_index<Key>(input, rule);
+    this->rank_and_index(input, rule);
     for_each_index(graph_.count, [&](int rank) {
       const int row = graph_.rows[rank];
       const State state = graph_.within(rank, rule.top_k) ? graph_.load_state(rank) : kDropped;
@@ -39,8 +48,9 @@ class Rescoring : public RankedIndex<T, false> {
     grid_barrier();
   }
 
-  // The whole warp calls this. visit(rank, iou) comes on some lane, once for each box that counts.
-  template <bool kWide, class Visit>
+  // The whole warp calls this. visit(rank, overlap) comes on some lane, once for each box that
+  // counts.
+  template <class Visit>
   __device__ void for_each_neighbour(const Entry<T>& query, const Rule& rule, Visit visit) const {
     RunWalker<T, false> walker(index_, query.box, query.group, lane());
     for (bool searches = true;;) {
@@ -55,9 +65,9 @@ class Rescoring : public RankedIndex<T, false> {
                                         from_lane(purpose.y, owner),
                                         from_lane<int>(purpose.takes_all_below, owner) != 0};
             if (!is_real || other.rank == query.rank || !(other.group == query.group)) return;
-            const T iou = iou_of<kWide>(rule.pair, other.box, query.box);
-            if (iou > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
-              visit(other.rank, iou);
+            const T overlap = overlap_of(rule, other, query);
+            if (overlap > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
+              visit(other.rank, overlap);
           });
       __syncwarp();
     }

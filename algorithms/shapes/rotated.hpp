@@ -1,9 +1,9 @@
-// The one definition of a rotated pair's IoU, for CPU and GPU code. It is float64 throughout.
+// The geometry of rotated boxes, for CPU and GPU code. It is float64 throughout.
 #pragma once
 
 #include <cmath>
 
-#include "algorithms/scalar.hpp"
+#include "algorithms/rule.hpp"
 
 namespace nms {
 
@@ -25,7 +25,8 @@ NMS_HOST_DEVICE inline Direction direction_of(double half_turns) {
   return direction;
 }
 
-// With y down, a positive angle turns the width's axis clockwise.
+// A rotated box with its sine and cosine worked out. With y down, a positive angle turns the
+// width's axis clockwise.
 struct alignas(16) Oriented {
   double x;
   double y;
@@ -33,10 +34,16 @@ struct alignas(16) Oriented {
   double half_height;
   Direction axis;
 
-  // `box` holds cx, cy, w and h. Everything must be finite.
+  // Everything must be finite.
   template <class T>
-  NMS_HOST_DEVICE static Oriented of(const Box<T>& box, T angle, double half_turn) {
-    return {box.x1, box.y1, box.x2 / 2.0, box.y2 / 2.0, direction_of(angle / half_turn)};
+  NMS_HOST_DEVICE static Oriented of(const RotatedBox<T>& box, double half_turn) {
+    return {box.cx, box.cy, box.width / 2.0, box.height / 2.0, direction_of(box.angle / half_turn)};
+  }
+
+  template <class T>
+  NMS_HOST_DEVICE static Oriented of(const Box<T>& box) {
+    const Box<double> half{box.x1 / 2.0, box.y1 / 2.0, box.x2 / 2.0, box.y2 / 2.0};
+    return {half.x1 + half.x2, half.y1 + half.y2, half.x2 - half.x1, half.y2 - half.y1, {1, 0}};
   }
 
   NMS_HOST_DEVICE bool is_empty() const { return !(half_width > 0 && half_height > 0); }
@@ -52,20 +59,6 @@ struct alignas(16) Oriented {
     const Direction reach = extent();
     return {static_cast<T>(x - reach.x), static_cast<T>(y - reach.y), static_cast<T>(x + reach.x),
             static_cast<T>(y + reach.y)};
-  }
-
-  // An axis-aligned box that holds it despite rounding. One with no area gets one with none.
-  template <class T>
-  NMS_HOST_DEVICE Box<T> bounding_box() const {
-    if (is_empty()) return {};
-    const Direction reach = extent();
-    const auto edge = [](double centre, double offset) {
-      const double slack = (fabs(centre) + fabs(offset)) * (4 * Scalar<T>::kEpsilon);
-      const double largest = Scalar<T>::kLargest;
-      return static_cast<T>(
-          lesser(greater(centre + offset + copysign(slack, offset), -largest), largest));
-    };
-    return {edge(x, -reach.x), edge(y, -reach.y), edge(x, reach.x), edge(y, reach.y)};
   }
 
   // This box in the frame in which that one is axis-aligned and centred.
@@ -90,6 +83,25 @@ struct alignas(16) Oriented {
     return fabs(x) + reach.x < frame.half_width && fabs(y) + reach.y < frame.half_height;
   }
 };
+
+// A search box that holds the point (x, y) and that reach around it, despite rounding to T. If two
+// such regions meet, the pair test finds an intersection: the boxes are never so large that their
+// areas overflow, nor so thin that the intersection underflows. A NaN reach counts as infinite.
+template <class T>
+NMS_HOST_DEVICE inline Box<T> box_around(double x, double y, Direction reach) {
+  const double farthest = power_of_two<double>(Scalar<T>::kExponentBias / 2 - 1);
+  const double thinnest = power_of_two<double>(1 - Scalar<T>::kExponentBias / 2);
+  const auto high_edge = [&](double centre, double offset) {
+    const double slack = (fabs(centre) + offset) * (4 * Scalar<T>::kEpsilon) + thinnest;
+    return static_cast<T>(greater(lesser(centre + offset + slack, farthest), -farthest / 2));
+  };
+  return {-high_edge(-x, reach.x), -high_edge(-y, reach.y), high_edge(x, reach.x),
+          high_edge(y, reach.y)};
+}
+
+NMS_HOST_DEVICE inline Box<double> corners_of(const Oriented& box) {
+  return box.axis_aligned<double>();
+}
 
 // The mean of y, held within [-limit, limit], as it runs evenly between two values.
 NMS_HOST_DEVICE inline double clamped_mean(double from, double to, double limit) {
@@ -116,7 +128,7 @@ NMS_HOST_DEVICE inline double area_under(Direction from, Direction to, const Ori
 
 // The intersection is a sum over b's four sides, by Green's theorem. It lists no crossing points
 // and orders none, and is continuous, so parallel, shared and touching sides need no special case.
-NMS_HOST_DEVICE inline double rotated_iou(const Oriented& a, const Oriented& b) {
+NMS_HOST_DEVICE inline double intersection_of(const Oriented& a, const Oriented& b) {
   const Oriented seen = b.seen_from(a);
   if (a.is_empty() || b.is_empty() || seen.lies_beside(a) || a.seen_from(b).lies_beside(b))
     return 0;
@@ -126,13 +138,21 @@ NMS_HOST_DEVICE inline double rotated_iou(const Oriented& a, const Oriented& b) 
     return {seen.x + along * seen.axis.x - across * seen.axis.y,
             seen.y + along * seen.axis.y + across * seen.axis.x};
   };
-  const double sum =
-      area_under(corner(-1, 1), corner(1, 1), a) + area_under(corner(1, 1), corner(1, -1), a) +
-      area_under(corner(1, -1), corner(-1, -1), a) + area_under(corner(-1, -1), corner(-1, 1), a);
+  return area_under(corner(-1, 1), corner(1, 1), a) + area_under(corner(1, 1), corner(1, -1), a) +
+         area_under(corner(1, -1), corner(-1, -1), a) +
+         area_under(corner(-1, -1), corner(-1, 1), a);
+}
+
+template <class T>
+NMS_HOST_DEVICE inline Areas<double> pair_areas(const TypedRule<T>& /*rule*/, const Oriented& a,
+                                                const Oriented& b) {
+  const double sum = intersection_of(a, b);
+  if (!(sum > 0)) return {0, 1, 1};  // Every ratio is then 0, also for a box without area.
   const double area_a = 4 * a.half_width * a.half_height;
   const double area_b = 4 * b.half_width * b.half_height;
-  const double shared = lesser(greater(sum, 0.0), lesser(area_a, area_b));
-  return lesser(shared / ((area_a + area_b) - shared), 1.0);
+  const double smaller = lesser(area_a, area_b);
+  const double intersection = lesser(sum, smaller);
+  return {intersection, (area_a + area_b) - intersection, smaller};
 }
 
 }  // namespace nms

@@ -3,28 +3,28 @@
 // changes nothing, which gives greedy's answer. An index of the survivors stands for the matrix.
 // Cost: a search and four barriers a round; a chain of N boxes takes about N rounds.
 #include "algorithms/cuda/steps/choice.hpp"
-#include "algorithms/cuda/tuned/cooperative_launch.cuh"
-#include "algorithms/cuda/tuned/ranked_index.cuh"
 #include "algorithms/cuda/tuned/search.cuh"
+#include "algorithms/policies/measured.cuh"
 
 namespace nms::cuda::tuned {
 namespace {
 
-template <class T>
-class Rounds : public RankedIndex<T, false> {
-  using Base = RankedIndex<T, false>;
+template <class T, class Refinement = Unrefined>
+class Rounds : public RankedIndex<T, false, Refinement> {
+  using Base = RankedIndex<T, false, Refinement>;
   using Base::bits_, Base::graph_, Base::index_;
 
  public:
   using Rule = typename Base::Rule;
 
-  Rounds(Arena& arena, const Shape& shape, const PairTest<T>& pair)
-      : Base(arena, shape, pair), last_change_(arena.take<int>(1)) {}
+  Rounds(Arena& arena, const Shape& shape, const PairTest<T>& pair, Refinement refinement = {})
+      : Base(arena, shape, pair, refinement), last_change_(arena.take<int>(1)) {}
 
-  template <class Key>
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& output) const {
-    this->template rank_and_index<Key>(input, rule);
-    const bool repeats = rule.variant.kind == RuleKind::greedy;
+  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
+    this->rank_and_index(input, rule);
+    // cuda-cluster takes no other measure.
+    const bool repeats =
+        std::is_same_v<Refinement, Unrefined> && rule.variant.policy == Policy::greedy;
     if (repeats) note_candidates();
     for (int round = 1;; ++round) {
       suppress(input, rule, round == 1);
@@ -94,13 +94,16 @@ class Rounds : public RankedIndex<T, false> {
 template <class T>
 struct InRounds {
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.device = Arena::bytes_for<Rounds<T>>(shape, rule.pair)};
+    return {.device = Arena::bytes_for<MeasuredRows<T>>(shape, rule) +
+                      Arena::bytes_for<Rounds<T>>(shape, rule.pair)};
   }
 
   static void run(Call<T> call) {
     if (call.input.count == 0) return write_empty_answer(call.output, call.stream);
     drop_redundant_class_cap(call);
-    launch_cooperative<Rounds<T>>(call, blocks_for(call.input.count));
+    if (call.rule.variant.is_box_iou) return launch_cooperative<Rounds<T>>(call);
+    const Measured<T> measure = prepare_measure(call);
+    launch_cooperative<Rounds<T, Measured<T>>>(call, measure);
   }
 };
 

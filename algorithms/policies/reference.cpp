@@ -1,5 +1,6 @@
-// cpu-reference for the rules beside greedy: each is written out for one image and class, and
-// gives every row a new score, or NaN. Cost: the square of the rows of each image and class.
+// cpu-reference for any policy, measure and shape. Each policy is written out for one image and
+// class, and gives every row a new score, or NaN. Cost: the square of the rows of each image and
+// class.
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -7,29 +8,29 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/arena.hpp"
-#include "algorithms/variants/formulas.hpp"
+#include "algorithms/measures/overlap.hpp"
+#include "algorithms/policies/decay.hpp"
 
 namespace nms {
 namespace {
 
 template <class T>
 struct Candidate {
-  Box<T> box;  // A rotated one's bounding box.
-  Oriented rotated;
+  MeasuredRow<T> box;
   Group group;
   std::int32_t row;
   T score;
-  double note;  // Soft: its log decay so far. Matrix: its largest IoU with a higher rank.
+  double note;  // Soft: its log decay so far. Matrix: its largest overlap with a higher rank.
 };
 
 template <class T>
-class VariantReference {
+class PolicyReference {
  public:
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& /*rule*/) {
     return {.host = Arena::bytes_for<Buffers>(shape.count)};
   }
 
-  static void run(const Call<T>& call) { VariantReference(call).solve(); }
+  static void run(const Call<T>& call) { PolicyReference(call).solve(); }
 
  private:
   using Rows = std::span<Candidate<T>>;
@@ -41,7 +42,7 @@ class VariantReference {
 
   static constexpr T kDropped = std::numeric_limits<T>::quiet_NaN();
 
-  explicit VariantReference(const Call<T>& call) : call_(call), rule_(call.rule) {}
+  explicit PolicyReference(const Call<T>& call) : call_(call), rule_(call.rule) {}
 
   void solve() const {
     const auto image = [](const Candidate<T>& one) { return one.group.image; };
@@ -56,14 +57,14 @@ class VariantReference {
     };
     Rows rows = admitted();
     rows = for_each_part(rows, image, cap(rule_.top_k));
-    rows = for_each_part(rows, group, [&](Rows part) { apply_rule(part); });
+    rows = for_each_part(rows, group, [&](Rows part) { apply_policy(part); });
     rows = for_each_part(rows, group, cap(rule_.max_per_class));
     rows = for_each_part(rows, image, cap(rule_.max_out));
 
     *call_.output.count = static_cast<std::int32_t>(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       call_.output.rows[i] = rows[i].row;
-      if (call_.output.scores != nullptr) static_cast<T*>(call_.output.scores)[i] = rows[i].score;
+      if (call_.output.scores != nullptr) call_.output.scores[i] = rows[i].score;
     }
   }
 
@@ -73,15 +74,9 @@ class VariantReference {
     Candidate<T>* const rows = Buffers(arena, input.count).rows;
     std::size_t count = 0;
     for (std::int32_t row = 0; row < input.count; ++row) {
-      Candidate<T> one{input.boxes[row], {}, input.group_of(row), row, input.scores[row], 0};
-      if (rule_.variant.kind == RuleKind::rotated) {
-        const RotatedRow<T> rotated(rule_, input, row);
-        one.box = rotated.bounding_box;
-        one.rotated = rotated.exact;
-      }
-      if (!rule_.admits(one.box, one.score)) continue;
-      one.box = rule_.repaired(one.box);
-      rows[count++] = one;
+      const MeasuredRow<T> box(rule_, input, row);
+      if (rule_.admits(box.search_box, input.scores[row]))
+        rows[count++] = {box, input.group_of(row), row, input.scores[row], 0};
     }
     return {rows, count};
   }
@@ -112,37 +107,27 @@ class VariantReference {
                                          [](const auto& one) { return std::isnan(one.score); })};
   }
 
-  void apply_rule(Rows rows) const {
-    using One = const Candidate<T>&;
-    switch (rule_.variant.kind) {
-      case RuleKind::fast:
-        return suppress(rows, [&](One higher, One lower) {
-          return rule_.pair.conflict(higher.box, lower.box);
-        });
-      case RuleKind::diou:
-        return suppress(rows, [&](One higher, One lower) {
-          return !std::isnan(higher.score) &&
-                 conflict_by_distance(rule_.variant, rule_.pair, higher.box, lower.box);
-        });
-      case RuleKind::rotated:
-        return suppress(rows, [&](One higher, One lower) {
-          return !std::isnan(higher.score) && rule_.pair.conflict(higher.box, lower.box) &&
-                 conflict_by_rotated_iou(rule_.variant, higher.rotated, lower.rotated);
-        });
-      case RuleKind::matrix:
-        return decay_at_once(rows);
-      default:
+  void apply_policy(Rows rows) const {
+    switch (rule_.variant.policy) {
+      case Policy::greedy:
+        return suppress(rows, /*by_dropped_rows=*/false);
+      case Policy::fast:
+        return suppress(rows, /*by_dropped_rows=*/true);
+      case Policy::soft_linear:
+      case Policy::soft_gaussian:
         return decay_by_picks(rows);
+      case Policy::matrix:
+        return decay_at_once(rows);
     }
   }
 
-  template <class Suppresses>
-  static void suppress(Rows rows, Suppresses suppresses) {
+  void suppress(Rows rows, bool by_dropped_rows) const {
     for (auto lower = rows.begin(); lower != rows.end(); ++lower) {
-      if (std::any_of(rows.begin(), lower,
-                      [&](const auto& higher) { return suppresses(higher, *lower); })) {
-        lower->score = kDropped;
-      }
+      const auto suppresses = [&](const Candidate<T>& higher) {
+        return (by_dropped_rows || !std::isnan(higher.score)) &&
+               conflict(rule_, higher.box, lower->box);
+      };
+      if (std::any_of(rows.begin(), lower, suppresses)) lower->score = kDropped;
     }
   }
 
@@ -150,9 +135,9 @@ class VariantReference {
     for (auto lower = rows.begin(); lower != rows.end(); ++lower) {
       double least = matrix_key(rule_.variant, 0, 0);
       for (const Candidate<T>& higher : Rows(rows.begin(), lower)) {
-        const double iou = counted_iou(rule_.pair, higher.box, lower->box);
-        lower->note = std::max(lower->note, iou);
-        least = std::min(least, matrix_key(rule_.variant, iou, higher.note));
+        const double overlap = counted_overlap(rule_, higher.box, lower->box);
+        lower->note = std::max(lower->note, overlap);
+        least = std::min(least, matrix_key(rule_.variant, overlap, higher.note));
       }
       lower->score = decayed(rule_.variant, lower->score, matrix_factor(rule_.variant, least));
     }
@@ -167,11 +152,11 @@ class VariantReference {
       std::iter_swap(next, std::min_element(next, end, [&](const auto& a, const auto& b) {
                        return outranks(a, b);
                      }));
-      const Box<T> picked = next++->box;
+      const MeasuredRow<T> picked = next++->box;
       for (Candidate<T>& other : Rows(next, end)) {
-        const T iou = soft_iou(rule_.pair, picked, other.box);
-        if (iou == 0) continue;
-        other.note += soft_log_decay(rule_.variant, iou);
+        const T overlap = counted_overlap(rule_, picked, other.box);
+        if (overlap == 0) continue;
+        other.note += soft_log_decay(rule_.variant, overlap);
         other.score = decayed(rule_.variant, call_.input.scores[other.row], std::exp(-other.note));
       }
     }
@@ -183,6 +168,6 @@ class VariantReference {
 
 }  // namespace
 
-Method cpu_reference_variants() { return make_method<VariantReference>(); }
+Method cpu_reference_policies() { return make_method<PolicyReference>(); }
 
 }  // namespace nms

@@ -1,22 +1,19 @@
 // Soft-NMS and Matrix NMS. One kernel finds the new scores; greedy NMS at a threshold that nothing
 // exceeds then orders and caps the rows by them.
-#include <tuple>
-
-#include "algorithms/cuda/tuned/cooperative_launch.cuh"
-#include "algorithms/variants/matrix.cuh"
-#include "algorithms/variants/soft.cuh"
+#include "algorithms/policies/matrix.cuh"
+#include "algorithms/policies/soft.cuh"
 
 namespace nms {
-Method cuda_tuned();
+Method cuda_plain_greedy();
 }
 
 namespace nms::cuda::tuned {
 namespace {
 
 template <class T>
-__global__ void gather_scores(const T* by_row, Output output) {
+__global__ void gather_scores(const T* by_row, TypedOutput<T> output) {
   const int place = global_thread();
-  if (place < *output.count) static_cast<T*>(output.scores)[place] = by_row[output.rows[place]];
+  if (place < *output.count) output.scores[place] = by_row[output.rows[place]];
 }
 
 template <class T>
@@ -24,7 +21,9 @@ class DecayThenOrder {
  public:
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     return {.device = Arena::bytes_for<NewScores>(shape.count) +
-                      std::max(Arena::bytes_for<Soft<T>>(shape, rule.pair),  // More than Matrix.
+                      Arena::bytes_for<MeasuredRows<T>>(shape, rule) +
+                      std::max(Arena::bytes_for<Soft<T, Unrefined>>(
+                                   shape, rule.pair),  // More than Matrix.
                                greedy().workspace_size(shape, only_ordering(rule)).device)};
   }
 
@@ -34,12 +33,12 @@ class DecayThenOrder {
     Arena arena(call.workspace.device);
     T* const new_scores = NewScores(arena, count).by_row;
     call.workspace.device = arena.rest();
-    if (call.rule.variant.kind == RuleKind::matrix) {
-      launch_cooperative<Matrix<T>>(call, blocks_for(count), new_scores);
-    } else if (call.rule.pair.formula == Formula::wide_quotient) {
-      launch_cooperative<Soft<T, std::is_same_v<T, float>>>(call, blocks_for(count), new_scores);
+    // OpenCV's float64 test would slow the plain kernels by 5 to 10%, so it counts as a measure.
+    if (call.rule.variant.is_box_iou && call.rule.pair.formula == Formula::quotient) {
+      rescore(call, new_scores, Unrefined());
     } else {
-      launch_cooperative<Soft<T>>(call, blocks_for(count), new_scores);
+      const Measured<T> measure = prepare_measure(call);
+      rescore(call, new_scores, measure);
     }
 
     call.input.scores = new_scores;
@@ -55,9 +54,16 @@ class DecayThenOrder {
     T* by_row;
   };
 
+  template <class Refinement>
+  static void rescore(const Call<T>& call, T* new_scores, Refinement refinement) {
+    call.rule.variant.policy == Policy::matrix
+        ? launch_cooperative<Matrix<T, Refinement>>(call, new_scores, refinement)
+        : launch_cooperative<Soft<T, Refinement>>(call, new_scores, refinement);
+  }
+
   static const Implementation<T>& greedy() {
-    static const Method method = cuda_tuned();
-    return std::get<const Implementation<T>&>(std::tie(method.f32, method.f64));
+    static const Method method = cuda_plain_greedy();
+    return method.in_precision<T>();
   }
 
   static TypedRule<T> only_ordering(const TypedRule<T>& rule) {

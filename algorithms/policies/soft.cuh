@@ -3,7 +3,7 @@
 // as soon as it beats all its neighbours.
 #pragma once
 
-#include "algorithms/variants/neighbours.cuh"
+#include "algorithms/policies/rescoring.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -40,25 +40,25 @@ class LogDecay {
   unsigned long long units_ = 0;
 };
 
-// kWide is for OpenCV's overlap, whose float64 test would slow all other calls by 5 to 10%.
-template <class T, bool kWide = false>
-class Soft : public Rescoring<T> {
-  using Base = Rescoring<T>;
+template <class T, class Refinement>
+class Soft : public Rescoring<T, Refinement> {
+  using Base = Rescoring<T, Refinement>;
   using Base::graph_, Base::index_, Base::new_scores_;
 
  public:
   using Rule = typename Base::Rule;
 
-  Soft(Arena& arena, const Shape& shape, const PairTest<T>& pair, T* new_scores = nullptr)
-      : Base(arena, shape, pair, new_scores),
+  Soft(Arena& arena, const Shape& shape, const PairTest<T>& pair, T* new_scores = nullptr,
+       Refinement refinement = {})
+      : Base(arena, shape, pair, new_scores, refinement),
         bounds_(arena.take<T>(shape.count)),
         log_decays_(arena.take<LogDecay>(shape.count)),
         awaited_(arena.take<int>(shape.count)),
         block_turns_(arena.take<Turn>(2 * kThreads)) {}
 
-  template <class Key>
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const Output& /*output*/) const {
-    this->template prepare<Key>(input, rule, [&](int rank, T score) {
+  __device__ void run(const BoxInput<T>& input, const Rule& rule,
+                      const KeptRows& /*output*/) const {
+    this->prepare(input, rule, [&](int rank, T score) {
       bounds_[rank] = score;
       log_decays_[rank] = {};
       awaited_[rank] = kNoRank;
@@ -151,11 +151,12 @@ class Soft : public Rescoring<T> {
         const Entry<T> box = index_.entry_at(position);
         Candidate own = candidate_of(box.rank);
         if (own.score == 0) return;
-        const T iou = box.group == picked.group ? iou_of<kWide>(rule.pair, picked.box, box.box) : 0;
+        const bool is_rival = picked.rank != kNoRank && box.group == picked.group;
+        const T overlap = is_rival ? this->overlap_of(rule, picked, box) : 0;
         if (box.rank == picked.rank) {
           bounds_[box.rank] = own.score = 0;
-        } else if (iou > 0) {
-          log_decays_[box.rank].add(soft_log_decay(rule.variant, iou));
+        } else if (overlap > 0) {
+          log_decays_[box.rank].add(soft_log_decay(rule.variant, overlap));
           bounds_[box.rank] = own.score = apply_decay(input, rule, own, log_decays_[box.rank]);
           ++turn.decayed_boxes;
         }
@@ -193,13 +194,13 @@ class Soft : public Rescoring<T> {
   __device__ void try_to_pick(const BoxInput<T>& input, const Rule& rule, Candidate own) const {
     LogDecay log_decay = lane() == 0 ? log_decays_[own.rank] : LogDecay();
     Candidate best{0, kNoRank};
-    this->template for_each_neighbour<kWide>(this->entry_of(input, rule, own.rank), rule,
-                                             [&](int other, T iou) {
-                                               const Candidate candidate = candidate_of(other);
-                                               if (candidate.score < 0)
-                                                 log_decay.add(soft_log_decay(rule.variant, iou));
-                                               if (beats(rule, candidate, best)) best = candidate;
-                                             });
+    this->for_each_neighbour(this->entry_of(input, rule, own.rank), rule,
+                             [&](int other, T overlap) {
+                               const Candidate candidate = candidate_of(other);
+                               if (candidate.score < 0)
+                                 log_decay.add(soft_log_decay(rule.variant, overlap));
+                               if (beats(rule, candidate, best)) best = candidate;
+                             });
     best = warp_reduce(best, [&](Candidate a, Candidate b) { return beats(rule, a, b) ? a : b; });
     log_decay.add_across_warp();
     if (lane() == 0) {

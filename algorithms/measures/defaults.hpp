@@ -1,0 +1,41 @@
+// What a measure declares. A measure derives from Defaults, names itself in kName, and defines
+//
+//   double overlap(const TypedRule<T>& rule, const Figure& a, const Figure& b)
+//
+// where Figure is Box<T> or Oriented. The overlap is at most 1. If it is 0 or less, or NaN, the
+// pair has no effect under any policy. The measure hides those members below that do not hold for
+// it.
+#pragma once
+
+#include "algorithms/shapes/axis_aligned.hpp"
+#include "algorithms/shapes/rotated.hpp"
+
+namespace nms::measures {
+
+struct Defaults {
+  // Measure::Traits explains these three.
+  static constexpr bool kIsAtMostIou = false;
+  static constexpr bool kTakesCorners = true;
+  static constexpr bool kTakesBeta = false;
+
+  // The bound for pruning. If a pair's overlap is above the rule's threshold, their search boxes
+  // must intersect. This default holds for any measure that is 0 on disjoint boxes, and so does an
+  // axis-aligned box's default: itself.
+  template <class T>
+  NMS_HOST_DEVICE static Box<T> search_box(const TypedRule<T>& /*rule*/, const Oriented& box) {
+    return box.is_empty() ? Box<T>{} : box_around<T>(box.x, box.y, box.extent());
+  }
+
+  // How far a correct port that computes in T may be from this overlap. An IoU takes about ten
+  // roundings. Clipping rotated boxes loses digits to the corners' coordinates.
+  template <class T>
+  static double tolerance(const Box<T>& /*a*/, const Box<T>& /*b*/, double /*overlap*/) {
+    return 16 * Scalar<T>::kEpsilon;
+  }
+  template <class T>
+  static double tolerance(const Oriented& /*a*/, const Oriented& /*b*/, double /*overlap*/) {
+    return sizeof(T) == sizeof(float) ? 1e-5 : 1e-9;
+  }
+};
+
+}  // namespace nms::measures

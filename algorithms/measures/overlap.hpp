@@ -1,0 +1,72 @@
+// How a policy reaches the rule's measure, on the CPU and the GPU. It takes two steps. The rule's
+// pair test runs on the rows' search boxes, and rules out most pairs. The measure decides the rest.
+#pragma once
+
+#include <type_traits>
+
+#include "algorithms/measures/registry.hpp"
+
+namespace nms {
+
+// A row as those two steps take it.
+template <class T>
+struct MeasuredRow {
+  NMS_HOST_DEVICE MeasuredRow(const TypedRule<T>& rule, const BoxInput<T>& input,
+                              std::int32_t row) {
+    if (!rule.admits(input, row)) return;
+    if (rule.variant.shape == BoxShape::rotated) {
+      if (!is_finite(input.angles[row])) return;
+      oriented = Oriented::of(input.rotated_box(row), rule.variant.half_turn);
+    } else {
+      search_box = rule.repaired(input.boxes[row]);
+      if (rule.variant.takes_corners) return;
+      oriented = Oriented::of(search_box);
+    }
+    search_box = measures::All::visit(rule.variant.measure, [&](auto measure) {
+      return decltype(measure)::search_box(rule, oriented);
+    });
+  }
+
+  Box<T> search_box{static_cast<T>(NAN), 0, 0, 0};  // It stays invalid if the row takes no part.
+  Oriented oriented{};  // Unused where the measure takes corners: it then gets the search box.
+};
+
+// The measure's own value, whatever the threshold. Figure is Box<T> or Oriented.
+template <class T, class Figure>
+NMS_HOST_DEVICE inline double overlap_of(const TypedRule<T>& rule, const Figure& a,
+                                         const Figure& b) {
+  return measures::All::visit(rule.variant.measure, [&](auto measure) -> double {
+    using Chosen = decltype(measure);
+    if constexpr (Chosen::kTakesCorners || std::is_same_v<Figure, Oriented>) {
+      return Chosen::overlap(rule, a, b);
+    } else {
+      return NAN;  // Not reached: MeasuredRow gives this measure an Oriented.
+    }
+  });
+}
+
+// For a pair whose search boxes pass the pair test: its overlap if that is above the threshold, and
+// otherwise 0. Under the IoU of axis-aligned boxes, the pair test has applied the threshold.
+template <class T, class Figure>
+NMS_HOST_DEVICE inline T counted_overlap(const TypedRule<T>& rule, const Figure& a,
+                                         const Figure& b) {
+  const auto overlap = static_cast<T>(overlap_of(rule, a, b));
+  return rule.variant.is_box_iou || overlap > rule.variant.threshold ? overlap : 0;
+}
+
+// Both steps, for a policy that lowers scores.
+template <class T>
+T counted_overlap(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
+  if (!rule.pair.conflict(a.search_box, b.search_box)) return 0;
+  return rule.variant.takes_corners ? counted_overlap(rule, a.search_box, b.search_box)
+                                    : counted_overlap(rule, a.oriented, b.oriented);
+}
+
+// Both steps, for a policy that drops rows.
+template <class T>
+bool conflict(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
+  return rule.pair.conflict(a.search_box, b.search_box) &&
+         (rule.variant.is_box_iou || counted_overlap(rule, a, b) > 0);
+}
+
+}  // namespace nms
