@@ -19,9 +19,13 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing missing packages: ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  # apt-get fails while another one runs, so scripts that run side by side take a lock.
+  (
+    flock 9
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  ) 9<"$root/scripts/common.sh" >&2
 }
 
 # Usage: install_python_packages FOLDER PACKAGE...

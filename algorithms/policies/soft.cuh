@@ -1,5 +1,5 @@
 // Soft-NMS, in two phases. In a dense crowd, the whole grid makes one pick at a time, as the
-// reference does; each such pick is a turn. The remaining boxes are then picked in parallel, each
+// reference does; each such pick is a step. The remaining boxes are then picked in parallel, each
 // as soon as it beats all its neighbours.
 #pragma once
 
@@ -7,18 +7,18 @@
 
 namespace nms::cuda::tuned {
 
-// A turn pays off if it decays kDecayedPerTurn boxes for each box that a thread holds. Turns go on
-// while they pay off on average: a surplus is saved, up to kMaxSavedTurns' worth. None of these
+// A step pays off if it decays kDecayedPerStep boxes for each box that a thread holds. Steps go on
+// while they pay off on average: a surplus is saved, up to kMaxSavedSteps' worth. None of these
 // constants changes an answer.
-inline constexpr int kDecayedPerTurn = 128;
-inline constexpr int kFirstIdleTurns = 8;
-inline constexpr int kMaxSavedTurns = 64;
+inline constexpr int kDecayedPerStep = 128;
+inline constexpr int kFirstIdleSteps = 8;
+inline constexpr int kMaxSavedSteps = 64;
 
-// While a pile remains, turns that decay few boxes are allowed for about as long as the parallel
+// While a pile remains, steps that decay few boxes are allowed for about as long as the parallel
 // phase would take to read the pile a few times.
 inline constexpr float kPiledPairsPerBox = 512;
-inline constexpr float kPairsPerIdleTurn = 2048;
-inline constexpr int kMaxIdleTurns = 1 << 16;
+inline constexpr float kPairsPerIdleStep = 2048;
+inline constexpr int kMaxIdleSteps = 1 << 16;
 
 // A box's score is multiplied by exp(-sum). The sum is in fixed point, so that it is the same in
 // any order, and it saturates where exp gives 0.
@@ -54,7 +54,7 @@ class Soft : public Rescoring<T, Refinement> {
         bounds_(arena.take<T>(shape.count)),
         log_decays_(arena.take<LogDecay>(shape.count)),
         awaited_(arena.take<int>(shape.count)),
-        block_turns_(arena.take<Turn>(2 * kThreads)) {}
+        block_steps_(arena.take<Step>(2 * kThreads)) {}
 
   __device__ void run(const BoxInput<T>& input, const Rule& rule,
                       const KeptRows& /*output*/) const {
@@ -64,8 +64,8 @@ class Soft : public Rescoring<T, Refinement> {
       awaited_[rank] = kNoRank;
       if (score == 0) graph_.store_state(rank, kDropped);
     });
-    for (int idle_turns = kFirstIdleTurns; is_worth_turns(idle_turns); idle_turns *= 4) {
-      pick_sequentially(input, rule, idle_turns);
+    for (int idle_steps = kFirstIdleSteps; is_worth_stepping(idle_steps); idle_steps *= 4) {
+      pick_sequentially(input, rule, idle_steps);
       this->plan_index(input, rule, kUndecided, {0, kNoLimit});
       this->fill_index(input, rule);
     }
@@ -78,16 +78,16 @@ class Soft : public Rescoring<T, Refinement> {
     int rank;
   };
 
-  // The result of a turn: the best remaining candidate, and how many boxes were decayed.
-  struct Turn {
+  // The result of a step: the best remaining candidate, and how many boxes were decayed.
+  struct Step {
     Candidate best;
     int decayed_boxes;
   };
 
-  __device__ bool is_worth_turns(int idle_turns) const {
-    if (idle_turns == kFirstIdleTurns) return index_.pairs() > kCrowdedPairsPerBox * index_.size();
-    return idle_turns <= kMaxIdleTurns && index_.pairs() > kPiledPairsPerBox * index_.size() &&
-           index_.pairs() > kPairsPerIdleTurn * idle_turns;
+  __device__ bool is_worth_stepping(int idle_steps) const {
+    if (idle_steps == kFirstIdleSteps) return index_.pairs() > kCrowdedPairsPerBox * index_.size();
+    return idle_steps <= kMaxIdleSteps && index_.pairs() > kPiledPairsPerBox * index_.size() &&
+           index_.pairs() > kPairsPerIdleStep * idle_steps;
   }
 
   __device__ Candidate candidate_of(int rank) const {
@@ -110,43 +110,43 @@ class Soft : public Rescoring<T, Refinement> {
     return isnan(score) ? 0 : lesser(score, own.score);
   }
 
-  __device__ Turn joined(const Rule& rule, Turn a, Turn b) const {
+  __device__ Step joined(const Rule& rule, Step a, Step b) const {
     return {beats(rule, a.best, b.best) ? a.best : b.best, a.decayed_boxes + b.decayed_boxes};
   }
 
-  // Has a grid barrier. Turns alternate between two sets of slots, so they need no second.
-  __device__ Turn across_grid(const Rule& rule, Turn turn, int number) const {
-    const auto join = [&](Turn a, Turn b) { return joined(rule, a, b); };
-    Turn* const warp_turns = in_shared_memory<Turn[kWarpsPerBlock + 1]>();
-    Turn* const block_turns = block_turns_ + number % 2 * kThreads;
-    turn = warp_reduce(turn, join);
-    if (lane() == 0) warp_turns[warp_in_block()] = turn;
+  // Has a grid barrier. Steps alternate between two buffers, so they need no second barrier.
+  __device__ Step across_grid(const Rule& rule, Step step, int number) const {
+    const auto join = [&](Step a, Step b) { return joined(rule, a, b); };
+    Step* const warp_steps = in_shared_memory<Step[kWarpsPerBlock + 1]>();
+    Step* const block_steps = block_steps_ + number % 2 * kThreads;
+    step = warp_reduce(step, join);
+    if (lane() == 0) warp_steps[warp_in_block()] = step;
     __syncthreads();
     if (warp_in_block() == 0) {
-      turn = warp_reduce(warp_turns[lane()], join);
-      if (lane() == 0) block_turns[blockIdx.x] = turn;
+      step = warp_reduce(warp_steps[lane()], join);
+      if (lane() == 0) block_steps[blockIdx.x] = step;
     }
     grid_barrier();
     if (warp_in_block() == 0) {
-      turn = {{0, kNoRank}, 0};
+      step = {{0, kNoRank}, 0};
       for (int block = lane(); block < gridDim.x; block += kWarp)
-        turn = join(turn, block_turns[block]);
-      turn = warp_reduce(turn, join);
-      if (lane() == 0) warp_turns[kWarpsPerBlock] = turn;
+        step = join(step, block_steps[block]);
+      step = warp_reduce(step, join);
+      if (lane() == 0) warp_steps[kWarpsPerBlock] = step;
     }
     __syncthreads();
-    return warp_turns[kWarpsPerBlock];
+    return warp_steps[kWarpsPerBlock];
   }
 
   // Makes one pick at a time, for as long as a pick decays many boxes. In the parallel phase each
   // of those would read all the others again. Picked and dropped boxes both become kDropped, so the
   // next index leaves them out.
   __device__ void pick_sequentially(const BoxInput<T>& input, const Rule& rule,
-                                    int idle_turns) const {
-    const int most_credit = max(idle_turns, kMaxSavedTurns) * kDecayedPerTurn;
+                                    int idle_steps) const {
+    const int max_credit = max(idle_steps, kMaxSavedSteps) * kDecayedPerStep;
     Entry<T> picked{rule.pair.empty_box(), {}, kNoRank};
-    for (int number = 0, credit = idle_turns * kDecayedPerTurn;; ++number) {
-      Turn turn{{0, kNoRank}, 0};
+    for (int number = 0, credit = idle_steps * kDecayedPerStep;; ++number) {
+      Step step{{0, kNoRank}, 0};
       for_each_index(index_.size(), [&](int position) {
         const Entry<T> box = index_.entry_at(position);
         Candidate own = candidate_of(box.rank);
@@ -158,17 +158,17 @@ class Soft : public Rescoring<T, Refinement> {
         } else if (overlap > 0) {
           log_decays_[box.rank].add(soft_log_decay(rule.variant, overlap));
           bounds_[box.rank] = own.score = apply_decay(input, rule, own, log_decays_[box.rank]);
-          ++turn.decayed_boxes;
+          ++step.decayed_boxes;
         }
         if (own.score == 0) graph_.store_state(box.rank, kDropped);
-        if (beats(rule, own, turn.best)) turn.best = own;
+        if (beats(rule, own, step.best)) step.best = own;
       });
-      turn = across_grid(rule, turn, number);
-      credit = min(credit + turn.decayed_boxes -
-                       kDecayedPerTurn * ceil_div(index_.size(), grid_warps() * kWarp),
-                   most_credit);
-      if (turn.best.score == 0 || credit < 0) return;
-      picked = this->entry_of(input, rule, turn.best.rank);
+      step = across_grid(rule, step, number);
+      credit = min(credit + step.decayed_boxes -
+                       kDecayedPerStep * ceil_div(index_.size(), grid_warps() * kWarp),
+                   max_credit);
+      if (step.best.score == 0 || credit < 0) return;
+      picked = this->entry_of(input, rule, step.best.rank);
     }
   }
 
@@ -213,11 +213,11 @@ class Soft : public Rescoring<T, Refinement> {
   }
 
   // By rank, as are the next two. Above 0, it bounds an undecided box's score from above. Below 0,
-  // the parallel phase has picked the box. At 0, the box is dropped or was picked in a turn.
+  // the parallel phase has picked the box. At 0, the box is dropped or was picked in a step.
   T* bounds_;
-  LogDecay* log_decays_;  // From the picks that were made in turn.
+  LogDecay* log_decays_;  // From the sequential picks.
   int* awaited_;
-  Turn* block_turns_;
+  Step* block_steps_;
 };
 
 }  // namespace nms::cuda::tuned

@@ -82,25 +82,25 @@ Solver plugin_solver(const Plugin& plugin, std::uint64_t max_workspace) {
   return {plugin.algorithm.name, solve, plugin.has_classes, plugin.has_images, plugin.has_limits};
 }
 
-Subject reach_subject(const Options& options, const Invocation& invocation) {
+Implementation reach_implementation(const Options& options, const Invocation& invocation) {
   const std::uint64_t limit = options.shared.max_workspace;
   if (options.plugin) {
     if (options.shared.precision == Precision::f64) {
       throw std::invalid_argument("a plug-in takes only float32");
     }
-    return isolated_subject(
+    return isolated_implementation(
         [&, limit] { return plugin_solver(load_plugin(*options.plugin), limit); });
   }
   if (options.algorithm) {
     const Algorithm& algorithm = find_algorithm(*options.algorithm, invocation.algorithms);
-    return isolated_subject([&, limit] { return method_solver(algorithm, limit); });
+    return isolated_implementation([&, limit] { return method_solver(algorithm, limit); });
   }
-  Subject subject = command_subject(options.command.value_or(""));
-  if (subject.name.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
+  Implementation implementation = command_implementation(options.command.value_or(""));
+  if (implementation.name.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
     throw std::invalid_argument(
         "--command needs {iou} where the threshold goes; for a built-in one, give it as --iou");
   }
-  return subject;
+  return implementation;
 }
 
 void settle_ability(const char* name, std::optional<bool>& ability, const Options& options) {
@@ -167,19 +167,19 @@ Names save_examples(const Conformance& result, const fs::path& folder) {
   return files;
 }
 
-Exit test_subject(Options options, const Invocation& invocation) {
+Exit test_implementation(Options options, const Invocation& invocation) {
   require_folder(options.findings);
   const std::vector<Case> own = users_cases(options);
   const InterruptWatch watch([] {});  // So that the processes and files are cleared away first.
-  Subject subject = reach_subject(options, invocation);
-  settle_ability("classes", subject.has_classes, options);
-  settle_ability("batches", subject.has_images, options);
-  options.suite.with_limits = subject.has_limits;
+  Implementation implementation = reach_implementation(options, invocation);
+  settle_ability("classes", implementation.has_classes, options);
+  settle_ability("batches", implementation.has_images, options);
+  options.suite.with_limits = implementation.has_limits;
   std::vector<Case> cases = build_suite(options.suite);
   cases.insert(cases.end(), own.begin(), own.end());
 
   options.run.tell = [](const std::string& progress) { fmt::print(stderr, "{}\n", progress); };
-  const Conformance result = conform(subject, std::move(cases), options.run);
+  const Conformance result = conform(implementation, std::move(cases), options.run);
   if (result.passed + result.failed == 0) {
     throw std::invalid_argument("no case could run, since " + result.skips.at(0));
   }
@@ -191,15 +191,15 @@ Exit run_conform(Options options, const Invocation& invocation) {
   const SharedOptions& shared = options.shared;
   validate(shared.rule);
   const FloatType type = shared.precision == Precision::f64 ? FloatType::f64 : FloatType::f32;
-  options.suite.held_to = options.run.held_to = {{}, shared.rule, type, shared.class_shift};
+  options.suite.expected = options.run.expected = {{}, shared.rule, type, shared.class_shift};
   options.suite.seed = shared.seed;
   if (shared.rule.agnostic) options.left_out.emplace_back("classes");
-  const bool has_subject = options.command || options.plugin || options.algorithm;
-  if (!has_subject && !options.export_to) {
+  const bool has_implementation = options.command || options.plugin || options.algorithm;
+  if (!has_implementation && !options.export_to) {
     throw std::invalid_argument("conform needs --command, --plugin, --algo or --export");
   }
   if (options.export_to) export_cases(options, *options.export_to);
-  return has_subject ? test_subject(options, invocation) : Exit::fine;
+  return has_implementation ? test_implementation(options, invocation) : Exit::fine;
 }
 
 }  // namespace

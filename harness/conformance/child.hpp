@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/conformance/subject.hpp"
+#include "harness/conformance/implementation.hpp"
 
 namespace nms::harness {
 

@@ -125,7 +125,7 @@ class Command {
 
 }  // namespace
 
-Subject command_subject(const std::string& command) {
+Implementation command_implementation(const std::string& command) {
   if (command.find("{input}") == std::string::npos) {
     refuse("--command needs {{input}} where the CSV file goes, as in './nms {{input}} {{iou}}'");
   }

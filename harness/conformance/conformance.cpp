@@ -56,9 +56,9 @@ struct Observation {
 
 class Session {
  public:
-  Session(const Subject& subject, std::vector<Case> cases, const ConformOptions& options)
+  Session(const Implementation& implementation, std::vector<Case> cases, const ConformOptions& options)
       : options_(options),
-        examiner_(subject, options.held_to, options.seconds_per_call),
+        examiner_(implementation, options.expected, options.seconds_per_call),
         cases_(std::move(cases)) {}
 
   Conformance run() {
@@ -261,15 +261,15 @@ class Session {
 };
 
 // If the user's data has several classes or images, the implementation must support them.
-void require_support_for(const Case& one, Subject& subject) {
+void require_support_for(const Case& one, Implementation& implementation) {
   std::vector<std::string> lacking;
   const auto hold = [&](const char* name, const Rows& ids, std::optional<bool>& ability) {
     if (std::ranges::adjacent_find(ids, std::not_equal_to()) == ids.end()) return;
     if (ability == false) lacking.emplace_back(name);
     ability = true;
   };
-  hold("classes", one.test_case.set.classes, subject.has_classes);
-  hold("batches", one.test_case.set.images, subject.has_images);
+  hold("classes", one.test_case.set.classes, implementation.has_classes);
+  hold("batches", one.test_case.set.images, implementation.has_images);
   if (lacking.empty()) return;
   datasets::refuse(
       "{} has {}, which the implementation does not take; give --without {} to leave them out",
@@ -283,11 +283,11 @@ bool Conformance::passes(bool lenient) const {
                      [=](const Finding& finding) { return lenient && finding.is_harmless; });
 }
 
-Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options) {
+Conformance conform(Implementation implementation, std::vector<Case> cases, const ConformOptions& options) {
   for (const Case& one : cases) {
-    if (one.is_users) require_support_for(one, subject);
+    if (one.is_users) require_support_for(one, implementation);
   }
-  return Session(subject, std::move(cases), options).run();
+  return Session(implementation, std::move(cases), options).run();
 }
 
 }  // namespace nms::harness

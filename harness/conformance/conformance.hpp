@@ -8,7 +8,7 @@
 namespace nms::harness {
 
 struct ConformOptions {
-  TestCase held_to{};  // The rule and precision to test against. It has no rows.
+  TestCase expected{};  // The rule and precision to test against. It has no rows.
   double seconds_per_call = 10;
   double seconds_per_shrink = 20;
   int repeats = 4;
@@ -44,7 +44,7 @@ struct Conformance {
 
 // Classes and images in the user's own cases are always tested. Throws std::invalid_argument if the
 // implementation declares no support for them, or would pass while skipping such a case.
-Conformance conform(Subject subject, std::vector<Case> cases, const ConformOptions& options);
+Conformance conform(Implementation implementation, std::vector<Case> cases, const ConformOptions& options);
 
 inline constexpr const char* kUnnamedFault = "unnamed fault";
 inline constexpr const char* kLooseTies = "unspecified tie order";

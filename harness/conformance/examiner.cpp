@@ -7,10 +7,10 @@ namespace nms::harness {
 
 using Set = datasets::BoxSet<double>;
 
-Examiner::Examiner(Subject subject, const TestCase& held_to, double seconds)
-    : subject_(std::move(subject)), seconds_(seconds) {
+Examiner::Examiner(Implementation implementation, const TestCase& expected, double seconds)
+    : implementation_(std::move(implementation)), seconds_(seconds) {
   // The best box is in the second group, so ignoring groups and mishandling them look different.
-  TestCase probe = held_to;
+  TestCase probe = expected;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
                {0.75, 0.875, 0.625, 0.5}};
   find_needed_columns(probe);
@@ -21,8 +21,8 @@ Examiner::Examiner(Subject subject, const TestCase& held_to, double seconds)
     if (reaction == Reaction::ignores) ignored_.emplace_back(name);
     if (reaction == Reaction::fails) failed_on_.emplace_back(name);
   };
-  find("classes", subject_.has_classes, &Set::classes);
-  find("batches", subject_.has_images, &Set::images);
+  find("classes", implementation_.has_classes, &Set::classes);
+  find("batches", implementation_.has_images, &Set::images);
 }
 
 void Examiner::find_needed_columns(const TestCase& probe) {
@@ -69,7 +69,7 @@ Reply Examiner::ask(const TestCase& test_case) {
   const double short_timeout = std::max(kLeastSeconds, kTimesSlowest * slowest_answer_);
   const Clock::time_point start = Clock::now();
   Reply reply =
-      subject_.ask(test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
+      implementation_.ask(test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
   ++calls_;
   has_hung_ |= reply.kind == Reply::Kind::hang;
   if (reply.answered()) {

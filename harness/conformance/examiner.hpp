@@ -1,17 +1,17 @@
 // Calls the implementation under test, with the columns that it supports and under a timeout.
 #pragma once
 
-#include "harness/conformance/subject.hpp"
+#include "harness/conformance/implementation.hpp"
 
 namespace nms::harness {
 
 class Examiner {
  public:
-  // Probes for the class and image support that `subject` does not declare. `held_to` has no rows.
-  Examiner(Subject subject, const TestCase& held_to, double seconds);
+  // Probes for the class and image support that `implementation` does not declare. `expected` has no rows.
+  Examiner(Implementation implementation, const TestCase& expected, double seconds);
 
-  bool has_classes() const { return subject_.has_classes.value_or(false); }
-  bool has_images() const { return subject_.has_images.value_or(false); }
+  bool has_classes() const { return implementation_.has_classes.value_or(false); }
+  bool has_images() const { return implementation_.has_images.value_or(false); }
   bool has_answered() const { return largest_answered_ >= 0; }
   const std::vector<std::string>& ignored() const { return ignored_; }
   const std::vector<std::string>& failed_on() const { return failed_on_; }
@@ -28,7 +28,7 @@ class Examiner {
   void find_needed_columns(const TestCase& probe);
   Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const TestCase& probe);
 
-  Subject subject_;
+  Implementation implementation_;
   double seconds_;
   bool needs_classes_ = false;
   bool needs_images_ = false;

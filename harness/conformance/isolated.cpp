@@ -138,7 +138,7 @@ class Worker {
 
 }  // namespace
 
-Subject isolated_subject(const std::function<Solver()>& load) {
+Implementation isolated_implementation(const std::function<Solver()>& load) {
   const auto worker = std::make_shared<Worker>(load);
   const Reply greeting = worker->start();
   if (!greeting.answered()) {

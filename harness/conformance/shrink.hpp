@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "harness/conformance/subject.hpp"
+#include "harness/conformance/implementation.hpp"
 
 namespace nms::harness {
 

@@ -33,7 +33,7 @@ void add_shuffles(Suite& suite) {
 
 Case& Suite::add(std::string name, std::string why, const datasets::BoxSet<double>& set,
                  double threshold) {
-  TestCase test_case = options_.held_to;
+  TestCase test_case = options_.expected;
   test_case.set = converted<double>(converted<float>(set));
   if (!options_.has_one_threshold) test_case.rule.iou_threshold = threshold;
   return cases.emplace_back(Case{std::move(name), std::move(why), std::move(test_case)});

@@ -19,8 +19,8 @@ struct Case {
 };
 
 struct SuiteOptions {
-  TestCase held_to{};              // The rule and precision to test against. It has no rows.
-  bool has_one_threshold = false;  // Use held_to's threshold instead of each case's own.
+  TestCase expected{};              // The rule and precision to test against. It has no rows.
+  bool has_one_threshold = false;  // Use expected's threshold instead of each case's own.
   std::uint64_t seed = 0;
   int random_cases = 30;
   std::int32_t most_boxes = 6000;

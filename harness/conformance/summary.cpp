@@ -60,14 +60,14 @@ std::string arithmetic_text(const Conformance& result, const Behaviour& own) {
   return has_finding(result, kOwnRounding) ? text + ", rounded in its own way" : text;
 }
 
-std::string conventions_text(const Conformance& result, const TestCase& held_to) {
-  const Behaviour own = behaviour_of(result.model, held_to);
+std::string conventions_text(const Conformance& result, const TestCase& expected) {
+  const Behaviour own = behaviour_of(result.model, expected);
   const Rule& rule = own.test_case.rule;
   const Convention& convention = rule.convention;
   constexpr std::array kTests = {"I / U {} t", "I {} t U", "OpenCV's overlap {} t"};
   std::string text = has_finding(result, kUnnamedFault) || has_finding(result, kRace)
-                         ? "Its conventions, as far as its faults let them be told:\n"
-                         : "Its conventions:\n";
+                         ? "The implementation's conventions, as far as its faults reveal them:\n"
+                         : "The implementation's conventions:\n";
   const auto line = [&](const char* part, const std::string& choice) {
     text += fmt::format("  {:<18}{}\n", part, choice);
   };
@@ -83,17 +83,17 @@ std::string conventions_text(const Conformance& result, const TestCase& held_to)
   const char* classes = own.test_case.shift ? "by offsets" : rule.agnostic ? "ignored" : "compared";
   const auto ability = [&](const char* name, bool is_tested, const char* manner) {
     const bool fails = std::ranges::count(result.failed_on, name) > 0;
-    line(name, fails ? "make it fail" : is_tested ? manner : "not tested");
+    line(name, fails ? "cause a failure" : is_tested ? manner : "not tested");
   };
   ability("classes", result.has_classes, classes);
-  ability("batches", result.has_images, "supported");
+  ability("batches", result.has_images, has(result.model, "images ignored") ? "ignored" : "supported");
   const bool is_all_convention =
       std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
         return std::any_of(result.model.begin(), result.model.end(), [&](const Deviation& known) {
           return known.name == finding.name && known.kind != Deviation::Kind::fault;
         });
       });
-  return is_all_convention && own.test_case.type == held_to.type
+  return is_all_convention && own.test_case.type == expected.type
              ? text + libraries_like(own.test_case, result.has_classes)
              : text;
 }
@@ -117,12 +117,12 @@ std::string resemblance_text(const TestCase& test_case, const Rows& answer) {
 
 std::string outcome_text(const Finding& finding) {
   const auto& [test_case, reply] = finding.example;
-  if (!reply.answered()) return fmt::format("It {}.\n", printable(reply.cause));
+  if (!reply.answered()) return fmt::format("The implementation {}.\n", printable(reply.cause));
   const Rows right = right_answer(test_case);
   const Difference difference = find_difference(test_case, right, reply.rows);
   std::string text = test_case.set.size() > kMaxRowsShown
-                         ? fmt::format("Its answer has {}.\n", tally_text(right, reply.rows))
-                         : fmt::format("The rule keeps {}; it keeps {}.\n", rows_text(right),
+                         ? fmt::format("The answer has {}.\n", tally_text(right, reply.rows))
+                         : fmt::format("The rule keeps {}; the implementation keeps {}.\n", rows_text(right),
                                        rows_text(reply.rows));
   text += difference.what + "\n";
   if (!difference.overlap.empty()) text += difference.overlap + "\n";
@@ -148,11 +148,11 @@ std::string finding_text(const Finding& finding, const std::string& file) {
 std::string advice_text(const Conformance& result) {
   std::string text;
   if (!result.ignored.empty()) {
-    text += fmt::format("It ignores {}. If it should have them, give --require {}.\n",
+    text += fmt::format("The implementation ignores {}. If it should support them, give --require {}.\n",
                         reports::list_text(result.ignored), fmt::join(result.ignored, ","));
   }
   if (!result.failed_on.empty()) {
-    text += fmt::format("It fails on input with {}. If it need not take them, give --without {}.\n",
+    text += fmt::format("The implementation fails on input with {}. If it need not take them, give --without {}.\n",
                         reports::list_text(result.failed_on), fmt::join(result.failed_on, ","));
   }
   return text;
@@ -205,7 +205,7 @@ std::string summary_of(const Conformance& result, const ConformOptions& options,
   }
   // If nearly all cases fail unexplained, the few that pass say nothing about conventions.
   if (4 * result.passed >= result.failed || !result.model.empty()) {
-    text += conventions_text(result, options.held_to) + "\n";
+    text += conventions_text(result, options.expected) + "\n";
   }
   return text + advice_text(result) + verdict_text(result, options.lenient);
 }

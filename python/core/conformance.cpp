@@ -29,37 +29,37 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
   const nb::object threshold = given["iou_threshold"];
   const bool is_wide = nb::cast<bool>(given["is_wide"]);
   ConformOptions options{
-      .held_to =
+      .expected =
           {{},
            Options(threshold.is_none() ? nb::float_(Rule().iou_threshold) : threshold, rule).rule,
            is_wide ? FloatType::f64 : FloatType::f32},
       .seconds_per_shrink = number_of("shrink_seconds", given["shrink_seconds"]),
       .repeats = integer_of("repeats", given["repeats"]),
       .lenient = nb::cast<bool>(given["lenient"])};
-  options.held_to.shift = take_class_shift(options.held_to.rule);
+  options.expected.shift = take_class_shift(options.expected.rule);
   std::vector<Case> cases =
-      build_suite({.held_to = options.held_to,
+      build_suite({.expected = options.expected,
                    .has_one_threshold = !threshold.is_none(),
                    .seed = nb::cast<std::uint64_t>(given["seed"]),
                    .random_cases = integer_of("random_cases", given["random_cases"]),
                    .most_boxes = integer_of("max_boxes", given["max_boxes"])});
   for (const auto& [name, columns] : own_sets) {
     const auto test_case = [&](const auto& set) {
-      return is_wide ? test_case_of(converted<double>(set), options.held_to.rule)
-                     : test_case_of(converted<float>(set), options.held_to.rule);
+      return is_wide ? test_case_of(converted<double>(set), options.expected.rule)
+                     : test_case_of(converted<float>(set), options.expected.rule);
     };
     cases.push_back({nb::cast<std::string>(name), "",
                      std::visit(test_case, host_set(kind, nb::cast<nb::tuple>(columns))), true,
                      true});
-    cases.back().test_case.shift = options.held_to.shift;
+    cases.back().test_case.shift = options.expected.shift;
   }
-  const Subject subject{
+  const Implementation implementation{
       "", [&](const TestCase& test_case, double /*seconds*/) { return reply_to(test_case, ask); },
       has_classes, false};
   Conformance result;
   {
     const nb::gil_scoped_release unlocked;
-    result = conform(subject, std::move(cases), options);
+    result = conform(implementation, std::move(cases), options);
   }
   nb::list findings;
   for (const Finding& finding : result.findings) {

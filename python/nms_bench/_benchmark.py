@@ -15,8 +15,8 @@ from nms_bench._contest import Job, contest
 from nms_bench._library import Library, Peer, library_of
 from nms_bench._report import Json, Report, ReportFile
 from nms_bench._runner import Local, NoTime, Runner, Worker
-from nms_bench._search import choose_way
-from nms_bench._subject import Function, Subject
+from nms_bench._search import choose_strategy
+from nms_bench._implementation import Function, Implementation
 
 MOST_SAMPLES = 1_000_000
 MOST_SECONDS = 1_000_000
@@ -33,7 +33,7 @@ def _runner_of(
         name,
         timed
         if isinstance(timed, Library)
-        else library_of(Subject.of(timed, arrays, rotated=rotated)),
+        else library_of(Implementation.of(timed, arrays, rotated=rotated)),
     )
 
 
@@ -58,20 +58,20 @@ class _Field:
     def results(self, job: Job, algorithms: Sequence[str]) -> list[Json]:
         """Those in this process are timed together, so that drift affects them alike."""
         results: dict[str, Json] = {}
-        ways: dict[str, Json] = {}
+        strategies: dict[str, Json] = {}
         together = []
         for runner in self._runners:
             try:
                 if runner.name in self._absent:
                     raise self._absent[runner.name]
-                choice = choose_way(runner, job)
-                ways[runner.name] = choice.fields()
+                choice = choose_strategy(runner, job)
+                strategies[runner.name] = choice.fields()
                 if settled := choice.settled_result():
                     results[runner.name] = settled
                 elif isinstance(runner, Local):
-                    together.append(runner.entrant(job, choice.way))
+                    together.append(runner.entrant(job, choice.strategy))
                 else:
-                    results[runner.name] = runner.time(job, choice.way)
+                    results[runner.name] = runner.time(job, choice.strategy)
             except NoTime as error:
                 outcome = {"status": error.status, "reason": error.reason}
                 who = {"algorithm": runner.name, "device": runner.device}
@@ -79,7 +79,7 @@ class _Field:
         if together or algorithms:
             results |= {it["algorithm"]: it for it in contest(job, together, algorithms)}
         for name, versions in self._versions.items():
-            results[name] |= ways[name] if results[name]["status"] == "ok" else {}
+            results[name] |= strategies[name] if results[name]["status"] == "ok" else {}
             results[name]["versions"] = versions
         return [results[name] for name in [*(it.name for it in self._runners), *algorithms]]
 

@@ -11,7 +11,7 @@ from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, is_float64, require_range, valid_sets
 from nms_bench._keywords import RULE_KEYWORDS, show_keywords
 from nms_bench._kinds import NUMPY
-from nms_bench._subject import Function, Subject, are_changed, describe, read_answer
+from nms_bench._implementation import Function, Implementation, are_changed, describe, read_answer
 
 GREEDY_KEYWORDS = [it for it in RULE_KEYWORDS if not it.is_variant]
 
@@ -44,12 +44,12 @@ class ConformanceError(AssertionError):
         self.findings = result.findings
 
 
-def _answer(subject: Subject, boxes: BoxSet, iou: float) -> list[int] | str:
+def _answer(implementation: Implementation, boxes: BoxSet, iou: float) -> list[int] | str:
     """The kept rows, or why there are none."""
-    columns = subject.columns(boxes)
-    given = subject.resident(columns)
+    columns = implementation.columns(boxes)
+    given = implementation.resident(columns)
     try:
-        kept, scores = read_answer(subject.function(*given, iou))
+        kept, scores = read_answer(implementation.function(*given, iou))
         if are_changed(columns, given):
             return "changes its input"
     except Exception as error:
@@ -138,16 +138,16 @@ def check(
         "shrink_seconds": shrink_seconds,
     }
     sets = valid_sets(data, seed)
-    subject = Subject.of(function, arrays, classes)
-    if classes is None and not subject.has_classes:
+    implementation = Implementation.of(function, arrays, classes)
+    if classes is None and not implementation.has_classes:
         _require_no_classes(sets)
     passed, summary, found = _core.check(
-        lambda columns, iou: _answer(subject, BoxSet(*columns), iou),
-        subject.has_classes,
+        lambda columns, iou: _answer(implementation, BoxSet(*columns), iou),
+        implementation.has_classes,
         rule,
         settings,
         NUMPY,
-        _cases_of(sets, subject.has_classes),
+        _cases_of(sets, implementation.has_classes),
     )
     flags = r"--(iou|like|score-min|top-k|max-per-class|max-out) ([\w+-]+(?:\.\d[\de+-]*)?)"
     summary = re.sub(flags, _as_keyword, summary).replace("--lenient", "lenient=True")

@@ -15,8 +15,8 @@ from nms_bench._box_set import BoxSet, Integers
 from nms_bench._kinds import NUMPY
 from nms_bench._library import Call, Library
 from nms_bench._report import Json
-from nms_bench._subject import describe, read_answer
-from nms_bench._ways import Way, prepare
+from nms_bench._implementation import describe, read_answer
+from nms_bench._strategies import Strategy, prepare
 
 SET_UP_SECONDS = 300.0  # For importing a library, or converting an input.
 
@@ -40,7 +40,7 @@ class Entrant:
 
     name: str
     library: Library
-    way: Way
+    strategy: Strategy
     job: Job
     allow: Callable[[float], object] = lambda seconds: None
     _calls: list[tuple[Integers, Call]] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Entrant:
 
     def prepare(self) -> list[Callable[[], Any]]:
         self.allow(SET_UP_SECONDS)
-        self._calls = prepare(self.library, self.way, self.job.boxes, self.job.iou)
+        self._calls = prepare(self.library, self.strategy, self.job.boxes, self.job.iou)
         self.library.synchronise()
         return [call.run for _, call in self._calls]
 

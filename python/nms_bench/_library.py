@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from nms_bench._box_set import BoxSet
-from nms_bench._subject import Subject, are_changed
+from nms_bench._implementation import Implementation, are_changed
 
 
 class Unavailable(Exception):
@@ -44,12 +44,12 @@ class Peer:
     device: str = "cpu"
 
 
-def library_of(subject: Subject) -> Library:
+def library_of(implementation: Implementation) -> Library:
     def form(part: BoxSet, iou: float) -> Call:
-        columns = subject.columns(part._replace(classes=part.numbered()))
-        given = subject.resident(columns)
-        run = partial(subject.function, *given, iou)
-        finish = subject.arrays.finish
+        columns = implementation.columns(part._replace(classes=part.numbered()))
+        given = implementation.resident(columns)
+        run = partial(implementation.function, *given, iou)
+        finish = implementation.arrays.finish
 
         def kept_rows(answer: Any) -> Any:
             if are_changed(columns, given):
@@ -58,6 +58,6 @@ def library_of(subject: Subject) -> Library:
 
         return Call(run if finish is None else lambda: finish(run()), kept_rows)
 
-    forms: dict[str, Form] = {getattr(subject.function, "__name__", "the function"): form}
-    plain, batched = ({}, forms) if subject.has_classes else (forms, {})
-    return Library(plain, batched, subject.arrays.device, subject.arrays.synchronise)
+    forms: dict[str, Form] = {getattr(implementation.function, "__name__", "the function"): form}
+    plain, batched = ({}, forms) if implementation.has_classes else (forms, {})
+    return Library(plain, batched, implementation.arrays.device, implementation.arrays.synchronise)

@@ -12,8 +12,8 @@ from typing import Any
 from nms_bench._contest import SET_UP_SECONDS, Entrant, Job, contest
 from nms_bench._library import Library, Peer, Unavailable
 from nms_bench._report import Json
-from nms_bench._subject import describe
-from nms_bench._ways import Way, ways_for
+from nms_bench._implementation import describe
+from nms_bench._strategies import Strategy, strategies_for
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -40,14 +40,14 @@ class Local:
         """The library's versions and its GPU."""
         return self._library.versions, self._library.gpu
 
-    def ways(self, job: Job) -> list[Way]:
-        return ways_for(self._library, job.boxes)
+    def strategies(self, job: Job) -> list[Strategy]:
+        return strategies_for(self._library, job.boxes)
 
-    def entrant(self, job: Job, way: Way) -> Entrant:
-        return Entrant(self.name, self._library, way, job, self._allow)
+    def entrant(self, job: Job, strategy: Strategy) -> Entrant:
+        return Entrant(self.name, self._library, strategy, job, self._allow)
 
-    def time(self, job: Job, way: Way) -> Json:
-        (result,) = contest(job, [self.entrant(job, way)])
+    def time(self, job: Job, strategy: Strategy) -> Json:
+        (result,) = contest(job, [self.entrant(job, strategy)])
         if result["status"] != "ok":
             raise NoTime(result["reason"])
         return result
@@ -111,11 +111,11 @@ class Worker:
         versions, gpu = self._ask("facts")
         return versions, gpu
 
-    def ways(self, job: Job) -> list[Way]:
-        return list(self._ask("ways", job))
+    def strategies(self, job: Job) -> list[Strategy]:
+        return list(self._ask("strategies", job))
 
-    def time(self, job: Job, way: Way) -> Json:
-        return dict(self._ask("time", job, way))
+    def time(self, job: Job, strategy: Strategy) -> Json:
+        return dict(self._ask("time", job, strategy))
 
     def close(self) -> None:
         if self._running:

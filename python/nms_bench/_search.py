@@ -1,11 +1,11 @@
-"""Finds the fastest way to call a library on one box set, by timing each way briefly."""
+"""Finds the fastest strategy for calling a library on one box set, by timing each strategy briefly."""
 
 from dataclasses import dataclass, replace
 
 from nms_bench._contest import Job
 from nms_bench._report import Json
 from nms_bench._runner import NoTime, Runner
-from nms_bench._ways import Split, Way
+from nms_bench._strategies import Split, Strategy
 
 BRIEF_SAMPLES = 20
 BRIEF_SECONDS = 0.1
@@ -13,23 +13,23 @@ HOPELESS_US = 100e3
 HOPELESS_RATIO = 2
 SINGLE_SAMPLE_US = 1e6  # The core samples a call this slow once, as its trial already has.
 
-Trials = dict[Way, Json | NoTime]
+Trials = dict[Strategy, Json | NoTime]
 
 
 @dataclass(frozen=True)
 class Choice:
-    way: Way
+    strategy: Strategy
     trials: Trials  # Empty if there was no choice.
 
     def settled_result(self) -> Json | None:
         """The brief trial's result, if the call is so slow that a full timing would add nothing."""
-        trial = self.trials.get(self.way)
-        is_slow = _times(self.trials).get(self.way, 0) >= SINGLE_SAMPLE_US
+        trial = self.trials.get(self.strategy)
+        is_slow = _times(self.trials).get(self.strategy, 0) >= SINGLE_SAMPLE_US
         return trial if is_slow and isinstance(trial, dict) else None
 
     def fields(self) -> Json:
-        tried = [{"way": str(way)} | _trial_fields(trial) for way, trial in self.trials.items()]
-        return {"way": str(self.way)} | ({"ways_tried": tried} if tried else {})
+        tried = [{"way": str(strategy)} | _trial_fields(trial) for strategy, trial in self.trials.items()]
+        return {"way": str(self.strategy)} | ({"ways_tried": tried} if tried else {})
 
 
 def _trial_fields(trial: Json | NoTime) -> Json:
@@ -39,34 +39,34 @@ def _trial_fields(trial: Json | NoTime) -> Json:
     return {"median_us": trial["wall_us"]["median"]} | differs
 
 
-def _times(trials: Trials) -> dict[Way, float]:
-    return {way: it["wall_us"]["median"] for way, it in trials.items() if isinstance(it, dict)}
+def _times(trials: Trials) -> dict[Strategy, float]:
+    return {strategy: it["wall_us"]["median"] for strategy, it in trials.items() if isinstance(it, dict)}
 
 
-def _is_hopeless(way: Way, trials: Trials) -> bool:
+def _is_hopeless(strategy: Strategy, trials: Trials) -> bool:
     """Whether per-image calls were already far too slow. A single call tests even more pairs."""
     times = _times(trials)
-    per_image = times.get(Way(way.function, Split.IMAGES))
+    per_image = times.get(Strategy(strategy.function, Split.IMAGES))
     per_group = min((us for it, us in times.items() if it.split is Split.GROUPS), default=None)
     if per_image is None or per_group is None:
         return False
     return per_image > max(HOPELESS_US, HOPELESS_RATIO * per_group)
 
 
-def choose_way(runner: Runner, job: Job) -> Choice:
-    """Raises NoTime if there are several ways and none works."""
-    ways = runner.ways(job)
-    if len(ways) == 1:
-        return Choice(ways[0], {})
+def choose_strategy(runner: Runner, job: Job) -> Choice:
+    """Raises NoTime if there are several strategies and none works."""
+    strategies = runner.strategies(job)
+    if len(strategies) == 1:
+        return Choice(strategies[0], {})
     brief = replace(job, samples=BRIEF_SAMPLES, seconds=BRIEF_SECONDS)
     trials: Trials = {}
-    for way in ways:
+    for strategy in strategies:
         try:
-            if _is_hopeless(way, trials):
+            if _is_hopeless(strategy, trials):
                 raise NoTime("not tried, being far behind with a call per image")
-            trials[way] = runner.time(brief, way)
+            trials[strategy] = runner.time(brief, strategy)
         except NoTime as error:
-            trials[way] = error
+            trials[strategy] = error
     if times := _times(trials):
         return Choice(min(times, key=times.__getitem__), trials)
     reasons = [trial.reason for trial in trials.values() if isinstance(trial, NoTime)]

@@ -31,9 +31,9 @@ Names names_in(const Conformance& result) {
 
 Conformance conform_port(const Port& port, std::vector<Case> cases,
                          const ConformOptions& options = kUnhurried) {
-  Subject subject = subject_of(port);
-  subject.has_classes = subject.has_images = true;
-  return conform(subject, std::move(cases), options);
+  Implementation implementation = implementation_of(port);
+  implementation.has_classes = implementation.has_images = true;
+  return conform(implementation, std::move(cases), options);
 }
 
 Port port_labelled(const std::string& label) {
@@ -42,7 +42,7 @@ Port port_labelled(const std::string& label) {
       ->port();
 }
 
-Subject subject_of(const Algorithm& algorithm) {
+Implementation implementation_of(const Algorithm& algorithm) {
   return {algorithm.name, [&](const TestCase& test_case, double /*seconds*/) {
             return test_case.prepared().in_own_type([&](const auto& set) {
               const auto reason = refusal(algorithm, set, test_case.rule, kDefaultMaxWorkspace);
@@ -99,7 +99,7 @@ TEST_CASE("conform accuses no right method") {
     CHECK(result.passed > 80);
     CHECK(result.has_images);
   };
-  expect_clean(conform(test::subject_of(Port()), usual_suite(), kUnhurried), kUnhurried);
+  expect_clean(conform(test::implementation_of(Port()), usual_suite(), kUnhurried), kUnhurried);
   for (const Algorithm& algorithm : methods_under_test()) {
     std::vector<TestCase> rules = {{}, {.type = FloatType::f64}, {.shift = ClassShift{}}};
     for (const Profile& profile : profiles()) {
@@ -108,10 +108,10 @@ TEST_CASE("conform accuses no right method") {
     }
     for (std::size_t i = 0; i < rules.size(); ++i) {
       INFO(algorithm.name << ", rule " << i);
-      const ConformOptions options{.held_to = rules[i], .repeats = 0};
+      const ConformOptions options{.expected = rules[i], .repeats = 0};
       const SuiteOptions suite{
-          .held_to = rules[i], .seed = i, .most_boxes = 1100, .with_limits = true};
-      expect_clean(conform(subject_of(algorithm), build_suite(suite), options), options);
+          .expected = rules[i], .seed = i, .most_boxes = 1100, .with_limits = true};
+      expect_clean(conform(implementation_of(algorithm), build_suite(suite), options), options);
     }
   }
 }
@@ -121,7 +121,7 @@ TEST_CASE("conform tests only the groups that a port has") {
   plain.prepare = [](Detections& all) {
     for (Detection& one : all) one.label = one.image = 0;
   };
-  const Conformance result = conform(test::subject_of(plain), usual_suite(), kUnhurried);
+  const Conformance result = conform(test::implementation_of(plain), usual_suite(), kUnhurried);
   CHECK(result.passes(false));
   CHECK_FALSE(result.has_classes);
   CHECK_FALSE(result.has_images);
@@ -130,7 +130,7 @@ TEST_CASE("conform tests only the groups that a port has") {
   for (const char* label : {"shifted classes", "into the next image", "second image"}) {
     INFO(label);
     const Conformance faulty =
-        conform(test::subject_of(port_labelled(label)), usual_suite(), kUnhurried);
+        conform(test::implementation_of(port_labelled(label)), usual_suite(), kUnhurried);
     CHECK(faulty.has_classes);
     CHECK(faulty.has_images);
     CHECK_FALSE(faulty.passes(true));
@@ -151,11 +151,11 @@ TEST_CASE("a lenient conform passes tie order and rounding, and nothing else") {
 }
 
 TEST_CASE("a port passes when it is held to its own conventions") {
-  const TestCase held_to{
+  const TestCase expected{
       .rule = {.convention = {
                    .suppress_at_threshold = true, .plus_one = true, .higher_row_first = true}}};
-  const std::vector<Case> cases = build_suite({.held_to = held_to, .most_boxes = 300});
-  const ConformOptions options{.held_to = held_to, .seconds_per_shrink = INFINITY};
+  const std::vector<Case> cases = build_suite({.expected = expected, .most_boxes = 300});
+  const ConformOptions options{.expected = expected, .seconds_per_shrink = INFINITY};
   CHECK(conform_port(port_labelled("three conventions"), cases, options).passes(false));
   CHECK(names_in(conform_port(Port(), cases, options)) == Names{">", "no +1", "tie order"});
 }

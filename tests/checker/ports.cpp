@@ -49,7 +49,7 @@ Rows Port::operator()(const harness::TestCase& test_case) const {
               }));
 }
 
-harness::Subject subject_of(const Port& port) {
+harness::Implementation implementation_of(const Port& port) {
   return {"port", [port](const harness::TestCase& test_case, double /*seconds*/) {
             return harness::Reply{.rows = port(test_case)};
           }};

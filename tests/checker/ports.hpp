@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/conformance/subject.hpp"
+#include "harness/conformance/implementation.hpp"
 
 namespace nms::test {
 
@@ -39,7 +39,7 @@ struct Port {
 };
 
 // Asks the port in this process. Its abilities are left for conform to find.
-harness::Subject subject_of(const Port& port);
+harness::Implementation implementation_of(const Port& port);
 
 struct FaultyPort {
   std::string label;

@@ -119,7 +119,7 @@ def test_failing_on_a_column_is_a_finding(conform, script, mishap, finding, head
     text = conform(command, status=1)
     assert findings_in(text) == [finding]
     assert f"give --without {lacks}." in text
-    assert re.search("batches +make it fail", text)
+    assert re.search("batches +cause a failure", text)
     text = conform(command, "--without", lacks, status=0)
     assert verdict_in(text).endswith(f"Not tested: {lacks.replace(',', ' and ')}.")
 

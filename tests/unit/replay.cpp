@@ -45,14 +45,14 @@ TEST_CASE("the replay fails a lost, added, repeated or misplaced row") {
 TEST_CASE("the replay tells the rules apart") {
   Random random(53);
   const Set<float> axis_aligned = generated("rpn", 200);
-  for (const Variant& held_to : every_other_rule()) {
-    const Set<float> set = suited_to(held_to, axis_aligned, random);
+  for (const Variant& claimed : every_other_rule()) {
+    const Set<float> set = suited_to(claimed, axis_aligned, random);
     for (const Variant& followed : every_other_rule()) {
-      const bool is_near = followed.kind == held_to.kind || followed.measure == held_to.measure;
-      if (followed.shape() != held_to.shape() || !is_near) continue;
-      INFO(name_of(followed) << " held to " << name_of(held_to));
+      const bool is_near = followed.kind == claimed.kind || followed.measure == claimed.measure;
+      if (followed.shape() != claimed.shape() || !is_near) continue;
+      INFO(name_of(followed) << " checked as " << name_of(claimed));
       const Rows rows = suppress(set.view(), {.variant = followed});
-      CHECK((verdict(set, {.variant = held_to}, rows) == "right") == (followed == held_to));
+      CHECK((verdict(set, {.variant = claimed}, rows) == "right") == (followed == claimed));
     }
   }
 }

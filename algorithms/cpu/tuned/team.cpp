@@ -53,17 +53,17 @@ void Team::share(std::int32_t count, const void* work, Caller caller) const {
     for (std::int32_t i = 0; i < count; ++i) caller(work, i);
     return;
   }
-  const std::int32_t turn = 1 + count / (size_ * kTurnsPerThread);
-  alignas(64) std::atomic<std::int32_t> later_turns = 0;
+  const std::int32_t chunk = 1 + count / (size_ * kChunksPerThread);
+  alignas(64) std::atomic<std::int32_t> later_chunks = 0;
   std::array<double, kMaxThreads> seconds_at_work{};
   const double start = omp_get_wtime();
 #pragma omp parallel num_threads(threads)
   {
     const IeeeMode ieee;
     const double own_start = omp_get_wtime();
-    for (std::int32_t first = omp_get_thread_num() * turn; first < count;
-         first = (omp_get_num_threads() + later_turns++) * turn) {
-      for (std::int32_t i = first; i < std::min(first + turn, count); ++i) caller(work, i);
+    for (std::int32_t first = omp_get_thread_num() * chunk; first < count;
+         first = (omp_get_num_threads() + later_chunks++) * chunk) {
+      for (std::int32_t i = first; i < std::min(first + chunk, count); ++i) caller(work, i);
     }
     seconds_at_work[omp_get_thread_num()] = omp_get_wtime() - own_start;
   }

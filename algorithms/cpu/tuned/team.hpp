@@ -72,8 +72,8 @@ class Team {
       std::sort(order.begin(), order.begin() + count,
                 [&](auto a, auto b) { return rows_of(a) > rows_of(b); });
     }
-    for_each(count, [&](std::int32_t turn) {
-      const std::int32_t i = ordered ? order[turn] : turn;
+    for_each(count, [&](std::int32_t job) {
+      const std::int32_t i = ordered ? order[job] : job;
       if (rows_of(i) <= large) work(i, Team());
     });
   }

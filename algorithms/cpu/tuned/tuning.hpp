@@ -11,7 +11,7 @@ inline constexpr std::int32_t kSmallestSharedCall = 8192;   // Rows. Fewer stay 
 inline constexpr std::int32_t kSmallestSharedStep = 16384;  // Rows of one image, group or bucket.
 inline constexpr std::int32_t kRowsPerTask = 512;           // Small groups are batched into tasks.
 inline constexpr std::int32_t kMaxOrderedJobs = 256;        // More jobs balance without sorting.
-inline constexpr int kTurnsPerThread = 32;
+inline constexpr int kChunksPerThread = 32;
 
 // Back-off on a busy machine (see Stalls in team.cpp). A stall is seconds lost waiting for threads.
 inline constexpr double kShortestStall = 0.5e-3;  // Waking a thread takes less.

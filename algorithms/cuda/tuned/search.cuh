@@ -116,13 +116,13 @@ __device__ void search_each(const SearchGraph<T, kPlain, Refinement>& graph,
   int& batches_taken = in_shared_memory<BlockerCounts>().batches_taken;
   if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
   __syncthreads();
-  for (int turn = warp_in_block();
-       (is_warp_scope ? turn : turn & -kWarpsPerBlock) * batch * gridDim.x < count;) {
-    const int own = (turn * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));
+  for (int task = warp_in_block();
+       (is_warp_scope ? task : task & -kWarpsPerBlock) * batch * gridDim.x < count;) {
+    const int own = (task * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));
     search_batch<kSearch>(graph, index, own < count ? query_at(own) : Entry<T>{.rank = kNoRank},
                           batch, is_warp_scope);
-    turn = is_warp_scope ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
-                         : turn + kWarpsPerBlock;
+    task = is_warp_scope ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
+                         : task + kWarpsPerBlock;
   }
   grid_barrier();
 }

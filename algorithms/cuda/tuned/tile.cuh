@@ -1,5 +1,5 @@
-// One block decides a tile of 64 consecutive ranks, which are its slots. Each thread takes one
-// earlier box in each turn, and holds a bit for each slot that the box conflicts with. Tables of
+// One block decides a tile of 64 consecutive ranks, which are its slots. The block strides over the
+// earlier boxes. For each box, a thread holds a bit for each slot that it conflicts with. Tables of
 // strips rule out most pairs before the exact test. The block then polls the earlier words' masks:
 // a kept box drops its slots, and an undecided one makes them wait. The bits cannot overflow as a
 // list can, so a pile costs little more than scattered boxes.
@@ -20,15 +20,15 @@ class Tile {
 
   // kResolvingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
-    Slots slots[kTurns];  // For each turn, the slots that this thread's box may suppress.
-    Box<T> cores[kHeld];
+    Slots slots[kMaxStrides];  // For each stride, the slots that this thread's box may suppress.
+    Box<T> cores[kCoresInRegisters];
     load_cores(0, cores);
     load_own_boxes(top_k);
     fill_tables();
     int most = screen(0, cores, slots);
-    for (int turn = kHeld; turn * kThreads < end(); turn += kHeld) {
-      load_cores(turn, cores);
-      most = max(most, screen(turn, cores, slots));
+    for (int stride = kCoresInRegisters; stride * kThreads < end(); stride += kCoresInRegisters) {
+      load_cores(stride, cores);
+      most = max(most, screen(stride, cores, slots));
     }
     const bool is_piled = __syncthreads_or(most > kPiledNeighbours);
     test_pairs(slots, is_piled);
@@ -38,8 +38,8 @@ class Tile {
  private:
   using Slots = std::uint64_t;  // A bit for each rank of the tile.
   static_assert(kTileRanks == Strips<T>::kIntervals);
-  static constexpr int kTurns = kMaxTiles * kTileRanks / kThreads;
-  static constexpr int kHeld = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
+  static constexpr int kMaxStrides = kMaxTiles * kTileRanks / kThreads;
+  static constexpr int kCoresInRegisters = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
   static constexpr int kGroupBuckets = 256;
 
   // Shared memory has fast atomics for 32 bits only.
@@ -76,12 +76,12 @@ class Tile {
     return shared().of_group[hash % kGroupBuckets];
   }
 
-  __device__ static int rank_in(int turn) { return turn * kThreads + thread_in_block(); }
+  __device__ static int rank_in(int stride) { return stride * kThreads + thread_in_block(); }
 
-  __device__ void load_cores(int first_turn, Box<T> (&cores)[kHeld]) const {
+  __device__ void load_cores(int first_stride, Box<T> (&cores)[kCoresInRegisters]) const {
 #pragma unroll
-    for (int k = 0; k < kHeld; ++k)
-      cores[k] = tiles_.cores[min(rank_in(first_turn + k), end() - 1)];
+    for (int k = 0; k < kCoresInRegisters; ++k)
+      cores[k] = tiles_.cores[min(rank_in(first_stride + k), end() - 1)];
   }
 
   __device__ void load_own_boxes(int top_k) const {
@@ -120,16 +120,16 @@ class Tile {
   }
 
   // Finds the slots whose cores touch each box's core. For a box of the tile itself, these are the
-  // slots before it, which may block it. Returns the most slots of any turn.
-  __device__ int screen(int first_turn, const Box<T> (&cores)[kHeld], Slots* slots) {
+  // slots before it, which may block it. Returns the most slots of any stride.
+  __device__ int screen(int first_stride, const Box<T> (&cores)[kCoresInRegisters], Slots* slots) {
     const Slots alive = ~shared().dropped.get();
     const auto x = shared().x.axis();
     const auto y = shared().y.axis();
     int most = 0;
 #pragma unroll
-    for (int k = 0; k < kHeld; ++k) {
-      const int turn = first_turn + k;
-      const int rank = rank_in(turn);
+    for (int k = 0; k < kCoresInRegisters; ++k) {
+      const int stride = first_stride + k;
+      const int rank = rank_in(stride);
       if (rank >= end()) break;
       const Box<T> core = cores[k];
       Slots near = shared().x.near(x, {core.x1, core.x2}) & shared().y.near(y, {core.y1, core.y2});
@@ -137,40 +137,40 @@ class Tile {
       if (near == 0) continue;
       near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
       if (near == 0 || core.x1 > core.x2) continue;
-      slots[turn] = near;
-      pending_turns_ |= 1U << turn;
+      slots[stride] = near;
+      pending_strides_ |= 1U << stride;
       most = max(most, __popcll(near));
     }
     return most;
   }
 
-  // Narrows a turn's slots to those in conflict.
-  __device__ void test_turn(Slots* slots, int turn, Slots wanted) {
-    const int rank = rank_in(turn);
+  // Narrows a stride's slots to those in conflict.
+  __device__ void test_stride(Slots* slots, int stride, Slots wanted) {
+    const int rank = rank_in(stride);
     const Box<T> other = tiles_.boxes[rank];
     const Group group = tiles_.group(rank);
     Slots conflicts = 0;
-    for (Slots near = slots[turn] & wanted; near != 0;) {
+    for (Slots near = slots[stride] & wanted; near != 0;) {
       const int slot = kTileRanks - 1 - __clzll(static_cast<long long>(near));
       const Box<T> box = shared().boxes[slot];
       near ^= Slots{1} << slot;
       if ((shared().groups[slot] == group) & pair_.conflict(other, box))
         conflicts |= Slots{1} << slot;
     }
-    slots[turn] = conflicts;
+    slots[stride] = conflicts;
     if (rank >= first()) shared().blockers[rank - first()] = conflicts;
-    if (rank >= first() || conflicts == 0) pending_turns_ ^= 1U << turn;
+    if (rank >= first() || conflicts == 0) pending_strides_ ^= 1U << stride;
   }
 
-  // In a pile, most slots are dropped by the first boxes. Polling after each turn finds that out,
-  // and spares the later turns' tests.
+  // In a pile, most slots are dropped by the first boxes. Polling after each stride finds that out,
+  // and spares the later strides' tests.
   __device__ void test_pairs(Slots* slots, bool is_piled) {
     Slots alive = ~Slots{0};
     for (int done = 0; done * kThreads < end();) {
-      done = is_piled ? done + 1 : kTurns;
+      done = is_piled ? done + 1 : kMaxStrides;
       const unsigned tested = (1U << done) - 1;
-      for (unsigned left = pending_turns_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
-        test_turn(slots, take_bit(left), alive);
+      for (unsigned left = pending_strides_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
+        test_stride(slots, take_bit(left), alive);
       }
       if (done * kThreads >= end()) return;
       poll_masks();
@@ -193,18 +193,18 @@ class Tile {
   }
 
   // Drops the slots that a kept box blocks, and returns those that an undecided box blocks.
-  __device__ Slots apply_masks(const Slots* slots, unsigned turns) {
+  __device__ Slots apply_masks(const Slots* slots, unsigned strides) {
     Slots dropped = 0;
     Slots waiting = 0;
-    for (turns &= pending_turns_; turns != 0;) {
-      const int turn = take_bit(turns);
-      const RankMasks masks = shared().seen[rank_in(turn) / kWarp];
-      const Slots conflicts = slots[turn];
+    for (strides &= pending_strides_; strides != 0;) {
+      const int stride = take_bit(strides);
+      const RankMasks masks = shared().seen[rank_in(stride) / kWarp];
+      const Slots conflicts = slots[stride];
       if (has_bit(masks.kept, lane())) dropped |= conflicts;
       if (has_bit(masks.undecided, lane())) {
         waiting |= conflicts;
       } else {
-        pending_turns_ ^= 1U << turn;
+        pending_strides_ ^= 1U << stride;
       }
     }
     shared().dropped.add(dropped);
@@ -234,7 +234,7 @@ class Tile {
   __device__ void follow_masks(const Slots* slots, unsigned* kept) {
     // The first round polls nothing, so that the boxes without blockers are known at once.
     Slots waiting = 0;
-    for (unsigned turns = pending_turns_; turns != 0;) waiting |= slots[take_bit(turns)];
+    for (unsigned strides = pending_strides_; strides != 0;) waiting |= slots[take_bit(strides)];
     while (true) {
       shared().waiting.add(waiting);
       const bool waits = __syncthreads_or(waiting != 0);
@@ -248,8 +248,8 @@ class Tile {
   const TileState<T>& tiles_;
   const PairTest<T, kPlain>& pair_;
   bool polls_ = true;
-  // A bit for each turn whose box is undecided and may block a slot.
-  unsigned pending_turns_ = 0;
+  // A bit for each stride whose box is undecided and may block a slot.
+  unsigned pending_strides_ = 0;
 };
 
 }  // namespace nms::cuda::tuned

@@ -19,7 +19,7 @@ struct Reply {
   bool answered() const { return kind == Kind::answer; }
 };
 
-struct Subject {
+struct Implementation {
   std::string name;
   std::function<Reply(const TestCase&, double seconds)> ask;
   std::optional<bool> has_classes{};  // If unset, Examiner finds out by probing.
@@ -29,7 +29,7 @@ struct Subject {
 
 // A program and its arguments, quoted as for a shell but run without one. {input} becomes a CSV
 // file and {iou} the threshold. Throws std::invalid_argument if it is malformed or cannot start.
-Subject command_subject(const std::string& command);
+Implementation command_implementation(const std::string& command);
 
 struct Solver {
   std::string name;
@@ -41,6 +41,6 @@ struct Solver {
 
 // Runs `load` and its solver in forked processes, so that this one survives their crashes. CUDA
 // breaks on fork, so the caller must not have used it. Throws std::invalid_argument if load fails.
-Subject isolated_subject(const std::function<Solver()>& load);
+Implementation isolated_implementation(const std::function<Solver()>& load);
 
 }  // namespace nms::harness

@@ -115,7 +115,7 @@ def takes_classes(function: Function) -> bool | None:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Implementation:
     function: Function
     arrays: Arrays
     has_classes: bool
@@ -123,7 +123,7 @@ class Subject:
     @staticmethod
     def of(
         function: Function, arrays: str | None, classes: bool | None = None, rotated: bool = False
-    ) -> "Subject":
+    ) -> "Implementation":
         """Infers `arrays` and `classes`, if not given, by trying the function on three boxes."""
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
@@ -138,9 +138,9 @@ class Subject:
             if classes not in (None, has_classes):
                 continue
             try:
-                subject = Subject(function, Arrays.named(name), has_classes)
-                read_answer(function(*subject.resident(subject.columns(probe)), 0.5))
-                return subject
+                implementation = Implementation(function, Arrays.named(name), has_classes)
+                read_answer(function(*implementation.resident(implementation.columns(probe)), 0.5))
+                return implementation
             except Exception as error:
                 causes.append(f"{name}{' with idxs' * has_classes}: {describe(error)}")
         raise TypeError(
