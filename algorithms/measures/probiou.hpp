@@ -60,7 +60,7 @@ struct ProbIou : Defaults {
 
   using Defaults::tolerance;
 
-  // The usual formula takes determinants as differences, which lose digits on thin, turned boxes.
+  // The usual formula takes determinants as differences, which lose digits on thin, diagonal boxes.
   // The square root then magnifies the error of an overlap near 1.
   template <class T>
   static double tolerance(const Oriented& a, const Oriented& b, double overlap) {

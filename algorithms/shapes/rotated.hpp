@@ -63,12 +63,12 @@ struct alignas(16) Oriented {
 
   // This box in the frame in which that one is axis-aligned and centred.
   NMS_HOST_DEVICE Oriented seen_from(const Oriented& frame) const {
-    const auto turned = [&](double along_x, double along_y) -> Direction {
+    const auto in_frame = [&](double along_x, double along_y) -> Direction {
       return {rounded_product(along_x, frame.axis.x) + rounded_product(along_y, frame.axis.y),
               rounded_product(along_y, frame.axis.x) - rounded_product(along_x, frame.axis.y)};
     };
-    const Direction centre = turned(x - frame.x, y - frame.y);
-    return {centre.x, centre.y, half_width, half_height, turned(axis.x, axis.y)};
+    const Direction centre = in_frame(x - frame.x, y - frame.y);
+    return {centre.x, centre.y, half_width, half_height, in_frame(axis.x, axis.y)};
   }
 
   // Whether a side of the axis-aligned, centred `frame` separates the two.
