@@ -13,19 +13,19 @@ namespace nms {
 namespace {
 
 template <class T>
-const Implementation<T>& checked_implementation(const Algorithm& algorithm, std::int32_t count,
-                                                const Rule& rule) {
+const TypedMethod<T>& checked_method(const Algorithm& algorithm, std::int32_t count,
+                                     const Rule& rule) {
   validate(rule);
   require(count >= 0 && count <= kMaxRows, "the row count must lie in [0, 100,000,000]");
   if (const auto reason = algorithm.refusal(rule.variant))
     throw std::invalid_argument(algorithm.name + " " + *reason);
-  const Implementation<T>& implementation = algorithm.method.in_precision<T>();
-  if (!implementation.run) {
+  const TypedMethod<T>& method = algorithm.method.in_precision<T>();
+  if (!method.run) {
     throw std::invalid_argument(
         algorithm.name + " cannot run: " +
         algorithm.unavailable_reason().value_or("it does not offer this precision"));
   }
-  return implementation;
+  return method;
 }
 
 // Rows on a GPU cannot be looked at without waiting, so this is for the CPU methods.
@@ -55,7 +55,7 @@ std::optional<std::string> Algorithm::unavailable_reason() const {
 template <class T>
 WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
   const IeeeMode ieee;
-  const Implementation<T>& implementation = checked_implementation<T>(*this, shape.count, rule);
+  const TypedMethod<T>& method = checked_method<T>(*this, shape.count, rule);
   if (rule.agnostic) shape.has_classes = false;
   std::size_t shift_bytes = 0;
   if (shifts_classes(shape, rule)) {
@@ -63,8 +63,7 @@ WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
     shape.has_classes = shape.count > rule.class_shift->most_merged_rows;
   }
   WorkspaceSize size;
-  if (implementation.workspace_size)
-    size = implementation.workspace_size(shape, TypedRule<T>(rule));
+  if (method.workspace_size) size = method.workspace_size(shape, TypedRule<T>(rule));
   part_on(device, size) += shift_bytes;
   return size;
 }
@@ -73,7 +72,7 @@ template <class T>
 void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspace workspace,
                     Stream stream) const {
   const IeeeMode ieee;
-  const Implementation<T>& implementation = checked_implementation<T>(*this, input.count, rule);
+  const TypedMethod<T>& method = checked_method<T>(*this, input.count, rule);
   require(output.count != nullptr, "the output count is a null pointer");
   require(input.count == 0 ||
               (input.boxes != nullptr && input.scores != nullptr && output.rows != nullptr),
@@ -103,7 +102,7 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
     input = ShiftedRows<T>(arena, input.shape(), rule).fill(input, device, stream);
     memory = arena.rest();
   }
-  implementation.run({input, TypedRule<T>(rule), typed, workspace, stream});
+  method.run({input, TypedRule<T>(rule), typed, workspace, stream});
 }
 
 template WorkspaceSize Algorithm::workspace_size<float>(Shape, const Rule&) const;

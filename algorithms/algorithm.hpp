@@ -60,18 +60,18 @@ struct Call {
 
 // A method in one precision.
 template <class T>
-struct Implementation {
+struct TypedMethod {
   std::function<WorkspaceSize(const Shape&, const TypedRule<T>&)> workspace_size{};
   std::function<void(const Call<T>&)> run{};
 };
 
 struct Method {
-  Implementation<float> f32{};
-  Implementation<double> f64{};
+  TypedMethod<float> f32{};
+  TypedMethod<double> f64{};
 
   template <class T>
-  const Implementation<T>& in_precision() const {
-    return std::get<const Implementation<T>&>(std::tie(f32, f64));
+  const TypedMethod<T>& in_precision() const {
+    return std::get<const TypedMethod<T>&>(std::tie(f32, f64));
   }
 };
 
@@ -85,7 +85,7 @@ Method make_method() {
 // Hands each call to choose(rule), a Method that must outlive the call.
 template <class Choose>
 Method chosen_by_rule(Choose choose) {
-  const auto in_precision = [&]<class T>(Implementation<T> Method::*part) -> Implementation<T> {
+  const auto in_precision = [&]<class T>(TypedMethod<T> Method::*part) -> TypedMethod<T> {
     return {[=](const Shape& shape, const TypedRule<T>& rule) {
               return (choose(rule).*part).workspace_size(shape, rule);
             },

@@ -55,7 +55,9 @@ def ultralytics_rotated(part: BoxSet, iou: float) -> Call:
     return Call(run, lambda kept: kept.cpu().numpy())
 
 
-def compare(rule: str, data: str, name: str, rival: Callable[..., Any] | Library, iou: float = 0.5) -> None:
+def compare(
+    rule: str, data: str, name: str, rival: Callable[..., Any] | Library, iou: float = 0.5
+) -> None:
     def ours(boxes: Any, scores: Any, idxs: Any, iou: float) -> Any:
         return nms_bench.batched_nms(boxes, scores, idxs, iou, rule=rule)
 
@@ -78,7 +80,11 @@ def main() -> None:
             Library({"softNMSBoxes": partial(opencv_soft, method)}),
         )
     compare("rotated", "aerial:10000", "OpenCV", Library({"NMSBoxesRotated": opencv_rotated}))
-    ultralytics = Library({"fast_nms": ultralytics_rotated}, device="cuda", synchronise=torch.cuda.current_stream().synchronize)
+    ultralytics = Library(
+        {"fast_nms": ultralytics_rotated},
+        device="cuda",
+        synchronise=torch.cuda.current_stream().synchronize,
+    )
     compare("fast+probiou+rotated", "aerial:2000,aerial:10000", "Ultralytics", ultralytics, 0.7)
 
 

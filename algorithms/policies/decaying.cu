@@ -61,7 +61,7 @@ class DecayThenOrder {
         : launch_cooperative<Soft<T, Refinement>>(call, new_scores, refinement);
   }
 
-  static const Implementation<T>& greedy() {
+  static const TypedMethod<T>& greedy() {
     static const Method method = cuda_plain_greedy();
     return method.in_precision<T>();
   }

@@ -105,7 +105,8 @@ void add_limits(Rule& rule, std::int32_t count, Random& random) {
 void add_threshold_cases(Suite& suite) {
   const SuiteOptions& options = suite.options();
   const auto each_of = [&](const std::vector<double>& thresholds) {
-    return options.has_one_threshold ? std::vector{options.expected.rule.iou_threshold} : thresholds;
+    return options.has_one_threshold ? std::vector{options.expected.rule.iou_threshold}
+                                     : thresholds;
   };
   std::vector<double> ladder(20);
   for (std::size_t step = 0; step < ladder.size(); ++step) ladder[step] = (step + 0.5) / 20;

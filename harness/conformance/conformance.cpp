@@ -56,7 +56,8 @@ struct Observation {
 
 class Session {
  public:
-  Session(const Implementation& implementation, std::vector<Case> cases, const ConformOptions& options)
+  Session(const Implementation& implementation, std::vector<Case> cases,
+          const ConformOptions& options)
       : options_(options),
         examiner_(implementation, options.expected, options.seconds_per_call),
         cases_(std::move(cases)) {}
@@ -283,7 +284,8 @@ bool Conformance::passes(bool lenient) const {
                      [=](const Finding& finding) { return lenient && finding.is_harmless; });
 }
 
-Conformance conform(Implementation implementation, std::vector<Case> cases, const ConformOptions& options) {
+Conformance conform(Implementation implementation, std::vector<Case> cases,
+                    const ConformOptions& options) {
   for (const Case& one : cases) {
     if (one.is_users) require_support_for(one, implementation);
   }

@@ -68,8 +68,8 @@ Reply Examiner::ask(const TestCase& test_case) {
       has_hung_ && (!has_answered() || test_case.set.size() <= largest_answered_);
   const double short_timeout = std::max(kLeastSeconds, kTimesSlowest * slowest_answer_);
   const Clock::time_point start = Clock::now();
-  Reply reply =
-      implementation_.ask(test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
+  Reply reply = implementation_.ask(
+      test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
   ++calls_;
   has_hung_ |= reply.kind == Reply::Kind::hang;
   if (reply.answered()) {

@@ -7,7 +7,8 @@ namespace nms::harness {
 
 class Examiner {
  public:
-  // Probes for the class and image support that `implementation` does not declare. `expected` has no rows.
+  // Probes for the class and image support that `implementation` does not declare. `expected` has
+  // no rows.
   Examiner(Implementation implementation, const TestCase& expected, double seconds);
 
   bool has_classes() const { return implementation_.has_classes.value_or(false); }

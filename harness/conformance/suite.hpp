@@ -19,7 +19,7 @@ struct Case {
 };
 
 struct SuiteOptions {
-  TestCase expected{};              // The rule and precision to test against. It has no rows.
+  TestCase expected{};             // The rule and precision to test against. It has no rows.
   bool has_one_threshold = false;  // Use expected's threshold instead of each case's own.
   std::uint64_t seed = 0;
   int random_cases = 30;

@@ -86,7 +86,8 @@ std::string conventions_text(const Conformance& result, const TestCase& expected
     line(name, fails ? "cause a failure" : is_tested ? manner : "not tested");
   };
   ability("classes", result.has_classes, classes);
-  ability("batches", result.has_images, has(result.model, "images ignored") ? "ignored" : "supported");
+  ability("batches", result.has_images,
+          has(result.model, "images ignored") ? "ignored" : "supported");
   const bool is_all_convention =
       std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
         return std::any_of(result.model.begin(), result.model.end(), [&](const Deviation& known) {
@@ -122,8 +123,8 @@ std::string outcome_text(const Finding& finding) {
   const Difference difference = find_difference(test_case, right, reply.rows);
   std::string text = test_case.set.size() > kMaxRowsShown
                          ? fmt::format("The answer has {}.\n", tally_text(right, reply.rows))
-                         : fmt::format("The rule keeps {}; the implementation keeps {}.\n", rows_text(right),
-                                       rows_text(reply.rows));
+                         : fmt::format("The rule keeps {}; the implementation keeps {}.\n",
+                                       rows_text(right), rows_text(reply.rows));
   text += difference.what + "\n";
   if (!difference.overlap.empty()) text += difference.overlap + "\n";
   return finding.name == kUnnamedFault ? text + resemblance_text(test_case, reply.rows) : text;
@@ -148,12 +149,14 @@ std::string finding_text(const Finding& finding, const std::string& file) {
 std::string advice_text(const Conformance& result) {
   std::string text;
   if (!result.ignored.empty()) {
-    text += fmt::format("The implementation ignores {}. If it should support them, give --require {}.\n",
-                        reports::list_text(result.ignored), fmt::join(result.ignored, ","));
+    text += fmt::format(
+        "The implementation ignores {}. If it should support them, give --require {}.\n",
+        reports::list_text(result.ignored), fmt::join(result.ignored, ","));
   }
   if (!result.failed_on.empty()) {
-    text += fmt::format("The implementation fails on input with {}. If it need not take them, give --without {}.\n",
-                        reports::list_text(result.failed_on), fmt::join(result.failed_on, ","));
+    text += fmt::format(
+        "The implementation fails on input with {}. If it need not take them, give --without {}.\n",
+        reports::list_text(result.failed_on), fmt::join(result.failed_on, ","));
   }
   return text;
 }

@@ -12,11 +12,11 @@ import numpy as np
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, Path, require_range, valid_sets
 from nms_bench._contest import Job, contest
+from nms_bench._implementation import Function, Implementation
 from nms_bench._library import Library, Peer, library_of
 from nms_bench._report import Json, Report, ReportFile
 from nms_bench._runner import Local, NoTime, Runner, Worker
 from nms_bench._search import choose_strategy
-from nms_bench._implementation import Function, Implementation
 
 MOST_SAMPLES = 1_000_000
 MOST_SECONDS = 1_000_000

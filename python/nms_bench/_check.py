@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike
 
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Data, is_float64, require_range, valid_sets
+from nms_bench._implementation import Function, Implementation, are_changed, describe, read_answer
 from nms_bench._keywords import RULE_KEYWORDS, show_keywords
 from nms_bench._kinds import NUMPY
-from nms_bench._implementation import Function, Implementation, are_changed, describe, read_answer
 
 GREEDY_KEYWORDS = [it for it in RULE_KEYWORDS if not it.is_variant]
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from nms_bench import _core
 from nms_bench._box_set import BoxSet, Integers
+from nms_bench._implementation import describe, read_answer
 from nms_bench._kinds import NUMPY
 from nms_bench._library import Call, Library
 from nms_bench._report import Json
-from nms_bench._implementation import describe, read_answer
 from nms_bench._strategies import Strategy, prepare
 
 SET_UP_SECONDS = 300.0  # For importing a library, or converting an input.

@@ -10,9 +10,9 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from nms_bench._contest import SET_UP_SECONDS, Entrant, Job, contest
+from nms_bench._implementation import describe
 from nms_bench._library import Library, Peer, Unavailable
 from nms_bench._report import Json
-from nms_bench._implementation import describe
 from nms_bench._strategies import Strategy, strategies_for
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

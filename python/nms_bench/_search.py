@@ -28,7 +28,9 @@ class Choice:
         return trial if is_slow and isinstance(trial, dict) else None
 
     def fields(self) -> Json:
-        tried = [{"way": str(strategy)} | _trial_fields(trial) for strategy, trial in self.trials.items()]
+        tried = [
+            {"way": str(strategy)} | _trial_fields(trial) for strategy, trial in self.trials.items()
+        ]
         return {"way": str(self.strategy)} | ({"ways_tried": tried} if tried else {})
 
 
@@ -40,7 +42,9 @@ def _trial_fields(trial: Json | NoTime) -> Json:
 
 
 def _times(trials: Trials) -> dict[Strategy, float]:
-    return {strategy: it["wall_us"]["median"] for strategy, it in trials.items() if isinstance(it, dict)}
+    return {
+        strategy: it["wall_us"]["median"] for strategy, it in trials.items() if isinstance(it, dict)
+    }
 
 
 def _is_hopeless(strategy: Strategy, trials: Trials) -> bool:

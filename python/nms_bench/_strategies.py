@@ -34,8 +34,12 @@ def strategies_for(library: Library, boxes: BoxSet) -> list[Strategy]:
     ]
 
 
-def prepare(library: Library, strategy: Strategy, boxes: BoxSet, iou: float) -> list[tuple[Integers, Call]]:
+def prepare(
+    library: Library, strategy: Strategy, boxes: BoxSet, iou: float
+) -> list[tuple[Integers, Call]]:
     """Prepares each call of `strategy`, paired with the rows of the set that it receives."""
     form = (library.batched | library.plain)[strategy.function]
-    parts = boxes.split(classes=strategy.split is Split.GROUPS, images=strategy.split is not Split.NONE)
+    parts = boxes.split(
+        classes=strategy.split is Split.GROUPS, images=strategy.split is not Split.NONE
+    )
     return [(rows, form(boxes.take(rows), iou)) for rows in parts]

@@ -1,5 +1,7 @@
 #include "tests/support/edges.hpp"
 
+#include "tests/support/resident.hpp"
+
 namespace nms::test {
 namespace {
 
@@ -27,31 +29,6 @@ void expect_edges(const PlaneSet<T>& set, const EdgeRule& rule,
     }
   }
 }
-
-// Memory of the device under test, filled from the host and read back.
-template <class Item>
-class Resident {
- public:
-  Resident(harness::Backend& backend, const std::vector<Item>& items)
-      : backend_(backend), size_(items.size()), memory_(backend.allocate(sizeof(Item) * size_)) {
-    backend.copy(data(), items.data(), sizeof(Item) * size_);
-    backend.wait();
-  }
-
-  Item* data() const { return reinterpret_cast<Item*>(memory_.get()); }
-
-  std::vector<Item> read() const {
-    std::vector<Item> items(size_);
-    backend_.copy(items.data(), data(), sizeof(Item) * size_);
-    backend_.wait();
-    return items;
-  }
-
- private:
-  harness::Backend& backend_;
-  std::size_t size_;
-  harness::Memory memory_;
-};
 
 template <class Item>
 bool have_same_bits(const std::vector<Item>& one, const std::vector<Item>& other) {
@@ -150,7 +127,7 @@ TEMPLATE_TEST_CASE("edge methods take unaligned arrays and stay within them", "[
   const std::vector<T> blank(grid.samples(), kGuard);
 
   // All five lie in one block between guards, each in turn off its alignment.
-  const auto backend = harness::make_backend(device_under_test());
+  Resident resident(device_under_test());
   for (int moved = 0; moved < 5; ++moved) {
     const auto start_of = [&](int array) {
       return array * (grid.samples() + 8) + (array == moved ? 5 : 4);
@@ -162,11 +139,12 @@ TEMPLATE_TEST_CASE("edge methods take unaligned arrays and stay within them", "[
     };
     for (const EdgeAlgorithm& algorithm : edge_methods_under_test()) {
       INFO(algorithm.name << ", array " << moved);
-      const Resident<T> block(*backend, block_of({set.ix, set.iy, set.magnitude, blank, blank}));
-      const auto at = [&](int array) { return block.data() + start_of(array); };
+      T* const block = resident.copy(block_of({set.ix, set.iy, set.magnitude, blank, blank}));
+      const auto at = [&](int array) { return block + start_of(array); };
       algorithm.run(Planes<T>{grid, at(0), at(1), at(2)}, kTight, EdgeMaps<T>{at(3), at(4)},
-                    backend->stream());
-      CHECK(have_same_bits(block.read(), block_of({set.ix, set.iy, set.magnitude, x, y})));
+                    resident.stream());
+      const auto wanted = block_of({set.ix, set.iy, set.magnitude, x, y});
+      CHECK(have_same_bits(resident.fetch(block, wanted.size()), wanted));
     }
   }
 }
@@ -176,25 +154,23 @@ TEST_CASE("a short list gets the first edges and the count of all", "[edges]") {
   Random random(5);
   const auto set = random_planes<float>({120, 90}, random);
   const auto all = harness::find_edges(find_edge_algorithm("edge-reference"), set, kTight);
-  const auto backend = harness::make_backend(device_under_test());
-  const Resident ix(*backend, set.ix);
-  const Resident iy(*backend, set.iy);
-  const Resident magnitude(*backend, set.magnitude);
-  const Planes<float> planes{set.grid, ix.data(), iy.data(), magnitude.data()};
+  Resident resident(device_under_test());
+  const Planes<float> planes{set.grid, resident.copy(set.ix), resident.copy(set.iy),
+                             resident.copy(set.magnitude)};
   for (const EdgeAlgorithm& algorithm : edge_methods_under_test()) {
     const std::size_t bytes = algorithm.list_workspace_size<float>(set.grid).device;
-    const harness::Memory scratch = backend->allocate(bytes + 1);
+    std::byte* const scratch = resident.room_for<std::byte>(bytes + 1);
     for (const std::int64_t capacity :
          {std::int64_t{0}, std::ssize(all) / 2, std::ssize(all) + 1}) {
       INFO(algorithm.name << ", room for " << capacity);
       std::vector wanted(all.size() + 1, kGuard);
-      const Resident edges(*backend, wanted);
-      const Resident<std::int64_t> count(*backend, {-1});
-      algorithm.run(planes, kTight, EdgeList<float>{edges.data(), capacity, count.data()},
-                    {.device = {scratch.get() + 1, bytes}}, backend->stream());
+      Edge<float>* const edges = resident.copy(wanted);
+      std::int64_t* const count = resident.copy<std::int64_t>({-1});
+      algorithm.run(planes, kTight, EdgeList<float>{edges, capacity, count},
+                    {.device = {scratch + 1, bytes}}, resident.stream());
       std::copy_n(all.begin(), std::min(capacity, std::ssize(all)), wanted.begin());
-      CHECK(count.read()[0] == std::ssize(all));
-      CHECK(have_same_bits(edges.read(), wanted));
+      CHECK(resident.fetch(count, 1)[0] == std::ssize(all));
+      CHECK(have_same_bits(resident.fetch(edges, wanted.size()), wanted));
     }
   }
 }

@@ -93,7 +93,10 @@ def test_returned_scores_must_be_those_of_the_rows():
 @pytest.mark.parametrize(
     ("misdeed", "words"),
     [
-        (lambda boxes, scores: scores.max(), "The implementation failed: ValueError: zero-size array"),
+        (
+            lambda boxes, scores: scores.max(),
+            "The implementation failed: ValueError: zero-size array",
+        ),
         (lambda boxes, scores: boxes.fill(0), "The implementation changes its input"),
     ],
 )

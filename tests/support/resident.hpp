@@ -21,7 +21,7 @@ class Resident {
   }
 
   template <class Item>
-  const Item* copy(const std::vector<Item>& column) {
+  Item* copy(const std::vector<Item>& column) {
     Item* const items = room_for<Item>(column.size());
     backend_->copy(items, column.data(), column.size() * sizeof(Item));
     backend_->wait();

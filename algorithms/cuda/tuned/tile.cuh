@@ -39,7 +39,8 @@ class Tile {
   using Slots = std::uint64_t;  // A bit for each rank of the tile.
   static_assert(kTileRanks == Strips<T>::kIntervals);
   static constexpr int kMaxStrides = kMaxTiles * kTileRanks / kThreads;
-  static constexpr int kCoresInRegisters = sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
+  static constexpr int kCoresInRegisters =
+      sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
   static constexpr int kGroupBuckets = 256;
 
   // Shared memory has fast atomics for 32 bits only.
