@@ -1,4 +1,4 @@
-"""Finds the fastest strategy for calling a library on one box set, by timing each strategy briefly."""
+"""Finds the fastest strategy for calling a library on one box set, by timing each briefly."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""Lists the strategies for calling a library on a box set. A strategy is a function and a split of the set."""
+"""Lists the strategies for calling a library on a box set: a function, and a split of the set."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -23,7 +23,7 @@ class Strategy:
 
 
 def strategies_for(library: Library, boxes: BoxSet) -> list[Strategy]:
-    """The strategies from the finest split to none, without those that would make the same calls."""
+    """From the finest split to none, without strategies that would make the same calls."""
     groups, images = len(boxes.split()), len(boxes.split(classes=False))
     if groups <= 1:
         return [Strategy(function, Split.NONE) for function in library.plain or library.batched]

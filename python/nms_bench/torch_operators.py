@@ -14,7 +14,8 @@ from nms_bench._kinds import kind_of
 
 # The compiler has its own use for the name "kernel".
 _KEYWORDS = ", ".join(
-    f"{TYPES[it.type].in_torch} {it.name.replace('kernel', 'matrix_kernel')}={TYPES[it.type].default}"
+    f"{TYPES[it.type].in_torch} {it.name.replace('kernel', 'matrix_kernel')}"
+    f"={TYPES[it.type].default}"
     for it in KEYWORDS
     if it.name != "images"
 )
