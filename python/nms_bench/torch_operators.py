@@ -19,7 +19,8 @@ _KEYWORDS = ", ".join(
     for it in KEYWORDS
     if it.name != "images"
 )
-ARGUMENTS = f"(Tensor boxes, Tensor scores, Tensor? idxs, Tensor? images, float iou_threshold, *, {_KEYWORDS})"
+_POSITIONAL = "Tensor boxes, Tensor scores, Tensor? idxs, Tensor? images, float iou_threshold"
+ARGUMENTS = f"({_POSITIONAL}, *, {_KEYWORDS})"
 
 
 def _register(name: str, returns: str, fake: Callable[..., Any]) -> None:

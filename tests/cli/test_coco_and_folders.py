@@ -38,7 +38,7 @@ REFUSED = [
     (json.dumps([FIRST, {"bbox": [0, 0, 1, 1]}]), "row 1 has no value in column score"),
     (json.dumps([FIRST, FIRST | {"bbox": [0, 0, 1]}]), "row 1: 'bbox' must be a list of 4 numbers"),
     (changed(lambda _: {"bbox": [0, 0, 1]}), "its 'bbox' has 3 numbers"),
-    (changed(lambda _: {"bbox": [0, 0, 1, 1, 45]}), "needs --rule rotated"),
+    (changed(lambda _: {"bbox": [0, 0, 1, 1, 45]}), "needs --rotated"),
     (changed(lambda _: {"score": None}), "row 0 has no value in column score"),
     (changed(lambda _: {"category_id": 1.5}), "not a whole number"),
 ]

@@ -136,6 +136,7 @@ OTHER_RULES = {
     "tensorflow": ["soft-gaussian"],
     "opencv": ["soft-linear", "soft-gaussian", "rotated"],
     "mmcv": ["soft-linear", "soft-gaussian", "rotated"],
+    "ultralytics": ["rotated"],
 }
 
 
@@ -215,7 +216,7 @@ def test_a_rotated_rule_has_its_library_s_unit_and_nesting(bench):
         ("--class-shift --max-per-class 3", "--max-per-class"),
         ("--class-offset inf", "finite"),
         ("--class-offset 9 --no-class-shift", "excludes"),
-        ("--like ultralytics --rule rotated", "Fast NMS on ProbIoU"),
+        ("--like ultralytics --rule soft-linear", "leave out --like"),
         ("--like tensorflow --rule soft-linear", "--rule greedy or soft-gaussian"),
     ],
 )

@@ -45,7 +45,7 @@ def test_apply_follows_the_measure_and_the_shape(bench, arguments, kept):
         ("nested.csv --rule fast+giou", "giou"),
         ("nested.csv --rule greedy+ios --measure probiou", "another measure"),
         ("nested.csv --measure ios --beta 2", "beta"),
-        ("nested.csv --measure probiou --plus-one", "plus"),
+        ("nested.csv --measure probiou --plus-one", "adding 1"),
         ("nested.csv --rotated", "angle"),
         ("crossed.csv --measure ios", "--rotated"),
         ("nested.csv --measure ios --algo cpu-cluster", "IoU"),

@@ -29,7 +29,7 @@ def refusal(bench, *arguments):
 def axis_aligned(bench, name, *options):
     """The rows under the flag that is offered for ignoring the angles."""
     message = bench.refusal("export", name, "out.csv", *options)
-    assert "give --rule rotated" in message
+    assert "give --rotated" in message
     flag = re.search(r"--columns \S+", message)[0].split()
     return [row[:5] for row in rows_read(bench, name, *flag)]
 
@@ -106,7 +106,7 @@ def test_five_columns_beside_scores_end_in_the_angle(bench):
     assert "no angles" in refusal(bench, "in.npy")
     name = archive(bench, boxes=TABLE[:, :5], scores=TABLE[:, 5])
     assert rotated(bench, name) == ROWS
-    assert "needs --rule rotated" in bench.refusal("export", name, "out.csv")
+    assert "needs --rotated" in bench.refusal("export", name, "out.csv")
     name = archive(bench, boxes=TABLE[:, None, :5], scores=TABLE[:, 5:])
     assert rotated(bench, name) == [[*row, image] for image, row in enumerate(ROWS)]
 
@@ -121,7 +121,7 @@ def test_an_archive_may_keep_its_angles_apart(bench):
 
 def test_a_bbox_of_five_numbers(bench):
     assert rotated(bench, coco(bench, 5, 5)) == ROWS
-    assert "needs --rule rotated" in bench.refusal("export", "in.json", "out.csv")
+    assert "needs --rotated" in bench.refusal("export", "in.json", "out.csv")
     assert rows_read(bench, "in.json", "--columns", "cx,cy,w,h,_") == AXIS_ALIGNED
     assert "row 1: 'bbox' must be a list of 5 numbers" in refusal(bench, coco(bench, 5, 4))
     assert "no angles" in refusal(bench, coco(bench, 4, 4))

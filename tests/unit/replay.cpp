@@ -44,7 +44,7 @@ TEST_CASE("the replay fails a lost, added, repeated or misplaced row") {
 
 TEST_CASE("the replay tells the rules apart") {
   Random random(53);
-  const Set<float> axis_aligned = generated("rpn", 200);
+  const Set<float> axis_aligned = generated("clustered", 400);
   for (const Variant& claimed : every_other_rule()) {
     const Set<float> set = suited_to(claimed, axis_aligned, random);
     for (const Variant& followed : every_other_rule()) {
