@@ -5,6 +5,15 @@
 namespace nms::cuda::tuned {
 namespace {
 
+// A kernel that cannot meet rotated boxes keeps far more of the search in registers.
+template <class T>
+struct MeasuredCorners : Measured<T> {
+  __device__ bool confirms(const Ranks& /*ranks*/, const Entry<T>& higher,
+                           const Entry<T>& lower) const {
+    return measure_boxes(this->rule, higher.box, lower.box) > 0;
+  }
+};
+
 template <class T>
 struct MeasuredGreedy {
   using Path = Indexed<T, false, Measured<T>>;
@@ -17,6 +26,8 @@ struct MeasuredGreedy {
   static void run(Call<T> call) {
     if (call.input.count == 0) return write_empty_answer(call.output, call.stream);
     drop_redundant_class_cap(call);
+    if (call.rule.variant.takes_corners)
+      return launch_cooperative<Indexed<T, false, MeasuredCorners<T>>>(call);
     const Measured<T> measure = prepare_measure(call);
     launch_cooperative<Path>(call, measure);
   }
