@@ -97,7 +97,11 @@ void set_rule(Rule& rule, const Value& value) { rule.variant = find_rule(word_in
 
 void set_measure(Rule& rule, const Value& value) {
   const Measure measure = word_in(value).c_str();
-  require(rule.variant.measure.value_or(measure) == measure, "the rule's name has another measure");
+  if (rule.variant.measure.value_or(measure) != measure) {
+    throw std::invalid_argument("the rule " + name_of(rule.variant) +
+                                " names its own measure, so " + measure.traits().name +
+                                " cannot apply");
+  }
   rule.variant.measure = measure;
 }
 
@@ -197,6 +201,13 @@ Rule with_arguments(Rule rule, const Arguments& arguments) {
               std::get<bool>(arguments.at(shift)),
           "--no-class-shift (class_shift=False) excludes --class-offset (class_offset)");
   for (const auto& [parameter, value] : arguments) parameter->set(rule, value);
+  // like() replaces the default policy with the library's. A name that spells it out is no default.
+  const auto named = arguments.find(find_parameter("rule"));
+  if (named != arguments.end() && word_in(named->second).starts_with("greedy+") &&
+      rule.variant.policy() != Policy::greedy) {
+    throw std::invalid_argument("that library's rule is " + name_of(rule.variant) +
+                                "; leave out --like (like=), or give that --rule");
+  }
   return rule;
 }
 

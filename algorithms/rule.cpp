@@ -62,7 +62,7 @@ PairTest<T> pair_test_of(const Rule& rule) {
   const Convention& convention = rule.convention;
   const T pad = convention.plus_one ? 1 : 0;
   if (rule.variant.is_rotated() || !rule.variant.chosen_measure().traits().is_at_most_iou)
-    return {0, pad, Formula::product};  // Any intersection passes, however small its share.
+    return {0, pad, Formula::product};  // Any intersection passes, unless the union overflows.
   if (!rule.variant.has_threshold()) return {0, pad};
   if (convention.overlap == Overlap::divide) return {largest_allowed<T>(rule), pad};
   if (convention.overlap == Overlap::multiply) {

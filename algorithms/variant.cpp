@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 #include <vector>
 
 #include "algorithms/find_named.hpp"
@@ -93,6 +94,9 @@ Variant find_rule(std::string_view name) {
     name = name.substr(0, plus);
   }
   const NamedRule& row = find_named<NamedRule>("rule", name, kNamedRules);
+  if (row.measure != nullptr && variant.measure.value_or(row.measure) != Measure(row.measure))
+    throw std::invalid_argument(std::string(row.name) +
+                                " names its own measure, and takes no other");
   variant.kind = static_cast<RuleKind>(&row - kNamedRules.data());
   return variant;
 }

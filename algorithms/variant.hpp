@@ -57,7 +57,7 @@ struct Variant {
   bool linear_kernel = false;           // matrix.
   bool radians = false;                 // Rotated boxes, as are the next two.
   bool counter_clockwise = false;
-  bool degrees = false;              // It states the default unit, which like() then leaves alone.
+  bool degrees = false;              // Explicit degrees, so like() does not switch to radians.
   std::optional<Measure> measure{};  // By default the kind's own, or IoU.
   bool rotated = false;
 

@@ -2,9 +2,8 @@
 //
 //   double overlap(const TypedRule<T>& rule, const Figure& a, const Figure& b)
 //
-// where Figure is Box<T> or Oriented. The overlap is at most 1. If it is 0 or less, or NaN, the
-// pair has no effect under any policy. The measure hides those members below that do not hold for
-// it.
+// where Figure is Box<T> or Oriented. The overlap is at most 1, and symmetric up to rounding. If it
+// is 0 or less, or NaN, the pair has no effect under any policy. Redeclare a member to override it.
 #pragma once
 
 #include "algorithms/shapes/axis_aligned.hpp"
@@ -19,8 +18,9 @@ struct Defaults {
   static constexpr bool kTakesBeta = false;
 
   // The bound for pruning. If a pair's overlap is above the rule's threshold, their search boxes
-  // must intersect. This default holds for any measure that is 0 on disjoint boxes, and so does an
-  // axis-aligned box's default: itself.
+  // must intersect. This default holds for any measure that is 0 on disjoint boxes. With
+  // kTakesCorners, an axis-aligned box is its own search box and this is not called. So a measure
+  // that can be positive on disjoint boxes overrides both.
   template <class T>
   NMS_HOST_DEVICE static Box<T> search_box(const TypedRule<T>& /*rule*/, const Oriented& box) {
     return box.is_empty() ? Box<T>{} : box_around<T>(box.x, box.y, box.extent());

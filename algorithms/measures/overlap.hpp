@@ -65,8 +65,8 @@ T counted_overlap(const TypedRule<T>& rule, const MeasuredRow<T>& a, const Measu
 // Both steps, for a policy that drops rows.
 template <class T>
 bool conflict(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
-  return rule.pair.conflict(a.search_box, b.search_box) &&
-         (rule.variant.is_box_iou || counted_overlap(rule, a, b) > 0);
+  return rule.variant.is_box_iou ? rule.pair.conflict(a.search_box, b.search_box)
+                                 : counted_overlap(rule, a, b) > 0;
 }
 
 }  // namespace nms

@@ -22,9 +22,9 @@ class DecayThenOrder {
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     return {.device = Arena::bytes_for<NewScores>(shape.count) +
                       Arena::bytes_for<MeasuredRows<T>>(shape, rule) +
-                      std::max(Arena::bytes_for<Soft<T, Unrefined>>(
-                                   shape, rule.pair),  // More than Matrix.
-                               greedy().workspace_size(shape, only_ordering(rule)).device)};
+                      std::max({Arena::bytes_for<Soft<T, Unrefined>>(shape, rule.pair),
+                                Arena::bytes_for<Matrix<T, Unrefined>>(shape, rule.pair),
+                                greedy().workspace_size(shape, only_ordering(rule)).device})};
   }
 
   static void run(Call<T> call) {
@@ -33,7 +33,7 @@ class DecayThenOrder {
     Arena arena(call.workspace.device);
     T* const new_scores = NewScores(arena, count).by_row;
     call.workspace.device = arena.rest();
-    // OpenCV's float64 test would slow the plain kernels by 5 to 10%, so it counts as a measure.
+    // OpenCV's float64 test would slow the plain kernels by 5 to 10%, so Measured applies it.
     if (call.rule.variant.is_box_iou && call.rule.pair.formula == Formula::quotient) {
       rescore(call, new_scores, Unrefined());
     } else {

@@ -5,7 +5,7 @@
 namespace nms::cuda::tuned {
 namespace {
 
-// A kernel that cannot meet rotated boxes keeps far more of the search in registers.
+// A kernel without the code for Oriented boxes keeps far more of the search in registers.
 template <class T>
 struct MeasuredCorners : Measured<T> {
   __device__ bool confirms(const Ranks& /*ranks*/, const Entry<T>& higher,

@@ -1,5 +1,5 @@
 // Any measure on the GPU. A policy's kernel indexes the rows' search boxes, and gives each pair
-// that passes the pair test to the measure. The measure is chosen at run time, so all share one
+// that passes the pair test to the measure. The measure is chosen at run time, so a new one adds no
 // kernel.
 #pragma once
 
@@ -26,9 +26,12 @@ template <class T>
 struct Measured {
   __device__ void bind(const TypedRule<T>& in_use) { rule = &in_use; }
 
+  // Rounding makes a measure depend on the order of its boxes. Two neighbours must agree on their
+  // overlap, so the better rank always goes first.
   __device__ T overlap(const Ranks& ranks, const Entry<T>& a, const Entry<T>& b) const {
     if (oriented == nullptr) return measure_boxes(rule, a.box, b.box);
-    return measure_oriented(rule, oriented + ranks.rows[a.rank], oriented + ranks.rows[b.rank]);
+    return measure_oriented(rule, oriented + ranks.rows[min(a.rank, b.rank)],
+                            oriented + ranks.rows[max(a.rank, b.rank)]);
   }
   __device__ bool confirms(const Ranks& ranks, const Entry<T>& higher,
                            const Entry<T>& lower) const {

@@ -48,8 +48,8 @@ class Rescoring : public RankedIndex<T, false, Refinement> {
     grid_barrier();
   }
 
-  // The whole warp calls this. visit(rank, overlap) comes on some lane, once for each box that
-  // counts.
+  // The whole warp calls this. visit(rank, overlap) comes on some lane, once for each box whose
+  // overlap is above the threshold.
   template <class Visit>
   __device__ void for_each_neighbour(const Entry<T>& query, const Rule& rule, Visit visit) const {
     RunWalker<T, false> walker(index_, query.box, query.group, lane());

@@ -7,15 +7,16 @@
 
 namespace nms::cuda::tuned {
 
-// A step pays off if it decays kDecayedPerStep boxes for each box that a thread holds. Steps go on
-// while they pay off on average: a surplus is saved, up to kMaxSavedSteps' worth. None of these
+// Steps run on a credit. A step earns 1 for each box that it decays, and costs kDecayedPerStep for
+// each pass of the grid over the boxes. They end when the credit is spent. It starts at the cost of
+// kFirstIdleSteps that decay nothing, and is capped at that of kMaxSavedSteps. None of these
 // constants changes an answer.
 inline constexpr int kDecayedPerStep = 128;
 inline constexpr int kFirstIdleSteps = 8;
 inline constexpr int kMaxSavedSteps = 64;
 
-// While a pile remains, steps that decay few boxes are allowed for about as long as the parallel
-// phase would take to read the pile a few times.
+// A pile is a far denser crowd. While one remains, steps resume with more credit: for about as long
+// as the parallel phase would take to read the pile a few times.
 inline constexpr float kPiledPairsPerBox = 512;
 inline constexpr float kPairsPerIdleStep = 2048;
 inline constexpr int kMaxIdleSteps = 1 << 16;
@@ -54,7 +55,7 @@ class Soft : public Rescoring<T, Refinement> {
         bounds_(arena.take<T>(shape.count)),
         log_decays_(arena.take<LogDecay>(shape.count)),
         awaited_(arena.take<int>(shape.count)),
-        block_steps_(arena.take<Step>(2 * kThreads)) {}
+        block_steps_(arena.take<Step>(2 * kMaxBlocks)) {}
 
   __device__ void run(const BoxInput<T>& input, const Rule& rule,
                       const KeptRows& /*output*/) const {
@@ -73,6 +74,8 @@ class Soft : public Rescoring<T, Refinement> {
   }
 
  private:
+  static constexpr int kMaxBlocks = kThreads;  // As blocks_for() limits them.
+
   struct Candidate {
     T score;
     int rank;
@@ -94,6 +97,10 @@ class Soft : public Rescoring<T, Refinement> {
     return {rank == kNoRank ? 0 : static_cast<const volatile T*>(bounds_)[rank], rank};
   }
 
+  __device__ void store_bound(int rank, T bound) const {
+    static_cast<volatile T*>(bounds_)[rank] = bound;
+  }
+
   // A score of 0 or less means decided, and never beats an undecided box.
   __device__ bool beats(const Rule& rule, Candidate a, Candidate b) const {
     if (a.score != b.score || a.score <= 0) return a.score > b.score;
@@ -101,7 +108,8 @@ class Soft : public Rescoring<T, Refinement> {
            rule.row_at(graph_.rows[b.rank], graph_.count);
   }
 
-  // Sets the row's new score, and returns that, or 0 if it is dropped.
+  // Sets the row's new score, and returns that, or 0 if it is dropped. Rounding must never raise
+  // a bound, so the score is held to the last one.
   __device__ T apply_decay(const BoxInput<T>& input, const Rule& rule, Candidate own,
                            LogDecay log_decay) const {
     const int row = graph_.rows[own.rank];
@@ -110,15 +118,15 @@ class Soft : public Rescoring<T, Refinement> {
     return isnan(score) ? 0 : lesser(score, own.score);
   }
 
-  __device__ Step joined(const Rule& rule, Step a, Step b) const {
+  __device__ Step reduced(const Rule& rule, Step a, Step b) const {
     return {beats(rule, a.best, b.best) ? a.best : b.best, a.decayed_boxes + b.decayed_boxes};
   }
 
   // Has a grid barrier. Steps alternate between two buffers, so they need no second barrier.
   __device__ Step across_grid(const Rule& rule, Step step, int number) const {
-    const auto join = [&](Step a, Step b) { return joined(rule, a, b); };
+    const auto join = [&](Step a, Step b) { return reduced(rule, a, b); };
     Step* const warp_steps = in_shared_memory<Step[kWarpsPerBlock + 1]>();
-    Step* const block_steps = block_steps_ + number % 2 * kThreads;
+    Step* const block_steps = block_steps_ + number % 2 * kMaxBlocks;
     step = warp_reduce(step, join);
     if (lane() == 0) warp_steps[warp_in_block()] = step;
     __syncthreads();
@@ -172,9 +180,9 @@ class Soft : public Rescoring<T, Refinement> {
     }
   }
 
-  // A box is picked when its score beats the bound of every undecided neighbour, since the plain
-  // loop too would pick it before any of them. Otherwise it waits for the best of them. The warps
-  // are all resident and never stop at one box, so the best bound always moves on.
+  // A box is picked when its score beats the bound of every undecided neighbour, since sequential
+  // Soft-NMS too would pick it before any of them. Otherwise it waits for the best of them. The
+  // warps are all resident and never spin on one box, so the best bound always moves on.
   __device__ void pick_by_dataflow(const BoxInput<T>& input, const Rule& rule) const {
     for (bool has_undecided = true; has_undecided;) {
       has_undecided = false;
@@ -207,7 +215,7 @@ class Soft : public Rescoring<T, Refinement> {
       own.score = apply_decay(input, rule, own, log_decay);
       const bool waits = own.score > 0 && beats(rule, best, own);
       awaited_[own.rank] = best.rank;
-      static_cast<volatile T*>(bounds_)[own.rank] = waits ? own.score : -own.score;
+      store_bound(own.rank, waits ? own.score : -own.score);
     }
     __syncwarp();
   }

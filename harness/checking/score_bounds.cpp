@@ -30,8 +30,9 @@ ScoreBounds<T>::ScoreBounds(BoxInput<T> input, const Rule& rule)
       score_bounds_(input.count),
       factors_(input.count, {1, 1}),
       ranks_(input.count) {
-  // Half the threshold gives wider search boxes than the methods use, so a bound that is too tight
-  // shows as a wrong answer.
+  // Where a search box depends on the threshold, half of it gives a wider one than the methods use.
+  // A bound that is too tight then shows as a wrong answer. tests/unit/search_boxes.cpp tests the
+  // bounds themselves.
   TypedRule<T> generous = rule_;
   generous.variant.threshold /= 2;
   std::vector<Box<T>> boxes;

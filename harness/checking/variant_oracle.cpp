@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "algorithms/registry.hpp"
+#include "harness/boxes/prepared_call.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/checking/replay.hpp"
 #include "harness/trial.hpp"
@@ -35,7 +37,7 @@ const Scored<T>* VariantOracle<T>::reference() {
     check_by_ = suits_reference(set_.view(), rule_) ? CheckBy::reference : CheckBy::certificate;
   }
   if (check_by_ != CheckBy::reference) return nullptr;
-  if (!reference_) reference_ = suppress_and_score(set_.view(), rule_);
+  if (!reference_) reference_ = score_once(find_algorithm("cpu-reference"), set_, rule_);
   return &*reference_;
 }
 

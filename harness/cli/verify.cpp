@@ -96,10 +96,12 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
 }
 
 Exit verify_variant(const VerifyOptions& options) {
-  if (options.svg) throw std::invalid_argument("--svg draws only the greedy rule's differences");
+  if (options.svg)
+    throw std::invalid_argument("--svg draws differences only for greedy NMS on axis-aligned IoU");
   if (options.lenient) {
     throw std::invalid_argument(
-        "--lenient is for the greedy rule; the others always allow for rounding");
+        "--lenient is for greedy NMS on axis-aligned IoU; the other rules always allow for "
+        "rounding");
   }
   const datasets::RowList answer = read_answer(options.keep, options.shared.rule.variant);
   return std::visit([&](const auto& set) { return verify_by_replay(set, answer, options); },

@@ -43,7 +43,9 @@ def test_apply_follows_the_measure_and_the_shape(bench, arguments, kept):
     [
         ("nested.csv --measure giou", "probiou"),
         ("nested.csv --rule fast+giou", "giou"),
-        ("nested.csv --rule greedy+ios --measure probiou", "another measure"),
+        ("nested.csv --rule greedy+ios --measure probiou", "own measure"),
+        ("nested.csv --rule diou+ios", "own measure"),
+        ("crossed.csv --rule greedy+probiou+rotated --like ultralytics", "fast+probiou+rotated"),
         ("nested.csv --measure ios --beta 2", "beta"),
         ("nested.csv --measure probiou --plus-one", "adding 1"),
         ("nested.csv --rotated", "angle"),

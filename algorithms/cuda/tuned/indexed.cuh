@@ -27,6 +27,7 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   }
 
  private:
+  // index_.pairs() counts the pairs that share a cell's bucket, which estimates the search's work.
   __device__ bool is_crowded(const PairTest<T>& pair) const {
     return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance ||
            (pair.threshold < kLowThreshold && index_.size() > kLowThresholdCrowd &&
@@ -34,7 +35,7 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   }
 
   // Drops exact duplicates if there are many, and then plans a new index and returns true. It is
-  // skipped under a refinement, which may tell equal boxes apart.
+  // skipped under a refinement, since rows with equal search boxes may differ.
   __device__ bool plan_without_copies(const BoxInput<T>& input, const Rule& rule) const {
     if constexpr (std::is_same_v<Refinement, Unrefined>) {
       if (has_many_copies(index_)) {
@@ -81,10 +82,10 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   // rest. Under max_out, a short first wave may already fill the answer.
   __device__ void decide_in_waves(const BoxInput<T>& input, const Rule& rule) const {
     const int deepest = min(graph_.count, rule.top_k);
-    const bool may_fill =
+    const bool may_reach_cap =
         rule.max_out < deepest / kRanksPerCappedRow && rule.max_out <= rule.max_per_class;
-    const int enough = may_fill ? max(kRanksPerCappedRow * rule.max_out, 1) : deepest;
-    bool is_filled = !plan_without_copies(input, rule);  // The index, as planned.
+    const int enough = may_reach_cap ? max(kRanksPerCappedRow * rule.max_out, 1) : deepest;
+    bool is_filled = !plan_without_copies(input, rule);  // The index holds what was last planned.
     for (Wave wave{0, 0};;) {
       const bool crowded = is_crowded(rule.pair);
       const int width = max((wave.depth - wave.done) * kWaveGrowth, crowded ? kFirstWave : enough);
@@ -92,7 +93,7 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
       if (crowded) {
         wave = plan_wave(input, rule, wave);
       } else if (wave.depth < deepest && 2 * ranks_within(wave.depth) > index_.size()) {
-        wave.depth = deepest;
+        wave.depth = deepest;  // Over half of the boxes: a second wave would save nothing.
       }
       if (crowded || !is_filled) fill_index(input, rule);
       is_filled = true;
@@ -100,7 +101,9 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
       decide(input, rule, wave);
       if (wave.depth == deepest) return;
       if (crowded) plan_index(input, rule, kKept, wave);
-      if (may_fill && wave.done + index_.size() >= rule.max_out && is_full(rule.max_out)) return;
+      // The sum is a cheap upper bound on the kept rows, which often saves the exact count.
+      if (may_reach_cap && wave.done + index_.size() >= rule.max_out && is_full(rule.max_out))
+        return;
       if (!crowded) continue;
 
       fill_index(input, rule);

@@ -127,6 +127,7 @@ __device__ inline RankMasks follow_lists(const ConflictGraph& graph, int first,
   for (unsigned undecided = ballot(has_list(state));;) {
     const auto polled = poll_set.poll(undecided);
     const unsigned blockers = poll_set.blockers_in_word();
+    // A kUndecided rank belongs to a later wave. It stays open, and the loop does not wait for it.
     const RankMasks masks =
         resolve_word(blockers, state != kDropped && !polled.is_suppressed,
                      polled.waits || state == kUndecided || state == kOverflowed);
@@ -148,7 +149,7 @@ __device__ void resolve(const SearchGraph<T, kPlain, Refinement>& graph,
   for (int word = grid_warp(); word < graph.words();) {
     const unsigned starts = image_starts_in(graph, word);
     const int rank = word * kWarp + lane();
-    const unsigned counted = ballot(rank < graph.count && graph.within(rank, top_k));
+    const unsigned in_top_k = ballot(rank < graph.count && graph.within(rank, top_k));
     unsigned exhausted = 0;
     const RankMasks masks = follow_lists(graph, word * kWarp, exhausted);
     if (exhausted != 0) {
@@ -162,9 +163,9 @@ __device__ void resolve(const SearchGraph<T, kPlain, Refinement>& graph,
       continue;
     }
     if (lane() == 0) {
-      bits.kept[word] = masks.kept & counted;
+      bits.kept[word] = masks.kept & in_top_k;
       bits.image_starts[word] = starts;
-      graph.undecided_bits[word] = masks.undecided & counted;
+      graph.undecided_bits[word] = masks.undecided & in_top_k;
     }
     word += grid_warps();
   }

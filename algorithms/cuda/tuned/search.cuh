@@ -25,6 +25,7 @@ struct BlockerCounts {
   int batches_taken;
 };
 
+// is_real is false on a lane that only pads the warp.
 template <Search kSearch, class T, bool kPlain, class Refinement>
 __device__ void test_pair(const SearchGraph<T, kPlain, Refinement>& graph, int query_index,
                           const Entry<T>& query, const Entry<T>& other, bool is_real,
@@ -104,7 +105,7 @@ __device__ int batch_for(int boxes) {
   return min(1 << (32 - __clz(max(boxes, 1) - 1)), kLargestBatch<T>);
 }
 
-// Searches for query_at(0) to query_at(count - 1). Ends with a barrier.
+// Searches for query_at(0) to query_at(count - 1). Ends with a grid barrier.
 template <Search kSearch, class T, bool kPlain, class Refinement, class QueryAt>
 __device__ void search_each(const SearchGraph<T, kPlain, Refinement>& graph,
                             const CellIndex<T, kPlain>& index, int count, QueryAt query_at) {
@@ -116,6 +117,7 @@ __device__ void search_each(const SearchGraph<T, kPlain, Refinement>& graph,
   int& batches_taken = in_shared_memory<BlockerCounts>().batches_taken;
   if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
   __syncthreads();
+  // In block scope a batch has block barriers, so all warps must make the same number of trips.
   for (int task = warp_in_block();
        (is_warp_scope ? task : task & -kWarpsPerBlock) * batch * gridDim.x < count;) {
     const int own = (task * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));

@@ -1,8 +1,9 @@
-// One block decides a tile of 64 consecutive ranks, which are its slots. The block strides over the
-// earlier boxes. For each box, a thread holds a bit for each slot that it conflicts with. Tables of
-// strips rule out most pairs before the exact test. The block then polls the earlier words' masks:
-// a kept box drops its slots, and an undecided one makes them wait. The bits cannot overflow as a
-// list can, so a pile costs little more than scattered boxes.
+// One block decides a tile of 64 consecutive ranks, which are its slots. The block reads the
+// earlier boxes in passes of kThreads, a box a thread. For each box, a thread holds a bit for each
+// slot that it conflicts with. Tables of strips rule out most pairs before the exact test. The
+// block then polls the earlier words' masks: a kept box drops its slots, and an undecided one makes
+// them wait. The bits cannot overflow as a list can, so a pile costs little more than scattered
+// boxes.
 #pragma once
 
 #include "algorithms/cuda/tuned/strips.cuh"
@@ -11,6 +12,7 @@
 namespace nms::cuda::tuned {
 
 inline constexpr int kResolvingWarp = kWarpsPerBlock - 1;  // It has no masks to poll.
+static_assert(kMaxTileWords <= kResolvingWarp * kWarp);
 
 template <class T, bool kPlain>
 class Tile {
@@ -20,15 +22,15 @@ class Tile {
 
   // kResolvingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
-    Slots slots[kMaxStrides];  // For each stride, the slots that this thread's box may suppress.
+    Slots slots[kMaxPasses];  // For each pass, the slots that this thread's box may suppress.
     Box<T> cores[kCoresInRegisters];
     load_cores(0, cores);
     load_own_boxes(top_k);
     fill_tables();
     int most = screen(0, cores, slots);
-    for (int stride = kCoresInRegisters; stride * kThreads < end(); stride += kCoresInRegisters) {
-      load_cores(stride, cores);
-      most = max(most, screen(stride, cores, slots));
+    for (int pass = kCoresInRegisters; pass * kThreads < end(); pass += kCoresInRegisters) {
+      load_cores(pass, cores);
+      most = max(most, screen(pass, cores, slots));
     }
     const bool is_piled = __syncthreads_or(most > kPiledNeighbours);
     test_pairs(slots, is_piled);
@@ -38,7 +40,7 @@ class Tile {
  private:
   using Slots = std::uint64_t;  // A bit for each rank of the tile.
   static_assert(kTileRanks == Strips<T>::kIntervals);
-  static constexpr int kMaxStrides = kMaxTiles * kTileRanks / kThreads;
+  static constexpr int kMaxPasses = kMaxTiles * kTileRanks / kThreads;
   static constexpr int kCoresInRegisters =
       sizeof(T) == sizeof(float) ? 5 : 3;  // What the registers allow.
   static constexpr int kGroupBuckets = 256;
@@ -77,16 +79,17 @@ class Tile {
     return shared().of_group[hash % kGroupBuckets];
   }
 
-  __device__ static int rank_in(int stride) { return stride * kThreads + thread_in_block(); }
+  __device__ static int rank_in(int pass) { return pass * kThreads + thread_in_block(); }
 
-  __device__ void load_cores(int first_stride, Box<T> (&cores)[kCoresInRegisters]) const {
+  __device__ void load_cores(int first_pass, Box<T> (&cores)[kCoresInRegisters]) const {
 #pragma unroll
     for (int k = 0; k < kCoresInRegisters; ++k)
-      cores[k] = tiles_.cores[min(rank_in(first_stride + k), end() - 1)];
+      cores[k] = tiles_.cores[min(rank_in(first_pass + k), end() - 1)];
   }
 
   __device__ void load_own_boxes(int top_k) const {
-    // The last warps do this, while the first ones fill the strip tables.
+    // The last warps do this, while the first ones fill the strip tables. So the slots number the
+    // warps backwards, and the lanes forwards for the ballot.
     const int slot = (kThreads - 1 - thread_in_block()) ^ (kWarp - 1);
     if (slot < kGroupBuckets) shared().of_group[slot] = {};
     if (slot >= kTileRanks) return;
@@ -121,57 +124,57 @@ class Tile {
   }
 
   // Finds the slots whose cores touch each box's core. For a box of the tile itself, these are the
-  // slots before it, which may block it. Returns the most slots of any stride.
-  __device__ int screen(int first_stride, const Box<T> (&cores)[kCoresInRegisters], Slots* slots) {
+  // slots before it, which may block it. Returns the most slots of any pass.
+  __device__ int screen(int first_pass, const Box<T> (&cores)[kCoresInRegisters], Slots* slots) {
     const Slots alive = ~shared().dropped.get();
     const auto x = shared().x.axis();
     const auto y = shared().y.axis();
     int most = 0;
 #pragma unroll
     for (int k = 0; k < kCoresInRegisters; ++k) {
-      const int stride = first_stride + k;
-      const int rank = rank_in(stride);
+      const int pass = first_pass + k;
+      const int rank = rank_in(pass);
       if (rank >= end()) break;
       const Box<T> core = cores[k];
       Slots near = shared().x.near(x, {core.x1, core.x2}) & shared().y.near(y, {core.y1, core.y2});
       if (tiles_.has_groups) near &= slots_of(tiles_.groups[rank]).get();
       if (near == 0) continue;
       near &= rank < first() ? alive : alive & ((Slots{1} << (rank - first())) - 1);
-      if (near == 0 || core.x1 > core.x2) continue;
-      slots[stride] = near;
-      pending_strides_ |= 1U << stride;
+      if (near == 0 || core.x1 > core.x2) continue;  // A flipped core is nowhere().
+      slots[pass] = near;
+      pending_passes_ |= 1U << pass;
       most = max(most, __popcll(near));
     }
     return most;
   }
 
-  // Narrows a stride's slots to those in conflict.
-  __device__ void test_stride(Slots* slots, int stride, Slots wanted) {
-    const int rank = rank_in(stride);
+  // Narrows a pass's slots to those in conflict.
+  __device__ void test_pass(Slots* slots, int pass, Slots wanted) {
+    const int rank = rank_in(pass);
     const Box<T> other = tiles_.boxes[rank];
     const Group group = tiles_.group(rank);
     Slots conflicts = 0;
-    for (Slots near = slots[stride] & wanted; near != 0;) {
+    for (Slots near = slots[pass] & wanted; near != 0;) {
       const int slot = kTileRanks - 1 - __clzll(static_cast<long long>(near));
       const Box<T> box = shared().boxes[slot];
       near ^= Slots{1} << slot;
       if ((shared().groups[slot] == group) & pair_.conflict(other, box))
         conflicts |= Slots{1} << slot;
     }
-    slots[stride] = conflicts;
+    slots[pass] = conflicts;
     if (rank >= first()) shared().blockers[rank - first()] = conflicts;
-    if (rank >= first() || conflicts == 0) pending_strides_ ^= 1U << stride;
+    if (rank >= first() || conflicts == 0) pending_passes_ ^= 1U << pass;
   }
 
-  // In a pile, most slots are dropped by the first boxes. Polling after each stride finds that out,
-  // and spares the later strides' tests.
+  // In a pile, most slots are dropped by the first boxes. Polling after each pass finds that out,
+  // and spares the later passes' tests.
   __device__ void test_pairs(Slots* slots, bool is_piled) {
     Slots alive = ~Slots{0};
     for (int done = 0; done * kThreads < end();) {
-      done = is_piled ? done + 1 : kMaxStrides;
+      done = is_piled ? done + 1 : kMaxPasses;
       const unsigned tested = (1U << done) - 1;
-      for (unsigned left = pending_strides_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
-        test_stride(slots, take_bit(left), alive);
+      for (unsigned left = pending_passes_ & (is_piled ? 1U << (done - 1) : tested); left != 0;) {
+        test_pass(slots, take_bit(left), alive);
       }
       if (done * kThreads >= end()) return;
       poll_masks();
@@ -194,18 +197,18 @@ class Tile {
   }
 
   // Drops the slots that a kept box blocks, and returns those that an undecided box blocks.
-  __device__ Slots apply_masks(const Slots* slots, unsigned strides) {
+  __device__ Slots apply_masks(const Slots* slots, unsigned passes) {
     Slots dropped = 0;
     Slots waiting = 0;
-    for (strides &= pending_strides_; strides != 0;) {
-      const int stride = take_bit(strides);
-      const RankMasks masks = shared().seen[rank_in(stride) / kWarp];
-      const Slots conflicts = slots[stride];
+    for (passes &= pending_passes_; passes != 0;) {
+      const int pass = take_bit(passes);
+      const RankMasks masks = shared().seen[rank_in(pass) / kWarp];
+      const Slots conflicts = slots[pass];
       if (has_bit(masks.kept, lane())) dropped |= conflicts;
       if (has_bit(masks.undecided, lane())) {
         waiting |= conflicts;
       } else {
-        pending_strides_ ^= 1U << stride;
+        pending_passes_ ^= 1U << pass;
       }
     }
     shared().dropped.add(dropped);
@@ -213,6 +216,7 @@ class Tile {
   }
 
   __device__ void resolve_words(unsigned* kept) const {
+    static_assert(kWordsPerTile == 2);
     RankMasks lower{};
 #pragma unroll
     for (int word = 0; word < kWordsPerTile; ++word) {
@@ -228,14 +232,14 @@ class Tile {
       }
     }
     __syncwarp();
-    if (lane() == 0) shared().waiting = {};
+    if (lane() == 0) shared().waiting = {};  // The barrier in poll_masks precedes the next add.
   }
 
   // Once no slot waits for an earlier tile, resolving leaves none undecided.
   __device__ void follow_masks(const Slots* slots, unsigned* kept) {
     // The first round polls nothing, so that the boxes without blockers are known at once.
     Slots waiting = 0;
-    for (unsigned strides = pending_strides_; strides != 0;) waiting |= slots[take_bit(strides)];
+    for (unsigned passes = pending_passes_; passes != 0;) waiting |= slots[take_bit(passes)];
     while (true) {
       shared().waiting.add(waiting);
       const bool waits = __syncthreads_or(waiting != 0);
@@ -248,9 +252,9 @@ class Tile {
 
   const TileState<T>& tiles_;
   const PairTest<T, kPlain>& pair_;
-  bool polls_ = true;
-  // A bit for each stride whose box is undecided and may block a slot.
-  unsigned pending_strides_ = 0;
+  bool polls_ = true;  // Until the word that this thread polls is fully decided.
+  // A bit for each pass whose box is undecided and may block a slot.
+  unsigned pending_passes_ = 0;
 };
 
 }  // namespace nms::cuda::tuned
