@@ -91,6 +91,7 @@ const Rule& profile_of(std::string_view library, const Variant& variant) {
     rules += " or " + name_of(rule.variant);
   }
   throw std::invalid_argument(std::string(library) + " has no " + name_of(variant) +
+                              (variant.measure == Measure() ? " (IoU)" : "") +
                               " rule; leave out --like (like=), or give --rule " + rules);
 }
 

@@ -120,8 +120,8 @@ void validate_variant(const Rule& rule) {
   refuse_if(given.score_floor != taken.score_floor, "a score floor");
   refuse_if(given.beta != taken.beta, "beta");
   refuse_if(given.linear_kernel != taken.linear_kernel, "a kernel");
-  refuse_if(!given.is_rotated() && (given.radians || given.degrees || given.counter_clockwise),
-            "an angle's unit or direction");
+  require(given.is_rotated() || !(given.radians || given.degrees || given.counter_clockwise),
+          "an angle's unit or direction has no meaning without --rotated (rotated=True)");
   if (given.is_plain_greedy()) return;
   const bool has_opencv_form =
       given.chosen_measure() == Measure() && (given.is_soft() || given.is_rotated());

@@ -7,6 +7,7 @@
 
 #include "algorithms/find_named.hpp"
 #include "algorithms/measures/registry.hpp"
+#include "algorithms/require.hpp"
 
 namespace nms {
 namespace {
@@ -87,12 +88,18 @@ std::string name_of(const Variant& variant) {
 
 Variant find_rule(std::string_view name) {
   constexpr std::string_view kRotated = "+rotated";
+  require(name.find("+rotated+") == std::string_view::npos,
+          "a rule's name is POLICY+MEASURE+rotated, in that order");
   Variant variant{.rotated = name.ends_with(kRotated)};
   if (variant.rotated) name.remove_suffix(kRotated.size());
   if (const std::size_t plus = name.find('+'); plus != std::string_view::npos) {
     variant.measure = std::string(name.substr(plus + 1)).c_str();
     name = name.substr(0, plus);
   }
+  if (std::ranges::count(Measure::all(), name, &Measure::Traits::name) > 0 &&
+      std::ranges::count(kNamedRules, name, &NamedRule::name) == 0)
+    throw std::invalid_argument(std::string(name) +
+                                " is not a rule; give it as --measure (measure=)");
   const NamedRule& row = find_named<NamedRule>("rule", name, kNamedRules);
   if (row.measure != nullptr && variant.measure.value_or(row.measure) != Measure(row.measure))
     throw std::invalid_argument(std::string(row.name) +

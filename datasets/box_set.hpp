@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <variant>
@@ -46,6 +47,16 @@ struct BoxSet {
       return column.empty() ? Column() : Column(column.begin(), column.begin() + count);
     };
     return {head(boxes), head(scores), head(classes), head(images), head(angles)};
+  }
+
+  BoxSet with_rows(std::span<const std::int32_t> rows) const {
+    const auto gather = [rows]<class Column>(const Column& column) {
+      Column part;
+      if (column.empty()) return part;
+      for (const std::int32_t row : rows) part.push_back(column[row]);
+      return part;
+    };
+    return {gather(boxes), gather(scores), gather(classes), gather(images), gather(angles)};
   }
 };
 

@@ -136,6 +136,7 @@ class PolicyReference {
       double least = matrix_key(rule_.variant, 0, 0);
       for (const Candidate<T>& higher : Rows(rows.begin(), lower)) {
         const double overlap = counted_overlap(rule_, higher.box, lower->box);
+        if (overlap == 0) continue;  // Its term is 1.
         lower->note = std::max(lower->note, overlap);
         least = std::min(least, matrix_key(rule_.variant, overlap, higher.note));
       }

@@ -48,6 +48,8 @@ struct alignas(16) Oriented {
 
   NMS_HOST_DEVICE bool is_empty() const { return !(half_width > 0 && half_height > 0); }
 
+  NMS_HOST_DEVICE double area() const { return rounded_product(4 * half_width, half_height); }
+
   // Half the sides of the axis-aligned box around it.
   NMS_HOST_DEVICE Direction extent() const {
     return {half_width * fabs(axis.x) + half_height * fabs(axis.y),
@@ -130,8 +132,11 @@ NMS_HOST_DEVICE inline double area_under(Direction from, Direction to, const Ori
 // and orders none, and is continuous, so parallel, shared and touching sides need no special case.
 NMS_HOST_DEVICE inline double intersection_of(const Oriented& a, const Oriented& b) {
   const Oriented seen = b.seen_from(a);
-  if (a.is_empty() || b.is_empty() || seen.lies_beside(a) || a.seen_from(b).lies_beside(b))
-    return 0;
+  const Oriented reverse = a.seen_from(b);
+  if (a.is_empty() || b.is_empty() || seen.lies_beside(a) || reverse.lies_beside(b)) return 0;
+  // The sum would miss a nested box's area by a rounding, and its IoS would not be 1.
+  if (seen.lies_inside(a)) return b.area();
+  if (reverse.lies_inside(b)) return a.area();
   const auto corner = [&](double along, double across) -> Direction {
     along *= seen.half_width;
     across *= seen.half_height;
@@ -148,11 +153,10 @@ NMS_HOST_DEVICE inline Areas<double> pair_areas(const TypedRule<T>& /*rule*/, co
                                                 const Oriented& b) {
   const double sum = intersection_of(a, b);
   if (!(sum > 0)) return {0, 1, 1};  // Every ratio is then 0, also for a box without area.
-  const double area_a = 4 * a.half_width * a.half_height;
-  const double area_b = 4 * b.half_width * b.half_height;
-  const double smaller = lesser(area_a, area_b);
-  const double intersection = lesser(sum, smaller);
-  return {intersection, (area_a + area_b) - intersection, smaller};
+  const double smaller = lesser(a.area(), b.area());
+  // Equal boxes overlap fully, though their axis is a unit vector only up to rounding.
+  const double intersection = sum < smaller * (1 - 8 * Scalar<double>::kEpsilon) ? sum : smaller;
+  return {intersection, (a.area() + b.area()) - intersection, smaller};
 }
 
 }  // namespace nms

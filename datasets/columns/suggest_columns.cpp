@@ -173,12 +173,18 @@ class Search {
   std::vector<Reading> best_;
 };
 
-Cells fitting_presets(Profiles columns) {
+Cells fitting_presets(Profiles columns, bool rotated) {
   const std::size_t width = columns.size();
   const auto has_box = [&](std::size_t first, const Cells& words) {
     return std::ranges::all_of(columns.subspan(1), &Profile::is_number) &&
            fits(columns.subspan(first, 4), words);
   };
+  if (rotated) {
+    const bool is_ultralytics =
+        width == 7 && has_box(0, {"cx", "cy"}) && columns[4].is_fraction() && columns[5].is_whole;
+    return is_ultralytics ? Cells{"cx,cy,w,h,score,class,angle", "Ultralytics' oriented results"}
+                          : Cells();
+  }
   if ((width == 5 || width == 6) && columns[0].is_whole && has_box(1, {"cx", "cy"}) &&
       std::ranges::all_of(columns.subspan(1), &Profile::is_unit)) {
     return {"yolo", width == 5 ? "class,cx,cy,w,h" : "class,cx,cy,w,h,score"};
@@ -222,7 +228,7 @@ std::string suggest_columns(const Table& table, const ColumnList& given, bool ro
 
   Cells choices;
   ColumnList list = given;
-  if (const Cells preset = rotated ? Cells() : fitting_presets(columns); !preset.empty()) {
+  if (const Cells preset = fitting_presets(columns, rotated); !preset.empty()) {
     list.words = {preset[0]};
     choices.push_back(fmt::format("{} for {}", list.flag(), preset[1]));
     if (preset[0] == "kitti") return "give " + choices[0];  // No other table looks like it.

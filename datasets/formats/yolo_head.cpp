@@ -84,7 +84,7 @@ class HeadValues {
     if (is_no_score(value)) {
       refuse(
           "channel {} of anchor {} is {}, not a score from 0 to 1; check --head, apply the "
-          "sigmoid, or cut off mask and keypoint channels",
+          "sigmoid, or cut off mask and keypoint channels; oriented heads are not read",
           channel, anchor % layout_.anchors, value);
     }
     return value;

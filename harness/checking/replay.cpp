@@ -33,8 +33,8 @@ class Replay {
     if (Fault fault = fault_in_place(row)) return fault;
     if (listed != nullptr && !(listed->value + listed->slack >= bounds.score.low &&
                                listed->value - listed->slack <= bounds.score.high)) {
-      return fmt::format("row {} has the score {:.9g}, not {:.9g}", row, middle_of(row),
-                         listed->value);
+      return fmt::format("row {} has the score {:.9g} in the answer, but {:.9g} under the rule",
+                         row, listed->value, middle_of(row));
     }
     ++in_image_[input_.image_of(row)];
     ++in_class_[{input_.image_of(row), input_.class_of(row)}];

@@ -49,6 +49,8 @@ void require_safe_outputs(const std::vector<OutputFile>& outputs,
 }
 
 void warn(const std::string& message) {
+  static std::set<std::string> said;  // A run checks a set once for each of its rules.
+  if (!said.insert(message).second) return;
   fmt::print(stderr, "nms-bench: warning: {}\n", reports::printable(message));
 }
 

@@ -74,15 +74,14 @@ void complete(const CLI::App& command, SharedOptions& options) {
     warn(fmt::format("the {} rule has no threshold, so --iou changes nothing", name_of(variant)));
 }
 
-// Radians span at most a turn. Angles of 0 mean the same in either unit.
+// In turns, if the angles are radians. A turn is 2 pi as it is printed with four decimals.
 template <class T>
-bool may_be_radians(const std::vector<T>& angles) {
-  constexpr double kTurn = 6.2832;  // 2 pi, as it is printed with four decimals.
+float largest_turn(const std::vector<T>& angles) {
   double largest = 0;
   for (const T angle : angles) {
     if (std::isfinite(angle)) largest = std::max<double>(largest, std::abs(angle));
   }
-  return largest > 0 && static_cast<float>(largest) <= static_cast<float>(kTurn);
+  return static_cast<float>(largest) / 6.2832F;
 }
 
 }  // namespace
@@ -100,6 +99,7 @@ void add_variant_options(CLI::App& command, SharedOptions& options) {
 template <class T>
 void require_suitable(const std::string& name, const datasets::BoxSet<T>& set, const Rule& rule) {
   const Variant& variant = rule.variant;
+  const float turns = largest_turn(set.angles);  // Angles of 0 mean the same in either unit.
   if (datasets::is_built_in(name)) {
     if (variant.radians || variant.counter_clockwise) {
       datasets::refuse(
@@ -107,11 +107,16 @@ void require_suitable(const std::string& name, const datasets::BoxSet<T>& set, c
           "--counter-clockwise",
           name);
     }
-  } else if (variant.is_rotated() && !variant.radians && !variant.degrees &&
-             may_be_radians(set.angles)) {
+  } else if (variant.is_rotated() && !variant.radians && !variant.degrees && turns > 0 &&
+             turns <= 1) {
     datasets::refuse(
         "{}: every angle lies within 2 pi, so their unit is in doubt; give --radians or --degrees",
         name);
+  } else if (variant.radians && turns > 2) {
+    warn(
+        fmt::format("{}: its angles are read as radians, but reach beyond 4 pi; if they are "
+                    "degrees, give --degrees",
+                    name));
   }
   try {
     require_answerable(set.view(), rule);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <numeric>
 
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/row_list.hpp"
@@ -72,6 +73,26 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
   }
 }
 
+// Whether judge(input, rule, rows) passes the answer once ties are broken in its favour. Its rows
+// then come first, in its own order.
+template <class T, class Judge>
+bool passes_with_own_ties(const datasets::BoxSet<T>& set, Rule rule, const Rows& answer,
+                          Judge judge) {
+  std::vector<bool> is_listed(set.size());
+  for (const std::int32_t row : answer) {
+    if (row < 0 || row >= set.size() || is_listed[row]) return false;
+    is_listed[row] = true;
+  }
+  Rows order = answer;
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    if (!is_listed[row]) order.push_back(row);
+  }
+  Rows first_rows(answer.size());
+  std::iota(first_rows.begin(), first_rows.end(), 0);
+  rule.convention.higher_row_first = false;
+  return !judge(set.with_rows(order).view(), rule, first_rows);
+}
+
 template <class T>
 Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& answer,
                       const VerifyOptions& options) {
@@ -83,8 +104,17 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
     scores.push_back({value, std::isfinite(value) ? slack : 0});
   }
   const std::string name = name_of(rule.variant);
-  const auto judge = options.any_order ? fault_in_any_order<T> : fault_in_replay<T>;
-  if (const auto fault = judge(set.view(), rule, answer.rows, scores)) {
+  const auto judge = [&](BoxInput<T> input, const Rule& followed, const Rows& rows) {
+    return (options.any_order ? fault_in_any_order<T> : fault_in_replay<T>)(input, followed, rows,
+                                                                            scores);
+  };
+  if (const auto fault = judge(set.view(), rule, answer.rows)) {
+    if (passes_with_own_ties(set, rule, answer.rows, judge)) {
+      fmt::print(
+          "Differs only in tie order, which --lenient passes.\nUnder the {} rule's order: {}.\n",
+          name, *fault);
+      return options.lenient ? Exit::fine : Exit::wrong_answer;
+    }
     fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
     return Exit::wrong_answer;
   }
@@ -98,11 +128,6 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
 Exit verify_variant(const VerifyOptions& options) {
   if (options.svg)
     throw std::invalid_argument("--svg draws differences only for greedy NMS on axis-aligned IoU");
-  if (options.lenient) {
-    throw std::invalid_argument(
-        "--lenient is for greedy NMS on axis-aligned IoU; the other rules always allow for "
-        "rounding");
-  }
   const datasets::RowList answer = read_answer(options.keep, options.shared.rule.variant);
   return std::visit([&](const auto& set) { return verify_by_replay(set, answer, options); },
                     load_any_set(options.data, options.shared));

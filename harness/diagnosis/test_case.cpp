@@ -31,14 +31,7 @@ double rounded(double value, FloatType type) {
 }
 
 TestCase TestCase::with_rows(std::span<const std::int32_t> rows) const {
-  TestCase part{{}, rule, type, shift};
-  for (const std::int32_t row : rows) {
-    part.set.boxes.push_back(set.boxes[row]);
-    part.set.scores.push_back(set.scores[row]);
-    if (!set.classes.empty()) part.set.classes.push_back(set.classes[row]);
-    if (!set.images.empty()) part.set.images.push_back(set.images[row]);
-  }
-  return part;
+  return {set.with_rows(rows), rule, type, shift};
 }
 
 TestCase TestCase::prepared() const {

@@ -25,7 +25,8 @@ struct RowArrays {
       angles = boxes.require_shape({kAnySize, 5}, "[N, 5]").columns(4, 1);
       boxes = boxes.columns(0, 4);
     } else {
-      boxes.require_shape({kAnySize, 4}, "[N, 4]");
+      boxes.require_shape({kAnySize, 4},
+                          has_five ? "[N, 4], or [N, 5] with rotated=True" : "[N, 4]");
     }
     count = boxes.require_floats().length(0);
     scores.require_shape({count}, "[N]").require_floats();

@@ -44,6 +44,9 @@ def test_apply_follows_the_measure_and_the_shape(bench, arguments, kept):
         ("nested.csv --measure giou", "probiou"),
         ("nested.csv --rule fast+giou", "giou"),
         ("nested.csv --rule greedy+ios --measure probiou", "own measure"),
+        ("nested.csv --rule ios", "--measure"),
+        ("crossed.csv --rule fast+rotated+ios", "in that order"),
+        ("nested.csv --radians", "--rotated"),
         ("nested.csv --rule diou+ios", "own measure"),
         ("crossed.csv --rule greedy+probiou+rotated --like ultralytics", "fast+probiou+rotated"),
         ("nested.csv --measure ios --beta 2", "beta"),
@@ -61,6 +64,28 @@ def test_verify_judges_by_the_measure(bench):
     (bench.folder / "kept.txt").write_text("0\n2\n")
     bench.run("verify", "nested.csv", "--keep", "kept.txt", "--measure", "ios")
     bench.run("verify", "nested.csv", "--keep", "kept.txt", status=1)
+
+
+@pytest.mark.parametrize("rule", ["greedy+ios", "fast+ios", "soft-linear+ios"])
+def test_lenient_passes_another_tie_order_and_nothing_else(bench, rule):
+    (bench.folder / "tied.csv").write_text(NESTED.replace("0.8", "0.9"))
+    verify = ["verify", "tied.csv", "--rule", rule, "--keep"]
+    assert "only in tie order" in bench.run(*verify, "1,2", status=1).stdout
+    bench.run(*verify, "1,2", "--lenient")
+    for wrong in ["1,0,2", "2,1", "1", "1,1,2", "1,2,3"]:
+        assert "Wrong" in bench.run(*verify, wrong, "--lenient", status=1).stdout
+
+
+def test_degrees_that_are_read_as_radians_get_a_warning(bench):
+    like = ["apply", "crossed.csv", "--rotated", "--like", "ultralytics"]
+    assert "give --degrees" in bench.run(*like).stderr
+    assert "radians" not in bench.run(*like, "--degrees").stderr
+
+
+def test_ultralytics_oriented_results_get_their_columns_suggested(bench):
+    (bench.folder / "obb.txt").write_text("50 60 30 10 0.9 2 -0.4\n150 70 30 12 0.6 0 1.2\n")
+    said = bench.refusal("apply", "obb.txt", "--rotated")
+    assert "values: --columns cx,cy,w,h,score,class,angle for Ultralytics" in said
 
 
 def test_a_report_stores_the_full_name_and_pairs_only_equal_rules(bench):

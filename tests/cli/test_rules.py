@@ -188,7 +188,7 @@ def test_negative_scores_are_refused_where_scores_decay(bench, rule):
         ("apply steps.csv --rule diou --overlap opencv", "OpenCV's overlap has no meaning"),
         ("apply crossed.csv --rule rotated --radians --degrees", "both radians and degrees"),
         ("run --rule fast --degrees", "an angle's unit or direction has no meaning"),
-        ("verify steps.csv --keep 0 --rule fast --lenient", "--lenient is for greedy NMS"),
+        ("verify steps.csv --keep 0 --rule fast --svg out.svg", "--svg draws"),
         ("run --rule fast --algo cpu-cluster", "follows only the greedy rule"),
         ("run --rule fast,diou --sigma 1", "sigma has no meaning"),
         ("run --rule matrix --kernel linear --sigma 1", "with its linear kernel"),

@@ -35,6 +35,19 @@ TEMPLATE_TEST_CASE("each measure gives the values worked by hand", "", float, do
   expect("probiou+rotated", crossed, probiou(std::log(6800.0 / 3200)));
 }
 
+TEST_CASE("a nested or equal rotated box has an IoS of exactly 1") {
+  Random random(73);
+  Rule rule{.iou_threshold = 1, .variant = find_rule("greedy+ios+rotated")};
+  rule.convention.suppress_at_threshold = true;
+  for (int round = 0; round < 40; ++round) {
+    const double angle = random.below(3600) / 10.0;
+    const Box<double> outer{100.3, 200.7, 80.1, 70.9};
+    const Set<double> set{
+        {outer, {103.1, 198.2, 6.3, 5.1}, outer}, {3, 2, 1}, {}, {}, {angle, 7.0 * round, angle}};
+    CHECK(score(variant_method(), set, rule).rows == Rows{0});
+  }
+}
+
 TEMPLATE_TEST_CASE("every measure holds under every policy, on both shapes", "", float, double) {
   Random random(71);
   for (const Variant& variant : every_other_rule()) {

@@ -188,7 +188,7 @@ def test_invalid_rows_are_dropped(arrays):
         (
             {"boxes": np.zeros((3, 5))},
             ValueError,
-            r"boxes must have the shape \[N, 4\], not \[3, 5\]",
+            r"boxes must have the shape \[N, 4\], or \[N, 5\] with rotated=True, not \[3, 5\]",
         ),
         ({"boxes": np.zeros((1, 1, 3, 4))}, ValueError, r"not \[1, 1, 3, 4\]"),
         ({"boxes": np.zeros(())}, ValueError, r"not \[\]"),
