@@ -54,19 +54,27 @@ NMS_HOST_DEVICE inline T counted_overlap(const TypedRule<T>& rule, const Figure&
   return rule.variant.is_box_iou || overlap > rule.variant.threshold ? overlap : 0;
 }
 
-// Both steps, for a policy that lowers scores.
+// The second step. It is kept out of the callers' loops, which nearly always end at the first.
 template <class T>
-T counted_overlap(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
-  if (!rule.pair.conflict(a.search_box, b.search_box)) return 0;
+[[gnu::noinline, gnu::pure]] T measured_overlap(const TypedRule<T>& rule, const MeasuredRow<T>& a,
+                                                const MeasuredRow<T>& b) {
+  if (!rule.pair.exceeded_by(a.search_box, b.search_box)) return 0;
   return rule.variant.takes_corners ? counted_overlap(rule, a.search_box, b.search_box)
                                     : counted_overlap(rule, a.oriented, b.oriented);
 }
 
+// Both steps, for a policy that decays scores.
+template <class T>
+inline T counted_overlap(const TypedRule<T>& rule, const MeasuredRow<T>& a,
+                         const MeasuredRow<T>& b) {
+  return rule.pair.may_conflict(a.search_box, b.search_box) ? measured_overlap(rule, a, b) : 0;
+}
+
 // Both steps, for a policy that drops rows.
 template <class T>
-bool conflict(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
-  return rule.variant.is_box_iou ? rule.pair.conflict(a.search_box, b.search_box)
-                                 : counted_overlap(rule, a, b) > 0;
+inline bool conflict(const TypedRule<T>& rule, const MeasuredRow<T>& a, const MeasuredRow<T>& b) {
+  return rule.pair.conflict(a.search_box, b.search_box) &&
+         (rule.variant.is_box_iou || measured_overlap(rule, a, b) > 0);
 }
 
 }  // namespace nms

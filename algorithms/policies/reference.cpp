@@ -110,9 +110,9 @@ class PolicyReference {
   void apply_policy(Rows rows) const {
     switch (rule_.variant.policy) {
       case Policy::greedy:
-        return suppress(rows, /*by_dropped_rows=*/false);
+        return suppress</*kByDroppedRows=*/false>(rows);
       case Policy::fast:
-        return suppress(rows, /*by_dropped_rows=*/true);
+        return suppress</*kByDroppedRows=*/true>(rows);
       case Policy::soft_linear:
       case Policy::soft_gaussian:
         return decay_by_picks(rows);
@@ -121,10 +121,11 @@ class PolicyReference {
     }
   }
 
-  void suppress(Rows rows, bool by_dropped_rows) const {
+  template <bool kByDroppedRows>
+  void suppress(Rows rows) const {
     for (auto lower = rows.begin(); lower != rows.end(); ++lower) {
       const auto suppresses = [&](const Candidate<T>& higher) {
-        return (by_dropped_rows || !std::isnan(higher.score)) &&
+        return (kByDroppedRows || !std::isnan(higher.score)) &&
                conflict(rule_, higher.box, lower->box);
       };
       if (std::any_of(rows.begin(), lower, suppresses)) lower->score = kDropped;

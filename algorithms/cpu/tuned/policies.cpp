@@ -112,8 +112,7 @@ class Overlaps {
 
   HWY_INLINE T of(std::int32_t a, const Box<T>& box_a, std::int32_t b, const Box<T>& box_b) const {
     if (rule_.variant.is_box_iou) return rule_.pair.areas(box_a, box_b).iou();
-    return oriented_ != nullptr ? counted_overlap(rule_, oriented_[a], oriented_[b])
-                                : counted_overlap(rule_, box_a, box_b);
+    return measured(a, box_a, b, box_b);
   }
 
   HWY_INLINE bool conflict(std::int32_t a, const Box<T>& box_a, std::int32_t b,
@@ -122,6 +121,12 @@ class Overlaps {
   }
 
  private:
+  HWY_NOINLINE HWY_FLATTEN T measured(std::int32_t a, const Box<T>& box_a, std::int32_t b,
+                                      const Box<T>& box_b) const {
+    return oriented_ != nullptr ? counted_overlap(rule_, oriented_[a], oriented_[b])
+                                : counted_overlap(rule_, box_a, box_b);
+  }
+
   const TypedRule<T>& rule_;
   Oriented* oriented_ = nullptr;  // By rank.
 };
@@ -250,8 +255,10 @@ void decay_matrix(const RankedGroup<T>& group, Neighbours<T>& higher, const Over
   for (std::int32_t i = past_cap; i < count; ++i) keep(group, context, listed[i]);
 }
 
+// Without HWY_FLATTEN, GCC stops inlining the search, which then takes half as long again.
 template <class T>
-void apply_policy(Team team, RankedGroup<T> group, const RuleContext<T>& context, Scratch scratch) {
+HWY_FLATTEN void apply_policy(Team team, RankedGroup<T> group, const RuleContext<T>& context,
+                              Scratch scratch) {
   const Overlaps<T> overlaps(group, context, scratch);
   Neighbours<T> neighbours(team, group, scratch);
   switch (context.rule.variant.policy) {
