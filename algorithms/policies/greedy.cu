@@ -5,31 +5,32 @@
 namespace nms::cuda::tuned {
 namespace {
 
-// A kernel without the code for Oriented boxes keeps far more of the search in registers.
-template <class T>
-struct MeasuredCorners : Measured<T> {
-  __device__ bool confirms(const Ranks& /*ranks*/, const Entry<T>& higher,
+// Greedy NMS is short of registers, so corners and Oriented boxes each get a kernel of their own.
+template <class T, bool kTakesCorners>
+struct MeasuredAs : Measured<T> {
+  __device__ bool confirms(const Ranks& ranks, const Entry<T>& higher,
                            const Entry<T>& lower) const {
-    return measure_boxes(this->rule, higher.box, lower.box) > 0;
+    return (kTakesCorners ? this->overlap_of_corners(higher, lower)
+                          : this->overlap_of_oriented(ranks, higher.rank, lower.rank)) > 0;
   }
 };
 
 template <class T>
 struct MeasuredGreedy {
-  using Path = Indexed<T, false, Measured<T>>;
+  template <bool kTakesCorners>
+  using Path = Indexed<T, false, MeasuredAs<T, kTakesCorners>>;
 
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     return {.device = Arena::bytes_for<MeasuredRows<T>>(shape, rule) +
-                      Arena::bytes_for<Path>(shape, rule.pair)};
+                      Arena::bytes_for<Path<true>>(shape, rule.pair)};
   }
 
   static void run(Call<T> call) {
     if (call.input.count == 0) return write_empty_answer(call.output, call.stream);
     drop_redundant_class_cap(call);
-    if (call.rule.variant.takes_corners)
-      return launch_cooperative<Indexed<T, false, MeasuredCorners<T>>>(call);
-    const Measured<T> measure = prepare_measure(call);
-    launch_cooperative<Path>(call, measure);
+    if (call.rule.variant.takes_corners) return launch_cooperative<Path<true>>(call);
+    const MeasuredAs<T, false> measure{prepare_measure(call)};
+    launch_cooperative<Path<false>>(call, measure);
   }
 };
 

@@ -26,12 +26,19 @@ template <class T>
 struct Measured {
   __device__ void bind(const TypedRule<T>& in_use) { rule = &in_use; }
 
-  // Rounding makes a measure depend on the order of its boxes. Two neighbours must agree on their
+  __device__ T overlap_of_corners(const Entry<T>& a, const Entry<T>& b) const {
+    return measure_boxes(rule, a.box, b.box);
+  }
+  // Rounding makes this depend on the order of the boxes. Two neighbours must agree on their
   // overlap, so the better rank always goes first.
+  __device__ T overlap_of_oriented(const Ranks& ranks, int a, int b) const {
+    return measure_oriented(rule, oriented + ranks.rows[min(a, b)],
+                            oriented + ranks.rows[max(a, b)]);
+  }
+
   __device__ T overlap(const Ranks& ranks, const Entry<T>& a, const Entry<T>& b) const {
-    if (oriented == nullptr) return measure_boxes(rule, a.box, b.box);
-    return measure_oriented(rule, oriented + ranks.rows[min(a.rank, b.rank)],
-                            oriented + ranks.rows[max(a.rank, b.rank)]);
+    return oriented == nullptr ? overlap_of_corners(a, b)
+                               : overlap_of_oriented(ranks, a.rank, b.rank);
   }
   __device__ bool confirms(const Ranks& ranks, const Entry<T>& higher,
                            const Entry<T>& lower) const {

@@ -17,14 +17,15 @@ struct Job {
   Path path;
 };
 
-// A plain kernel reads all its arguments from constant memory. The others work on a copy that has
+// A plain kernel reads its path from constant memory. The others work on a copy that has
 // the device count, which costs them a register.
-template <class T, class Path>
+template <class T, class Path, bool kLacksImages = false>
 __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T, Path> job) {
+  BoxInput<T> input = job.input;
   if constexpr (std::is_same_v<typename Path::Rule, KernelRule<T, true>>) {
-    job.path.run(job.input, job.rule, job.output);
+    if constexpr (kLacksImages) input.images = nullptr;
+    job.path.run(input, job.rule, job.output);
   } else {
-    BoxInput<T> input = job.input;
     input.count = input.rows_in_use();
     if (input.count == 0) {
       if (global_thread() == 0) *job.output.count = 0;
@@ -50,6 +51,11 @@ void launch_cooperative(const Call<T>& call, const More&... more) {
   void* arguments[] = {&job};
   // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
   const auto* kernel = reinterpret_cast<const void*>(&suppress<T, Path>);
+  // The usual call gets a kernel without the sort for images, which saves it about a microsecond.
+  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<float, true>>) {
+    if (call.input.images == nullptr)
+      kernel = reinterpret_cast<const void*>(&suppress<T, Path, true>);
+  }
   check(cudaLaunchCooperativeKernel(kernel, blocks_for(call.input.count), kThreads, arguments, 0,
                                     call.stream),
         "launching cuda-tuned");
