@@ -18,10 +18,10 @@ struct Iou : Defaults {
   template <class T>
   NMS_HOST_DEVICE static double overlap(const TypedRule<T>& rule, const Oriented& a,
                                         const Oriented& b) {
-    const double iou = pair_areas(rule, a, b).iou();
-    const bool is_full = rule.variant.nested_boxes_overlap_fully && iou > 0 &&
+    const bool is_full = rule.variant.nested_boxes_overlap_fully && !a.is_empty() &&
+                         !b.is_empty() &&
                          (b.seen_from(a).lies_inside(a) || a.seen_from(b).lies_inside(b));
-    return is_full ? 1 : iou;
+    return is_full ? 1 : pair_areas(rule, a, b).iou();
   }
 };
 

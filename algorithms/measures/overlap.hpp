@@ -47,11 +47,16 @@ NMS_HOST_DEVICE inline double overlap_of(const TypedRule<T>& rule, const Figure&
 
 // For a pair whose search boxes pass the pair test: its overlap if that is above the threshold, and
 // otherwise 0. Under the IoU of axis-aligned boxes, the pair test has applied the threshold.
+template <class T>
+NMS_HOST_DEVICE inline T counted(const TypedRule<T>& rule, double exact) {
+  const auto overlap = static_cast<T>(exact);
+  return rule.variant.is_box_iou || overlap > rule.variant.threshold ? overlap : 0;
+}
+
 template <class T, class Figure>
 NMS_HOST_DEVICE inline T counted_overlap(const TypedRule<T>& rule, const Figure& a,
                                          const Figure& b) {
-  const auto overlap = static_cast<T>(overlap_of(rule, a, b));
-  return rule.variant.is_box_iou || overlap > rule.variant.threshold ? overlap : 0;
+  return counted(rule, overlap_of(rule, a, b));
 }
 
 // The second step. It is kept out of the callers' loops, which nearly always end at the first.

@@ -15,10 +15,19 @@ __device__ __noinline__ T measure_boxes(const TypedRule<T>* rule, Box<T> a, Box<
   return counted_overlap(*rule, a, b);
 }
 
+// A function for each measure, so that none spills registers for another's sake.
+template <class Chosen, class T>
+__device__ __noinline__ T measure_oriented_by(const TypedRule<T>* rule, const Oriented* a,
+                                              const Oriented* b) {
+  return counted(*rule, Chosen::overlap(*rule, Oriented(*a), Oriented(*b)));
+}
+
 template <class T>
 __device__ __noinline__ T measure_oriented(const TypedRule<T>* rule, const Oriented* a,
                                            const Oriented* b) {
-  return counted_overlap(*rule, Oriented(*a), Oriented(*b));
+  return measures::All::visit(rule->variant.measure, [=](auto measure) {
+    return measure_oriented_by<decltype(measure)>(rule, a, b);
+  });
 }
 
 // The Refinement of cuda/tuned/conflict_graph.cuh.
