@@ -67,6 +67,7 @@ Variant Variant::without_idle_parameters() const {
 std::span<const Variant> named_rules() {
   static const std::vector<Variant> variants = [] {
     std::vector<Variant> all;
+    all.reserve(kNamedRules.size());
     for (const NamedRule& row : kNamedRules) all.push_back(find_rule(row.name));
     return all;
   }();
@@ -100,7 +101,7 @@ Variant find_rule(std::string_view name) {
       std::ranges::count(kNamedRules, name, &NamedRule::name) == 0)
     throw std::invalid_argument(std::string(name) +
                                 " is not a rule; give it as --measure (measure=)");
-  const NamedRule& row = find_named<NamedRule>("rule", name, kNamedRules);
+  const auto& row = find_named<NamedRule>("rule", name, kNamedRules);
   if (row.measure != nullptr && variant.measure.value_or(row.measure) != Measure(row.measure))
     throw std::invalid_argument(std::string(row.name) +
                                 " names its own measure, and takes no other");

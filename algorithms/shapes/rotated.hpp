@@ -91,8 +91,8 @@ struct alignas(16) Oriented {
 // areas overflow, nor so thin that the intersection underflows. A NaN reach counts as infinite.
 template <class T>
 NMS_HOST_DEVICE inline Box<T> box_around(double x, double y, Direction reach) {
-  const double farthest = power_of_two<double>(Scalar<T>::kExponentBias / 2 - 1);
-  const double thinnest = power_of_two<double>(1 - Scalar<T>::kExponentBias / 2);
+  const auto farthest = power_of_two<double>(Scalar<T>::kExponentBias / 2 - 1);
+  const auto thinnest = power_of_two<double>(1 - Scalar<T>::kExponentBias / 2);
   const auto high_edge = [&](double centre, double offset) {
     const double slack = (fabs(centre) + offset) * (4 * Scalar<T>::kEpsilon) + thinnest;
     return static_cast<T>(greater(lesser(centre + offset + slack, farthest), -farthest / 2));

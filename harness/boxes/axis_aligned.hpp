@@ -14,11 +14,13 @@ namespace nms::harness {
 template <class T>
 datasets::BoxSet<T> axis_aligned(datasets::BoxSet<T> set, const Rule& rule) {
   const double half_turn = TypedRule<T>(rule).variant.half_turn;
-  for (std::int32_t row = 0; row < std::ssize(set.angles); ++row) {
+  const BoxInput<T> input = set.view();
+  if (input.angles == nullptr) return set;
+  for (std::int32_t row = 0; row < input.count; ++row) {
     const T angle = set.angles[row];
     set.boxes[row] =
         std::isfinite(angle)
-            ? Oriented::of(set.view().rotated_box(row), half_turn).template axis_aligned<T>()
+            ? Oriented::of(input.rotated_box(row), half_turn).template axis_aligned<T>()
             : Box<T>{angle, 0, 0, 0};  // It stays invalid.
   }
   set.angles.clear();

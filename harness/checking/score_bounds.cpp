@@ -36,6 +36,7 @@ ScoreBounds<T>::ScoreBounds(BoxInput<T> input, const Rule& rule)
   TypedRule<T> generous = rule_;
   generous.variant.threshold /= 2;
   std::vector<Box<T>> boxes;
+  boxes.reserve(input.count);
   for (std::int32_t row = 0; row < input.count; ++row)
     boxes.push_back(rows_.emplace_back(generous, input, row).search_box);
   const Rule keep_all{.iou_threshold = 1,

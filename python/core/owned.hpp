@@ -32,13 +32,13 @@ nanobind::object columns_of(datasets::BoxSet<T> set) {
     if (column.empty()) return nanobind::none();
     return owned<std::int32_t>(std::move(column));
   };
-  std::vector<T> turned;
+  std::vector<T> rotated;
   for (std::size_t row = 0; row < set.angles.size(); ++row) {
     const auto& [x, y, width, height] = set.boxes[row];
-    turned.insert(turned.end(), {x, y, width, height, set.angles[row]});
+    rotated.insert(rotated.end(), {x, y, width, height, set.angles[row]});
   }
   return nanobind::make_tuple(
-      turned.empty() ? owned<T>(std::move(set.boxes), 4) : owned<T>(std::move(turned), 5),
+      rotated.empty() ? owned<T>(std::move(set.boxes), 4) : owned<T>(std::move(rotated), 5),
       owned<T>(std::move(set.scores)), ids(set.classes), ids(set.images));
 }
 

@@ -159,13 +159,13 @@ TEST_CASE("a short list gets the first edges and the count of all", "[edges]") {
                              resident.copy(set.magnitude)};
   for (const EdgeAlgorithm& algorithm : edge_methods_under_test()) {
     const std::size_t bytes = algorithm.list_workspace_size<float>(set.grid).device;
-    std::byte* const scratch = resident.room_for<std::byte>(bytes + 1);
+    auto* const scratch = resident.room_for<std::byte>(bytes + 1);
     for (const std::int64_t capacity :
          {std::int64_t{0}, std::ssize(all) / 2, std::ssize(all) + 1}) {
       INFO(algorithm.name << ", room for " << capacity);
       std::vector wanted(all.size() + 1, kGuard);
       Edge<float>* const edges = resident.copy(wanted);
-      std::int64_t* const count = resident.copy<std::int64_t>({-1});
+      auto* const count = resident.copy<std::int64_t>({-1});
       algorithm.run(planes, kTight, EdgeList<float>{edges, capacity, count},
                     {.device = {scratch + 1, bytes}}, resident.stream());
       std::copy_n(all.begin(), std::min(capacity, std::ssize(all)), wanted.begin());

@@ -134,9 +134,9 @@ TEST_CASE("the laws hold: Fast NMS is a subset of greedy, which rotated at angle
     }
     constexpr double kIou = 0.4321987;
     Rows greedy = reference(set, {kIou});
-    expect_same(
-        greedy,
-        score(variant_method(), turned(set, 0, random), rule_of(RuleKind::rotated, kIou)).rows);
+    expect_same(greedy, score(variant_method(), rotated_copy(set, 0, random),
+                              rule_of(RuleKind::rotated, kIou))
+                            .rows);
     Rows fast = score(variant_method(), set, rule_of(RuleKind::fast, kIou)).rows;
     std::sort(greedy.begin(), greedy.end());
     std::sort(fast.begin(), fast.end());

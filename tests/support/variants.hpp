@@ -28,7 +28,7 @@ inline const Algorithm& variant_method() {
 
 // The same rows as cx, cy, w and h, each turned by up to `most` degrees.
 template <class T>
-Set<T> turned(Set<T> set, double most, Random& random) {
+Set<T> rotated_copy(Set<T> set, double most, Random& random) {
   for (Box<T>& box : set.boxes) {
     box = {box.x1 / 2 + box.x2 / 2, box.y1 / 2 + box.y2 / 2, box.x2 - box.x1, box.y2 - box.y1};
     set.angles.push_back(static_cast<T>(random.between(-most, most)));
@@ -38,7 +38,7 @@ Set<T> turned(Set<T> set, double most, Random& random) {
 
 template <class T>
 Set<T> suited_to(const Variant& variant, const Set<T>& set, Random& random) {
-  return variant.is_rotated() ? turned(set, 40, random) : set;
+  return variant.is_rotated() ? rotated_copy(set, 40, random) : set;
 }
 
 // With any of the filters, caps, conventions and parameters that the variant takes.

@@ -106,7 +106,7 @@ TEST_CASE("a parameter or convention without meaning is refused") {
   Random random(52);
   const Set<float> axis_aligned = generated("uniform", 3);
   CHECK_THROWS_AS(suppress(axis_aligned.view(), with({RuleKind::rotated})), std::invalid_argument);
-  CHECK_THROWS_AS(suppress(turned(axis_aligned, 9, random).view()), std::invalid_argument);
+  CHECK_THROWS_AS(suppress(rotated_copy(axis_aligned, 9, random).view()), std::invalid_argument);
   CHECK_THROWS_WITH(solve(find_algorithm("cpu-cluster"), axis_aligned, with({RuleKind::fast})),
                     "cpu-cluster follows only the greedy rule, not fast");
   CHECK_THROWS_WITH(solve(find_algorithm("cpu-cluster"), axis_aligned, with({.measure = "ios"})),
