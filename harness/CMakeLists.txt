@@ -18,12 +18,12 @@ add_library(nms_harness
   contest.cpp machine.cpp
   cli/conform.cpp cli/inspect.cpp cli/verify.cpp
   conformance/built_cases.cpp conformance/child.cpp conformance/command.cpp
-  conformance/conformance.cpp conformance/examiner.cpp conformance/inference.cpp
+  conformance/conformance.cpp conformance/examiner.cpp conformance/fresh_cases.cpp conformance/inference.cpp
   conformance/isolated.cpp conformance/shrink.cpp conformance/small_cases.cpp conformance/suite.cpp
   conformance/summary.cpp
   diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
-  diagnosis/pair_judge.cpp diagnosis/test_case.cpp
+  diagnosis/other_rules.cpp diagnosis/pair_judge.cpp diagnosis/sample.cpp diagnosis/test_case.cpp
   plugins/plugin.cpp
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp

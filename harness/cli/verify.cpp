@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "algorithms/suppress.hpp"
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/row_list.hpp"
 #include "datasets/input_error.hpp"
@@ -16,6 +17,7 @@
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"
 #include "harness/diagnosis/leniency.hpp"
+#include "harness/diagnosis/other_rules.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
 
@@ -51,18 +53,28 @@ datasets::RowList read_answer(const std::string& name, const Variant& variant) {
   }
 }
 
+// `Causes` is a list of things with a name and a detail. Each list alone accounts for the answer.
+template <class Causes>
+void print_causes(const std::vector<Causes>& alternatives, bool is_thin,
+                  const char* condition = "") {
+  if (alternatives.empty()) return;
+  if (is_thin || alternatives.size() > 1) {
+    fmt::print("The evidence is thin, so the cause may be another. ");
+  }
+  fmt::print("Reproduced exactly{} by:\n", condition);
+  for (const Causes& causes : alternatives) {
+    std::vector<std::string> names;
+    for (const auto& part : causes) names.push_back(part.name);
+    if (causes.size() > 1) fmt::print("  {} together:\n", reports::list_text(names));
+    for (const auto& part : causes)
+      fmt::print("{:{}}{}: {}\n", "", causes.size() > 1 ? 4 : 2, part.name, part.detail);
+  }
+}
+
 void print_explanation(const Explanation& explanation, Verdict verdict) {
-  if (!explanation.models.empty()) {
-    fmt::print("Reproduced exactly{} by:\n", explanation.needs_own_tie_order
-                                                 ? ", with equal scores in the answer's own order,"
-                                                 : "");
-  }
-  for (const Model& model : explanation.models) {
-    if (model.size() > 1) fmt::print("  {} together:\n", names_of(model));
-    for (const Deviation& part : model) {
-      fmt::print("{:{}}{}: {}\n", "", model.size() > 1 ? 4 : 2, part.name, part.detail);
-    }
-  }
+  print_causes(
+      explanation.models, explanation.is_thin,
+      explanation.needs_own_tie_order ? ", with equal scores in the answer's own order," : "");
   if (!explanation.libraries.empty()) {
     fmt::print("It is the answer of --like {}.\n", fmt::join(explanation.libraries, ", "));
   } else if (explanation.models.empty()) {
@@ -116,6 +128,13 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
       return options.lenient ? Exit::fine : Exit::wrong_answer;
     }
     fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
+    std::fflush(stdout);
+    const auto causes = causes_of<T>(set, rule, answer.rows, scores, options.any_order);
+    // A listed score is far better evidence than a row's presence.
+    const bool is_thin = scores.empty() ? is_thin_evidence(suppress(set.view(), rule), answer.rows)
+                                        : scores.size() < 5;
+    print_causes(causes, is_thin);
+    if (causes.empty()) fmt::print("No known convention or fault reproduces this answer.\n");
     return Exit::wrong_answer;
   }
   fmt::print("Right: the {} rule keeps these {} of {}{}.\n", name,

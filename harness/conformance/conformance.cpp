@@ -7,6 +7,7 @@
 
 #include "datasets/input_error.hpp"
 #include "harness/conformance/examiner.hpp"
+#include "harness/conformance/fresh_cases.hpp"
 #include "harness/conformance/inference.hpp"
 #include "harness/diagnosis/leniency.hpp"
 #include "reports/text.hpp"
@@ -66,6 +67,7 @@ class Session {
     run_cases();
     if (!failures_.empty()) {
       options_.tell("Looking for the causes");
+      ask_fresh_cases();
       result_.model = infer_model(evidence_);
       repeat_the_unexplained(std::min(options_.repeats, 1));
       const auto is_unstable = [](const Observation& seen) { return seen.is_unstable; };
@@ -121,6 +123,20 @@ class Session {
       }
     }
     failures_.push_back(std::move(seen));
+  }
+
+  // They count only as evidence for or against a cause.
+  void ask_fresh_cases() {
+    const auto has_rows = [](const Observation& seen) { return seen.reply.answered(); };
+    if (std::ranges::none_of(failures_, has_rows)) return;
+    std::int32_t max_rows = 0;
+    for (const Evidence& one : evidence_) max_rows = std::max(max_rows, one.test_case->set.size());
+    fresh_ = fresh_cases(options_.expected, only_threshold_of(cases_), max_rows);
+    for (TestCase& one : fresh_) {
+      one = examiner_.adapted(std::move(one));
+      if (Reply reply = examiner_.ask(one); reply.answered())
+        evidence_.push_back({&one, std::move(reply.rows), true});
+    }
   }
 
   // Reruns a case to detect a race, and keeps the worst reply.
@@ -255,6 +271,7 @@ class Session {
   const ConformOptions& options_;
   Examiner examiner_;
   std::vector<Case> cases_;
+  std::vector<TestCase> fresh_;
   std::vector<Evidence> evidence_;
   std::vector<Observation> failures_;
   std::optional<std::string> skipped_data_;

@@ -27,7 +27,11 @@ class Inference {
   }
 
   Model run() {
-    while (improve()) continue;
+    do {
+      model_.clear();
+      most_explained_ = -1;
+      while (improve()) continue;
+    } while (rule_out_a_refuted_deviation());
     // An unknown fault can mimic a known one in a single answer.
     const int least_in_favour = leaves_a_fault() ? 2 : 1;
     for (const Deviation& deviation : Model(model_)) {
@@ -51,13 +55,38 @@ class Inference {
       if (other && thresholds.insert(other->detail).second) all.push_back(*other);
     }
     for (std::size_t i = 0; i < unexplained_.size(); ++i) {
-      if (i >= kAnswersToFitTo && i + kAnswersToFitTo < unexplained_.size()) continue;
-      const auto& [test_case, answer] = *unexplained_[i];
+      const auto& [test_case, answer, is_fresh] = *unexplained_[i];
+      if (i >= kAnswersToFitTo && i + kAnswersToFitTo < unexplained_.size() && !is_fresh) continue;
       if (const auto modelled = answer_of(model_, *test_case)) {
         add(fitted_deviations(*test_case, *modelled, answer));
       }
     }
+    std::erase_if(all, [&](const Deviation& one) { return refuted_.contains(one.detail); });
     return all;
+  }
+
+  // A deviation predicts that certain rows of the fresh cases change their fate. It is refuted if
+  // over a tenth of them do not.
+  bool is_refuted(const Deviation& deviation) const {
+    std::size_t predicted = 0;
+    std::size_t missed = 0;
+    for (const auto& [test_case, answer, is_fresh] : evidence_) {
+      if (!is_fresh) continue;
+      const std::optional<Rows> with_it = answer_of(model_, *test_case);
+      const std::optional<Rows> without_it = answer_of(without(model_, deviation.name), *test_case);
+      if (!with_it || !without_it) continue;
+      const Rows added = only_in(*with_it, *without_it);
+      const Rows lost = only_in(*without_it, *with_it);
+      predicted += added.size() + lost.size();
+      missed += only_in(added, answer).size() + lost.size() - only_in(lost, answer).size();
+    }
+    return 10 * missed > predicted;
+  }
+
+  bool rule_out_a_refuted_deviation() {
+    const auto found =
+        std::ranges::find_if(model_, [&](const auto& one) { return is_refuted(one); });
+    return found != model_.end() && refuted_.insert(found->detail).second;
   }
 
   // How many more answers `trial` explains than the current model does.
@@ -122,7 +151,7 @@ class Inference {
     int changed = 0;
     int in_favour = 0;
     int against = 0;
-    for (const auto& [test_case, answer] : evidence_) {
+    for (const auto& [test_case, answer, is_fresh] : evidence_) {
       const std::optional<Rows> with_it = answer_of(model_, *test_case);
       const std::optional<Rows> without_it = answer_of(rest, *test_case);
       if (!with_it || with_it == without_it) continue;
@@ -137,6 +166,7 @@ class Inference {
   std::vector<const Evidence*> explained_;
   std::vector<const Evidence*> unexplained_;
   std::ptrdiff_t most_explained_ = -1;
+  std::set<std::string> refuted_;  // Their details.
   Model model_;
 };
 

@@ -8,10 +8,12 @@ namespace nms::harness {
 struct Evidence {
   const TestCase* test_case;
   Rows answer;
+  bool is_fresh = false;  // From fresh_cases(), whose rows each count alone.
 };
 
 // Greedily adds the deviation that explains the most remaining answers. Deviations that other
-// answers contradict are dropped, so some answers may stay unexplained.
+// answers contradict, or that the fresh ones refute, are dropped, so some answers may stay
+// unexplained.
 Model infer_model(std::vector<Evidence> evidence);
 
 Model without(Model model, const std::string& name);

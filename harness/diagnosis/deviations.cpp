@@ -126,7 +126,10 @@ void add_formula_faults(Deviations& all) {
                    [=](Behaviour& to) { to.arithmetic.epsilon = epsilon; }});
   }
   all.push_back({"smaller area", "the intersection is divided by that, not by the union", fault,
-                 [](Behaviour& to) { to.arithmetic.over_smaller_area = true; }});
+                 [](Behaviour& to) { to.arithmetic.divisor = Divisor::smaller_area; }});
+  all.push_back({"own area",
+                 "the intersection is divided by the lower-ranked box's area, not by the union",
+                 fault, [](Behaviour& to) { to.arithmetic.divisor = Divisor::own_area; }});
   all.push_back({"no clamp", "two negative sides give boxes that lie apart an intersection", fault,
                  [](Behaviour& to) { to.arithmetic.clamps = false; }});
   all.push_back(
@@ -243,14 +246,27 @@ void add_listing_faults(const TestCase& test_case, Deviations& all) {
 
 }  // namespace
 
+std::vector<Deviation> ranking_and_listing_faults(const TestCase& test_case) {
+  Deviations all;
+  add_ranking_faults(all);
+  add_listing_faults(test_case, all);
+  return all;
+}
+
 std::vector<Deviation> known_deviations(const TestCase& test_case) {
   Deviations all;
   add_conventions(test_case.rule, all);
+  all.push_back(
+      {kNothingSuppressed, "every row is kept, whatever it overlaps", fault, [](Behaviour& to) {
+         to.test_case.rule.iou_threshold = 1;
+         to.test_case.rule.convention.suppress_at_threshold = false;
+         to.test_case.rule.convention.overlap = Overlap::divide;
+       }});
   add_roundings(test_case, all);
   add_half_precision(all);
   add_group_faults(test_case, all);
-  add_layout_faults(all);
   add_formula_faults(all);
+  add_layout_faults(all);
   add_ranking_faults(all);
   add_listing_faults(test_case, all);
   return all;

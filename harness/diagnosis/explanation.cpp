@@ -8,6 +8,7 @@
 
 #include "algorithms/convention.hpp"
 #include "harness/diagnosis/deviations.hpp"
+#include "harness/diagnosis/sample.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -31,17 +32,23 @@ bool is_convention(const Deviation& deviation) {
   return deviation.kind == Deviation::Kind::convention;
 }
 
+// A deviation that assumes so little that it may join another on any evidence.
+bool is_simple(const Deviation& deviation) {
+  return is_convention(deviation) || deviation.name == kNothingSuppressed;
+}
+
 // A beam search: adds one deviation at a time to the models that come closest to the answer.
 class Search {
  public:
-  Search(const TestCase& test_case, const Rows& answer, bool any_order)
+  Search(const TestCase& test_case, const Rows& answer, bool any_order,
+         std::vector<Deviation> known)
       : test_case_(test_case),
         input_(test_case.set.view()),
         answer_(answer),
         any_order_(any_order),
         ranked_(ranked_rows(test_case)),
         is_small_(test_case.set.size() < kRowsToTellFaultsApart),
-        known_(known_deviations(test_case)) {
+        known_(std::move(known)) {
     for (const std::int32_t row : answer) {
       if (!is_row(row)) continue;
       double& lowest = lowest_scores_.try_emplace(input_.image_of(row), INFINITY).first->second;
@@ -65,6 +72,9 @@ class Search {
     }
     return std::move(found_);
   }
+
+  // After run(): the deviations of the models that came closest, the closest first.
+  const std::vector<Deviation>& helpful() const { return helpful_; }
 
  private:
   struct Lead {
@@ -117,6 +127,7 @@ class Search {
     if (lead.model.empty()) return true;
     const bool all_conventions = is_convention(deviation) &&
                                  std::all_of(lead.model.begin(), lead.model.end(), is_convention);
+    if (has(lead.model, kNothingSuppressed)) return deviation.name == "output order";
     return !has(lead.model, deviation.name) && (all_conventions || (lead.is_closer && !is_small_));
   }
 
@@ -159,7 +170,8 @@ class Search {
       const bool is_followed =
           lead.is_closer && lead.distance <= kFurthestLead * tried[0].distance &&
           followed.size() < kLeadsFollowed && followed.insert(names_of(lead.model)).second;
-      if (is_followed || (lead.model.size() == 1 && is_convention(lead.model[0]) &&
+      if (is_followed) helpful_.push_back(lead.model.back());
+      if (is_followed || (lead.model.size() == 1 && is_simple(lead.model[0]) &&
                           test_case_.set.size() <= kRowsForAllPairs)) {
         next.push_back({lead.model, lead.rows, lead.distance, is_followed});
       }
@@ -175,10 +187,51 @@ class Search {
   std::map<std::int32_t, double> lowest_scores_;  // In the answer, by image.
   bool is_small_;
   std::vector<Deviation> known_;
+  std::vector<Deviation> helpful_;
   std::set<std::string> untried_;
   std::vector<Model> capped_;  // Those that end in a fitted deviation.
   Explanation found_;
 };
+
+// On a large case, simulating every deviation would take long. So a search on a sample picks those
+// that are simulated on the whole.
+std::vector<Deviation> worth_trying(const TestCase& test_case, const Rows& answer, bool any_order) {
+  constexpr std::size_t kShortlist = 4;
+  if (test_case.set.size() <= kRowsOfALargeCase) return known_deviations(test_case);
+  const Sample sample = sample_of(test_case, right_answer(test_case), answer);
+  Search search(sample.test_case, sample.answer, any_order, known_deviations(test_case));
+  std::vector<Deviation> all;
+  const auto add = [&](const std::vector<Deviation>& more, std::size_t most) {
+    for (const Deviation& one : more) {
+      const auto is_same = [&](const Deviation& other) { return other.detail == one.detail; };
+      if (all.size() < most && one.kind != Deviation::Kind::fitted &&
+          std::ranges::none_of(all, is_same))
+        all.push_back(one);
+    }
+  };
+  for (const Model& model : search.run().models) add(model, 2 * kShortlist);
+  if (all.empty()) add(search.helpful(), kShortlist);
+
+  // A sample cannot show faults of ranking or numbering, but they leave an answer out of order.
+  Rows ordered = answer;
+  sort_by_rank(ranked_rows(test_case), ordered);
+  if (any_order || ordered != answer) add(ranking_and_listing_faults(test_case), kNoLimit);
+  return all;
+}
+
+Explanation search(const TestCase& test_case, const Rows& answer, bool any_order) {
+  return Search(test_case, answer, any_order, worth_trying(test_case, answer, any_order)).run();
+}
+
+// Whatever makes the boxes miss each other gives an answer in which nothing was suppressed. Such an
+// answer is no evidence of any of those faults.
+void drop_what_only_suppresses_nothing(std::vector<Model>& models) {
+  const auto is_simplest = [](const Model& model) { return has(model, kNothingSuppressed); };
+  if (std::ranges::none_of(models, is_simplest)) return;
+  std::erase_if(models, [&](const Model& model) {
+    return !is_simplest(model) && !std::ranges::all_of(model, is_convention);
+  });
+}
 
 // An unstable sort would hide any other deviation. So this searches again with ties broken in the
 // answer's favour: its rows come first, in its own order.
@@ -195,7 +248,7 @@ std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& 
   Rows first_rows(answer.size());
   std::iota(first_rows.begin(), first_rows.end(), 0);
   if (new_ranking == ranked || right_answer(reordered) == first_rows) return {};
-  std::vector<Model> models = Search(reordered, first_rows, false).run().models;
+  std::vector<Model> models = search(reordered, first_rows, false).models;
   // Reordering would itself explain an ordering fault, and a cap would hide the last ties.
   std::erase_if(models, [](const Model& model) {
     return model.back().kind == Deviation::Kind::fitted || has(model, "wrong sort") ||
@@ -207,17 +260,28 @@ std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& 
 
 }  // namespace
 
+bool is_thin_evidence(const Rows& right, const Rows& answer) {
+  constexpr std::int64_t kConvincingRows = 5;
+  std::int64_t wrong = std::ssize(only_in(answer, right)) + std::ssize(only_in(right, answer));
+  if (wrong > 0) return wrong < kConvincingRows;
+  for (std::size_t place = 0; place < std::min(right.size(), answer.size()); ++place)
+    wrong += right[place] == answer[place] ? 0 : 1;
+  return wrong < kConvincingRows;
+}
+
 Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order) {
-  Explanation explanation = Search(test_case, answer, any_order).run();
+  Explanation explanation = search(test_case, answer, any_order);
   if (explanation.models.empty()) {
     explanation.models = models_under_own_ties(test_case, answer);
     explanation.needs_own_tie_order = !explanation.models.empty();
   }
+  drop_what_only_suppresses_nothing(explanation.models);
+  explanation.is_thin = is_thin_evidence(right_answer(test_case), answer);
   TestCase as_library = test_case;
   for (const Profile& profile : profiles()) {
     as_library.rule = like(profile.name, test_case.rule);
     as_library.shift = take_class_shift(as_library.rule);
-    if (right_answer(as_library) == answer) explanation.libraries.emplace_back(profile.name);
+    if (answer_of({}, as_library) == answer) explanation.libraries.emplace_back(profile.name);
   }
   return explanation;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/convention.hpp"
 #include "harness/checking/certificate.hpp"
 #include "harness/diagnosis/neighbours.hpp"
 #include "harness/diagnosis/pair_judge.hpp"
@@ -68,7 +69,8 @@ class ModelledTest {
   }
 
   double denominator(Sides first, Sides second, Sides both) const {
-    if (steps_.over_smaller_area) return std::min(area(first), area(second));
+    if (steps_.divisor == Divisor::smaller_area) return std::min(area(first), area(second));
+    if (steps_.divisor == Divisor::own_area) return area(second);
     const double sum = steps_.fuses_first_area
                            ? plus_area(area(second), first, true)
                            : plus_area(area(first), second, steps_.fuses_second_area);
@@ -206,8 +208,11 @@ std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
   if (own.shift && !own.set.classes.empty())
     shift_classes_in(behaviour.shifts_in.value_or(own.type), test_case.set, own);
 
+  // Only cpu-reference follows a quirk.
+  const bool is_quadratic =
+      own.set.size() > 4 * kRowsOfALargeCase && quirk_in(own.set.view(), own.rule);
   const bool is_a_rule = behaviour.arithmetic == Arithmetic{} && !behaviour.dead_boxes_suppress &&
-                         !behaviour.images_meet;
+                         !behaviour.images_meet && !is_quadratic;
   const bool needs_ranks = !is_a_rule || behaviour.numbering != Numbering{} || behaviour.pad;
   const Rows ranked = needs_ranks ? ranked_rows(own) : Rows();
   std::optional<Rows> answer =

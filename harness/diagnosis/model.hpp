@@ -10,6 +10,9 @@
 
 namespace nms::harness {
 
+// The own area is that of the lower-ranked box.
+enum class Divisor { union_area, smaller_area, own_area };
+
 // Variations of the IoU test that Convention cannot express.
 struct Arithmetic {
   std::optional<FloatType> type{};  // Without it, the test case's.
@@ -18,7 +21,7 @@ struct Arithmetic {
   bool fuses_second_area = false;
   bool fuses_intersection = false;
   double epsilon = 0;
-  bool over_smaller_area = false;
+  Divisor divisor = Divisor::union_area;
   bool clamps = true;
   bool guards_product = true;  // In the test I > t U, boxes must also intersect to conflict.
   bool nan_suppresses = false;
@@ -70,6 +73,9 @@ Model with(Model model, const Deviation& deviation);
 bool has(const Model& model, const std::string& name);
 
 Behaviour behaviour_of(const Model& model, const TestCase& test_case);
+
+// Above this, a search for causes narrows them down on a sample, and nothing quadratic is run.
+inline constexpr std::int32_t kRowsOfALargeCase = 5000;
 
 // The model's answer, or nothing if computing it would take too many pair tests.
 std::optional<Rows> answer_of(const Model& model, const TestCase& test_case);

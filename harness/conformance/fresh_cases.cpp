@@ -1,0 +1,63 @@
+#include "harness/conformance/fresh_cases.hpp"
+
+#include <cmath>
+
+#include "datasets/synthetic/random.hpp"
+
+namespace nms::harness {
+namespace {
+
+// Boxes in one row, with scores at and just above the values that people give to score filters.
+datasets::BoxSet<double> score_ladder() {
+  datasets::BoxSet<double> set;
+  for (const float step : {0.0F, 0.001F, 0.01F, 0.05F, 0.1F, 0.2F, 0.25F, 0.3F, 0.4F, 0.5F, -0.25F,
+                           -0.5F, -1.0F, -2.0F}) {
+    for (const float score : {step, step + 0x1p-13F}) {
+      const double x = 30.0 * set.size();
+      set.boxes.push_back({x, 0, x + 20, 20});
+      set.scores.push_back(score);
+    }
+  }
+  return set;
+}
+
+// Pairs in one row. Half are shifted copies. In the others either box may be the larger one, and
+// may hold the other.
+datasets::BoxSet<double> random_pairs(datasets::Random& random) {
+  constexpr int kPairs = 100;
+  constexpr int kMaxSide = 60;
+  datasets::BoxSet<double> set;
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const auto side = [&] { return 10 + random.below(kMaxSide - 10); };
+    const std::int32_t width = side();
+    const std::int32_t height = side();
+    const double x = (3.0 * pair + 1) * kMaxSide;
+    const double other_x = x + random.below(width) - width / 2.0;
+    const double other_y = kMaxSide + random.below(height / 2);
+    const bool is_copy = pair % 2 == 0;
+    set.boxes.push_back({x, kMaxSide, x + width, 1.0 * kMaxSide + height});
+    set.boxes.push_back({other_x, other_y, other_x + (is_copy ? width : side()),
+                         other_y + (is_copy ? height : side())});
+    for (int row = 0; row < 2; ++row)
+      set.scores.push_back(1 - (1 + std::ssize(set.scores)) / 512.0);
+  }
+  return set;
+}
+
+}  // namespace
+
+std::vector<TestCase> fresh_cases(const TestCase& expected, std::optional<double> threshold,
+                                  std::int32_t max_rows) {
+  datasets::Random random(1);
+  std::vector<TestCase> cases;
+  const auto add = [&](const datasets::BoxSet<double>& set, double own_threshold) {
+    TestCase& one = cases.emplace_back(expected);
+    one.set = set.first(std::min(set.size(), max_rows));
+    one.rule.iou_threshold = threshold.value_or(own_threshold);
+  };
+  add(score_ladder(), 0.5);
+  for (const double own_threshold : {0.23, 0.47, 0.71}) add(random_pairs(random), own_threshold);
+  return cases;
+}
+
+}  // namespace nms::harness

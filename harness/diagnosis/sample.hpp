@@ -1,0 +1,18 @@
+// A small part of a large test case, on which most deviations show as they do on the whole.
+#pragma once
+
+#include "harness/diagnosis/test_case.hpp"
+
+namespace nms::harness {
+
+struct Sample {
+  TestCase test_case;
+  Rows answer;  // Numbered within the sample.
+};
+
+// Greedy NMS gives the best ranks the same fate without the other rows. It also does so for any
+// row that comes with the kept boxes that touch it. The sample is the best ranks, and rows on which
+// the answer is wrong with those boxes.
+Sample sample_of(const TestCase& test_case, const Rows& right, const Rows& answer);
+
+}  // namespace nms::harness
