@@ -6,8 +6,8 @@
 
 namespace nms::reports {
 
-View speed_up_chart(const Case& one, Styles& styles);
-View spread_chart(const Case& one, Styles& styles);
-View memory_chart(const Case& one, Styles& styles);
+View speed_up_chart(const Case& one);
+View spread_chart(const Case& one);
+View memory_chart(const Case& one);
 
 }  // namespace nms::reports

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <string_view>
 #include <utility>
 
 #include "reports/text.hpp"
@@ -10,35 +12,81 @@
 namespace nms::reports {
 namespace {
 
-// Okabe and Ito's colours, less the yellow that fades on white, and with grey for their black.
-constexpr std::array kColours = {"#888888", "#0072b2", "#d55e00", "#56b4e9",
-                                 "#cc79a7", "#009e73", "#e69f00"};
+// Okabe and Ito's colours, with grey for their black and violet for the yellow that fades on white.
+constexpr std::array<const char*, Styles::kCount> kColours = {
+    "#888888", "#0072b2", "#d55e00", "#56b4e9", "#cc79a7", "#009e73", "#e69f00", "#8a63d2"};
 
-// Five against seven, so that 35 algorithms all differ.
-constexpr std::array kMarkers = {"M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z",
-                                 "M-3.2-3.2h6.4v6.4h-6.4z", "M0-4.4l4 7.2h-8z",
-                                 "M0-4.4l4.4 4.4-4.4 4.4-4.4-4.4z", "M0 4.4l4-7.2h-8z"};
+constexpr std::array<const char*, Styles::kCount> kMarkers = {
+    "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z",
+    "M-3.2-3.2h6.4v6.4h-6.4z",
+    "M0-4.4l4 7.2h-8z",
+    "M0-4.8l3.6 4.8-3.6 4.8-3.6-4.8z",
+    "M0 4.4l4-7.2h-8z",
+    "M-1-4.6h2v3.6h3.6v2h-3.6v3.6h-2v-3.6h-3.6v-2h3.6z",
+    "M-3.6-4h7.2l-7.2 8h7.2z",
+    "M0-5l1.2 3.4h3.6l-2.9 2.2 1 3.4-2.9-2-2.9 2 1-3.4-2.9-2.2h3.6z"};
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
 
 // From the middle, since paths differ at their ends. It cuts between UTF-8 characters.
-std::string shortened(const std::string& text, std::size_t most) {
-  std::vector<std::size_t> starts;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((static_cast<unsigned char>(text[i]) & 0xc0) != 0x80) starts.push_back(i);
+std::string shortened(const std::string& text, double room) {
+  if (Canvas::width_of(text) <= room) return text;
+  const double half = (room - Canvas::width_of("…")) / 2;
+  std::size_t head = 0;
+  std::size_t tail = text.size();
+  for (std::size_t i = 1; Canvas::width_of(text.substr(0, i)) <= half; ++i) {
+    if (starts_character(text[i])) head = i;
   }
-  if (starts.size() <= most || most < 4) return text;
-  return text.substr(0, starts[(most - 1) / 2]) + "…" +
-         text.substr(starts[starts.size() - most / 2]);
+  for (std::size_t i = text.size() - 1; Canvas::width_of(text.substr(i)) <= half; --i) {
+    if (starts_character(text[i])) tail = i;
+  }
+  return text.substr(0, head) + "…" + text.substr(tail);
 }
 
 }  // namespace
 
-Style Styles::of(const std::string& algorithm) {
-  const std::size_t number = numbers_.try_emplace(algorithm, numbers_.size()).first->second;
-  return {kColours.at(number % kColours.size()), kMarkers.at(number % kMarkers.size())};
+std::size_t Styles::number_of(const std::string& name) {
+  return numbers_.try_emplace(name, numbers_.size()).first->second % kCount;
+}
+
+Style Styles::of(const std::string& name) {
+  const std::size_t number = number_of(name);
+  return {kColours.at(number), kMarkers.at(number)};
+}
+
+std::vector<Style> Styles::distinct(const std::vector<std::string>& names) {
+  std::vector<Style> styles;
+  std::array<bool, kCount> is_taken{};
+  for (const std::string& name : names) {
+    std::size_t number = number_of(name);
+    if (is_taken.at(number))
+      number = std::find(is_taken.begin(), is_taken.end(), false) - is_taken.begin();
+    is_taken.at(number) = true;
+    styles.push_back({kColours.at(number), kMarkers.at(number)});
+  }
+  return styles;
+}
+
+double Canvas::width_of(const std::string& words) {
+  constexpr std::string_view kNarrow = " !'(),-./:;I[]fijlrt|";
+  constexpr std::string_view kWide = "%@MWmw";
+  double width = 0;
+  for (const char letter : words) {
+    if (!starts_character(letter)) continue;
+    if (kNarrow.find(letter) != std::string_view::npos) {
+      width += 4;
+    } else if (kWide.find(letter) != std::string_view::npos ||
+               static_cast<unsigned char>(letter) >= 0x80) {
+      width += 12;
+    } else {
+      width += letter >= 'A' && letter <= 'Z' ? 9.4 : kLetterWidth;
+    }
+  }
+  return width;
 }
 
 Canvas::Canvas(std::string title) : title_(std::move(title)) {
-  constexpr double kBoldWidening = 1.2;
+  constexpr double kBoldWidening = 1.18;
   text({kMargin, 18}, title_, "heading", (kWidth - 2 * kMargin) / kBoldWidening);
 }
 
@@ -48,6 +96,12 @@ void Canvas::line(const std::vector<Point>& points, const char* kind, const std:
     path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', x, y);
   }
   shapes_.push_back({{"path", path}, {"kind", kind}, {"colour", colour}});
+}
+
+void Canvas::uprights(const std::vector<Point>& tops, double length, const char* kind) {
+  std::string path;
+  for (const auto& [x, y] : tops) path += fmt::format("M{:.1f} {:g}v{:g}", x, y, length);
+  shapes_.push_back({{"path", path}, {"kind", kind}});
 }
 
 void Canvas::box(Point corner, Point opposite, const char* kind, const std::string& colour,
@@ -69,7 +123,7 @@ void Canvas::marker(Point at, const Style& style, const char* kind, const std::s
 void Canvas::text(Point at, const std::string& words, const char* kind, double room) {
   constexpr double kToBaseline = 4;
   const std::string whole = printable(words);
-  const std::string shown = shortened(whole, static_cast<std::size_t>(room / kLetterWidth));
+  const std::string shown = shortened(whole, room);
   shapes_.push_back({{"words", shown},
                      {"kind", kind},
                      {"tip", shown != whole ? whole : ""},

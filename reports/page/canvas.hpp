@@ -14,18 +14,25 @@ struct Point {
   double y = 0;
 };
 
-// How an algorithm is drawn. The marker repeats what the colour says.
+// How a series is drawn. The marker alone tells it from the others in its chart.
 struct Style {
   std::string colour;
   std::string marker;  // A path around the origin.
 };
 
-// Gives each algorithm one style for the whole page.
+// A name has one style on the whole page, except in a chart where another name has taken it.
 class Styles {
  public:
-  Style of(const std::string& algorithm);
+  static constexpr std::size_t kCount = 8;
+
+  Style of(const std::string& name);
+
+  // A different style for each name. There may be at most kCount of them.
+  std::vector<Style> distinct(const std::vector<std::string>& names);
 
  private:
+  std::size_t number_of(const std::string& name);
+
   // These three look the same in every report.
   std::map<std::string, std::size_t> numbers_ = {
       {"cpu-reference", 0}, {"cpu-tuned", 1}, {"cuda-tuned", 2}};
@@ -41,7 +48,11 @@ class Canvas {
 
   explicit Canvas(std::string title);
 
+  // An estimate that errs on the wide side.
+  static double width_of(const std::string& words);
+
   void line(const std::vector<Point>& points, const char* kind, const std::string& colour = "");
+  void uprights(const std::vector<Point>& tops, double length, const char* kind);
   void box(Point corner, Point opposite, const char* kind, const std::string& colour,
            const std::string& tip);
   void marker(Point at, const Style& style, const char* kind, const std::string& tip = "");

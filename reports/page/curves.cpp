@@ -36,7 +36,7 @@ std::vector<LineChart::Series> series_of(const Survey& survey, const Family& fam
       const Result* result = one->current(algorithm);
       if (result == nullptr || !result->measurement || y_of(*result) <= 0) continue;
       series.on_gpu = result->device == "cuda";
-      series.is_peer = !result->peer.versions.empty();
+      series.is_peer = is_peer(*result);
       series.dots.push_back(
           {{x_of(*one), y_of(*result)},
            result->is_exact(),
@@ -159,7 +159,7 @@ View trend_chart(const Survey& survey, const Case& one, Styles& styles) {
       const auto step = std::find(runs.begin(), runs.end(), run) - runs.begin() + 1;
       const double growth = median_us(*result) / median_us(*repeated[algorithm].front().result);
       series.on_gpu = result->device == "cuda";
-      series.is_peer = !result->peer.versions.empty();
+      series.is_peer = is_peer(*result);
       series.dots.push_back(
           {{static_cast<double>(step), 100 * (growth - 1)},
            result->is_exact(),

@@ -64,6 +64,10 @@ std::string generator_of(const Task& task) {
   return parts.str(1) + (has_classes ? " with " + parts.str(4) + " classes" : "");
 }
 
+bool is_sized(const Task& task) {
+  return task.dataset.find(':') != std::string::npos && !generator_of(task).empty();
+}
+
 std::vector<Family> growth_families(const Survey& survey) {
   const auto kinship_of = [&](const Case& one) -> Kinship {
     const std::string family = generator_of(one.task);

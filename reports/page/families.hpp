@@ -14,6 +14,9 @@ struct Family {
 // The data set's name without its size. Empty if no generator could have that name.
 std::string generator_of(const Task& task);
 
+// Whether it is a generator with a size, as those of a sweep are.
+bool is_sized(const Task& task);
+
 // One generator at several sizes, the smallest first.
 std::vector<Family> growth_families(const Survey& survey);
 

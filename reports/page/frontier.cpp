@@ -54,18 +54,9 @@ std::string name_of(const Task& task, const std::vector<Candidate>& all) {
   return namesakes > 1 ? rule_text(task) : task.rule;
 }
 
-// A rule looks the same in every chart.
-Styles rule_styles() {
-  Styles styles;
-  for (const char* rule :
-       {"soft-linear", "soft-gaussian", "fast", "matrix", "greedy", "diou", "rotated"})
-    styles.of(rule);
-  return styles;
-}
-
 }  // namespace
 
-View frontier_chart(const TradeOff& trade_off) {
+View frontier_chart(const TradeOff& trade_off, Styles& styles) {
   const bool by_ap = candidates_of(trade_off, true).size() > 1;
   const std::vector<Candidate> candidates = candidates_of(trade_off, by_ap);
   if (candidates.size() < 2) return {};
@@ -87,7 +78,6 @@ View frontier_chart(const TradeOff& trade_off) {
     chart.frontier.push_back(one.value);
   }
   chart.caption = fmt::format("On the frontier, from the left: {}.", list_text(unbeaten));
-  Styles styles = rule_styles();
   return chart.draw(styles);
 }
 

@@ -29,7 +29,8 @@ struct LineChart {
     std::string label;
   };
 
-  // At least one series must have a dot.
+  // At least one series must have a dot. With more series than there are styles, it returns an
+  // array of charts on the same axes.
   View draw(Styles& styles) const;
 
   std::string title{};

@@ -5,12 +5,15 @@
 #include <array>
 #include <cctype>
 #include <set>
+#include <tuple>
 
 #include "reports/join.hpp"
 #include "reports/page/bars.hpp"
+#include "reports/page/baseline.hpp"
 #include "reports/page/curves.hpp"
 #include "reports/page/frontier.hpp"
 #include "reports/page/lead.hpp"
+#include "reports/page/matrix.hpp"
 #include "reports/page/tables.hpp"
 #include "reports/rules.hpp"
 
@@ -20,6 +23,7 @@ namespace {
 // For each section and machine.
 constexpr std::size_t kMaxCharts = 32;
 constexpr std::size_t kUnfoldedCharts = 6;
+constexpr double kTallChart = 450;  // With such charts, half as many are unfolded.
 
 // In a large sweep, a generator's largest size stands for the rest.
 std::vector<const Case*> featured_cases(const Survey& survey) {
@@ -33,19 +37,27 @@ std::vector<const Case*> featured_cases(const Survey& survey) {
   for (const Case& one : survey.cases) {
     if (!passed_over.contains(&one)) cases.push_back(&one);
   }
-  // So that other rules cannot crowd out greedy's charts.
-  std::stable_partition(cases.begin(), cases.end(),
-                        [](const Case* one) { return has_standard_rule(one->task); });
+  // The first charts are those that a reader sees, and the last may be left out.
+  const auto rank = [](const Case* one) {
+    const std::vector<const Result*> timed = one->timed();
+    const bool has_peer = std::any_of(timed.begin(), timed.end(),
+                                      [](const Result* result) { return is_peer(*result); });
+    return std::tuple(!has_standard_rule(one->task), !has_peer, is_sized(one->task));
+  };
+  std::stable_sort(cases.begin(), cases.end(),
+                   [&](const Case* one, const Case* other) { return rank(one) < rank(other); });
   return cases;
 }
 
 // By the id of their section.
-std::map<std::string, std::vector<View>> charts_of(const Survey& survey, Styles& styles) {
+std::map<std::string, std::vector<View>> charts_of(const Survey& survey, Styles& styles,
+                                                   Styles& rule_styles) {
   std::map<std::string, std::vector<View>> charts;
   const auto add = [&](const char* section, View chart) {
     if (!chart.is_null()) charts[section].push_back(std::move(chart));
   };
-  for (const TradeOff& trade_off : trade_offs(survey)) add("rules", frontier_chart(trade_off));
+  for (const TradeOff& trade_off : trade_offs(survey))
+    add("rules", frontier_chart(trade_off, rule_styles));
   for (const Family& family : growth_families(survey)) {
     add("growth", growth_chart(survey, family, styles));
     add("memory", memory_growth_chart(survey, family, styles));
@@ -54,9 +66,9 @@ std::map<std::string, std::vector<View>> charts_of(const Survey& survey, Styles&
     add("overlap", overlap_chart(survey, family, styles));
   }
   for (const Case* one : featured_cases(survey)) {
-    add("speed-up", speed_up_chart(*one, styles));
-    add("spread", spread_chart(*one, styles));
-    add("memory", memory_chart(*one, styles));
+    add("speed-up", speed_up_chart(*one));
+    add("spread", spread_chart(*one));
+    add("memory", memory_chart(*one));
     add("trend", trend_chart(survey, *one, styles));
   }
   return charts;
@@ -66,44 +78,46 @@ struct Section {
   const char* id;
   const char* heading;
   const char* guide;
-  const char* if_empty;  // Without this text, an empty section is left out.
 };
 
 constexpr std::array<Section, 7> kSections = {{
     {"rules", "Rules",
      "Each rule's fastest method, and the rows that it adds to greedy's answer or loses from it. "
      "The line is the frontier: a hollow marker is a rule that another beats on one axis and at "
-     "least equals on the other.",
-     ""},
+     "least equals on the other."},
     {"speed-up", "Speed-up",
-     "How many times as fast each method is, on a logarithmic scale. A hollow bar is a peer whose "
-     "answer differs.",
-     "This needs two methods timed on one data set."},
+     "How many times as fast each method is as the baseline named above it, on a logarithmic "
+     "scale. "
+     "That is a well-known library on the same device, if one ran. Peers are orange, and a hollow "
+     "bar is one whose answer differs."},
     {"growth", "Growth",
      "Both axes are logarithmic. Lines are solid for GPU methods, dashed for CPU methods and "
-     "dotted for peers. No GPU method can beat an empty launch.",
-     "This needs a generator at several sizes, as with --sizes 100,10k,1M."},
+     "dotted for peers. No GPU method can beat an empty launch. A chart names at most eight "
+     "methods, and draws any others in pale grey."},
     {"overlap", "Overlap density",
      "The more the boxes overlap, the fewer are kept: 1 on the x axis means that none is "
-     "suppressed.",
-     "This needs several thresholds, as with --iou 0.3,0.5,0.7, or several data sets of one size."},
+     "suppressed."},
     {"spread", "Spread of the samples",
      "Around each method's own median. A box holds the middle half of the n samples, and its line "
-     "the middle 90%.",
-     "Nothing was timed."},
+     "the middle 90%."},
     {"memory", "Memory",
-     "Scratch memory on the host and the GPU together. That of peers is unknown.",
-     "No result gives its workspace."},
+     "Scratch memory on the host and the GPU together. That of peers is unknown."},
     {"trend", "Trend",
-     "Each run's median against the first run's on the same machine. Higher is slower.",
-     "This needs several runs of the same methods and data on one machine."},
+     "Each run's median against the first run's on the same machine. Higher is slower."},
 }};
 
-View group_of(std::vector<View> charts, const std::string& file_stem) {
+// The panels of one chart count as one, and are folded together.
+View group_of(const std::vector<View>& charts, const std::string& file_stem) {
   View group;
-  for (std::size_t i = 0; i < std::min(charts.size(), kMaxCharts); ++i) {
-    charts[i]["file"] = fmt::format("{}-{}.svg", file_stem, i + 1);
-    group[i < kUnfoldedCharts ? "charts" : "folded"].push_back(std::move(charts[i]));
+  std::size_t files = 0;
+  std::size_t unfolded = kUnfoldedCharts;
+  for (const View& chart : std::span(charts).first(std::min(charts.size(), kMaxCharts))) {
+    View& list = group[files < unfolded ? "charts" : "folded"];
+    for (View panel : chart.is_array() ? chart : View::array({chart})) {
+      if (panel["height"] > kTallChart) unfolded = kUnfoldedCharts / 2;
+      panel["file"] = fmt::format("{}-{}.svg", file_stem, ++files);
+      list.push_back(std::move(panel));
+    }
   }
   if (group.contains("folded")) group["folded_count"] = group["folded"].size();
   if (charts.size() > kMaxCharts) group["left_out"] = charts.size() - kMaxCharts;
@@ -119,11 +133,10 @@ bool has_other_rules(const Survey& survey) {
 View page_view(std::span<const Report> runs) {
   const std::vector<Survey> surveys = survey(runs);
   View page = {{"several", surveys.size() > 1}, {"gaps", missing_shards(runs)}};
-  for (const auto& [id, heading, guide, if_empty] : kSections) {
-    page["sections"].push_back(
-        {{"id", id}, {"heading", heading}, {"guide", guide}, {"if_empty", if_empty}});
-  }
+  for (const auto& [id, heading, guide] : kSections)
+    page["sections"].push_back({{"id", id}, {"heading", heading}, {"guide", guide}});
   Styles styles;
+  Styles rule_styles;
   for (const Survey& one : surveys) {
     for (const std::string& algorithm : one.algorithms) styles.of(algorithm);
     const std::size_t number = page["machines"].size() + 1;
@@ -141,23 +154,22 @@ View page_view(std::span<const Report> runs) {
     machine["has_notes"] = machine["matrix"].contains("notes");
     page["machines"].push_back(std::move(machine));
 
-    auto charts = charts_of(one, styles);
+    auto charts = charts_of(one, styles, rule_styles);
     for (View& section : page["sections"]) {
       const std::string id = section["id"];
-      View group = group_of(std::move(charts[id]), fmt::format("{}-{}", id, number));
+      View group = group_of(charts[id], fmt::format("{}-{}", id, number));
       if (id == "rules") {
         for (const TradeOff& trade_off : trade_offs(one))
           group["trade_offs"].push_back(trade_off_view(trade_off));
       }
       if (group.is_null()) continue;
       group["hardware"] = hardware;
+      if (id == "speed-up") group["baselines"] = baselines_text(featured_cases(one));
       section["groups"].push_back(std::move(group));
-      section["has_charts"] = true;
     }
   }
-  std::erase_if(page["sections"].get_ref<View::array_t&>(), [](const View& section) {
-    return !section.contains("groups") && section["if_empty"].get<std::string>().empty();
-  });
+  std::erase_if(page["sections"].get_ref<View::array_t&>(),
+                [](const View& section) { return !section.contains("groups"); });
   return page;
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "reports/problems.hpp"
-
 namespace nms::reports {
 namespace {
 
@@ -25,6 +23,7 @@ Survey& home_of(const Report& run, std::vector<Survey>& surveys) {
 void arrange(Survey& survey) {
   std::map<std::string, std::string> first_names;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
+  std::set<std::string> peers;
   for (const Report* run : survey.runs) {
     std::map<std::string, std::set<std::string>> names;
     for (const Result& result : run->results)
@@ -40,13 +39,15 @@ void arrange(Survey& survey) {
       if (std::count(survey.algorithms.begin(), survey.algorithms.end(), result.algorithm) == 0) {
         survey.algorithms.push_back(result.algorithm);
       }
+      if (is_peer(result)) peers.insert(result.algorithm);
     }
     if (run->machine.empty_launch_us) survey.machine = run->machine;
   }
+  std::stable_partition(survey.algorithms.begin(), survey.algorithms.end(),
+                        [&](const std::string& name) { return !peers.contains(name); });
   std::vector<const Task*> tasks;
   tasks.reserve(survey.cases.size());
   for (const Case& one : survey.cases) tasks.push_back(&one.task);
-  survey.problems = problems_of(tasks);
   survey.labels = TaskLabels(tasks);
   for (Case& one : survey.cases) one.label = survey.labels.of(one.task);
 }

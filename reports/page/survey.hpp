@@ -38,14 +38,18 @@ struct Case {
 struct Survey {
   Machine machine{};                  // From the latest run that timed an empty launch, if any did.
   std::vector<const Report*> runs{};  // The oldest first.
-  std::vector<std::string> problems{};
-  std::vector<std::string> algorithms{};
+  std::vector<std::string> algorithms{};  // The peers last.
   std::vector<Case> cases{};
   TaskLabels labels{{}};
 };
 
 // One for each machine. `runs` must outlive them.
 std::vector<Survey> survey(std::span<const Report> runs);
+
+// A library or a function that was called from Python.
+inline bool is_peer(const Result& result) { return !result.peer.versions.empty(); }
+
+inline const char* device_text(bool on_gpu) { return on_gpu ? "GPU" : "CPU"; }
 
 // Of a timed result. It is above 0.
 inline double median_us(const Result& result) {

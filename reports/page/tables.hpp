@@ -1,4 +1,4 @@
-// The tables of a page, for one machine.
+// The small tables of a page, for one machine.
 #pragma once
 
 #include "reports/page/survey.hpp"
@@ -7,9 +7,8 @@
 
 namespace nms::reports {
 
-// A table for each problem, with a row for each case and a column for each algorithm; and the
-// numbered reasons of them all.
-View matrix_view(const Survey& survey);
+// With a capital letter.
+std::string heading(std::string noun);
 
 View trade_off_view(const TradeOff& trade_off);
 

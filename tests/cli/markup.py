@@ -5,7 +5,7 @@ from xml.etree.ElementTree import TreeBuilder
 
 from markdown_it import MarkdownIt
 
-VOID = {"meta", "img", "br", "hr"}
+VOID = {"meta", "img", "br", "hr", "wbr"}
 
 
 class Parser(HTMLParser):

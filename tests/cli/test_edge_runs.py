@@ -130,10 +130,15 @@ def test_the_page_has_a_table_for_each_problem_with_the_share_of_bandwidth(bench
     assert "Time by size: noise" in text(html)
     for page in [html, from_markdown((bench.folder / "page.md").read_text())]:
         boxes, edges, *_ = map(rows, page.iter("table"))
-        assert boxes[0] == ["Data set", "Boxes", "Kept", "cpu-tuned"]
-        assert edges[0] == ["Data set", "Samples", "Edges", "edge-reference", "edge-cuda-tuned"]
-        assert edges[1][:4] == ["noise:1000", "1000x1000", "100", "✓ 9.00 ms"]
-        shares = [row[4].removeprefix("✓ 50.0 us") for row in edges[1:]]
+        assert [row[0] for row in boxes] == ["Data set", "Boxes", "Kept", "cpu-tuned"]
+        assert [row[:2] for row in edges[:3]] == [
+            ["Data set", "noise:1000"],
+            ["Samples", "1000x1000"],
+            ["Edges", "100"],
+        ]
+        by_name = {row[0]: row[1:] for row in edges}
+        assert by_name["edge-reference"][0] == "✓ 9.00 ms"
+        shares = [cell.removeprefix("✓ 50.0 us") for cell in by_name["edge-cuda-tuned"]]
         assert shares == [" (20%)", " (80%)", " (10%)", ""]
         assert "2000 GB/s" in text(page)
 

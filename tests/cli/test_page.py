@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT
 from made_reports import H100, HOSTILE, report, result, save, sha
+from many_methods import FUNCTIONS, LIBRARIES, many_methods
 from markup import from_html, from_markdown, rows, text
 
 GPU_MACHINE = {"gpu": H100, "empty_launch_us": 10}
@@ -47,13 +48,15 @@ def test_only_an_exact_answer_is_ranked_and_every_gap_has_its_reason(page_of):
     assert leads(page) == ["The fastest correct method is quick on y; slow on x."]
     assert "No method has a correct answer on z." in text(page.find(".//header"))
     assert rows(page) == [
-        ["Data set", "Boxes", "Kept", "slow", "quick", "peer"],
-        ["x", "1,000", "100", "✓ 30.0 us", "✗ wrong 1", "≠ 1.00 us 2"],
-        ["y", "1,000", "100", "✓ 30.0 us", "✓ 3.00 us", "not run"],
-        ["z", "1,000", "", "skipped 3", "✗ failed 4", "not run"],
+        ["Data set", "x", "y", "z"],
+        ["Boxes", "1,000", "1,000", "1,000"],
+        ["Kept", "100", "100", ""],
+        ["slow", "✓ 30.0 us", "✓ 30.0 us", "skipped 1"],
+        ["quick", "✗ wrong 2", "✓ 3.00 us", "✗ failed 3"],
+        ["peer", "≠ 1.00 us 4", "–", "–"],  # noqa: RUF001
     ]
     differs = "the answer differs from the contract's: 1 row added, 2 lost"
-    notes = ["it was wrong", differs, "it was skipped", "it was failed"]
+    notes = ["it was skipped", "it was wrong", "it was failed", differs]
     assert [text(note) for note in page.iter("li")] == notes
     assert "quick gave a wrong answer in 1 case." in text(page.find(".//header"))
 
@@ -65,23 +68,127 @@ def test_machines_and_settings_are_never_mixed(page_of):
         "The fastest correct method is a on x; b on x (max_out 9).",
         "The fastest correct method is b on x.",
     ]
-    assert section(page, "trend").find(".//svg") is None
+    assert section(page, "trend") is None
 
 
-def test_inputs_of_one_name_and_names_of_one_input_get_their_own_rows(page_of):
+def test_inputs_of_one_name_and_names_of_one_input_get_their_own_columns(page_of):
     copies = [result("a", "x", 1), result("a", "copy", 1, input_sha256=sha("x"))]
     page = page_of(copies, [result("a", "x", 2, input_sha256="f" * 64)])
     names = [f"x (input {sha('x')[:8]})", "copy", "x (input ffffffff)"]
-    assert [row[0] for row in rows(page)[1:]] == names
+    assert rows(page)[0][1:] == names
 
 
 def test_bars_give_the_speed_up_and_the_memory(page_of):
     tuned = result("cpu-tuned", "x", 4, workspace_bytes=3 * 2**20)
     page = page_of([result("cpu-reference", "x", 100), tuned, result("slug", "x", 400)])
-    speed_up = labels(section(page, "speed-up"))
-    assert speed_up[-6:] == ["cpu-tuned", "25.0x", "cpu-reference", "1.00x", "slug", "0.25x"]
-    assert labels(section(page, "memory"))[-2:] == ["cpu-tuned", "3.00 MiB"]
+    assert speed_ups(page)[1:] == ["cpu-tuned", "25.0x", "cpu-reference", "1.00x", "slug", "0.25x"]
+    assert labels(section(page, "memory"))[-3:-1] == ["cpu-tuned", "3.00 MiB"]
     assert "n = 30" in labels(section(page, "spread"))
+
+
+def speed_ups(page):
+    """The first chart's headings, names and figures."""
+    chart = section(page, "speed-up").find(".//svg")
+    return [one.text for one in chart.iter("text") if "faint" not in one.get("class", "")][1:]
+
+
+def test_speed_ups_are_over_the_best_known_library_on_each_device(page_of):
+    times = {"cpu-reference": 800, "cpu-tuned": 10, "sahi-cpu": 400, "torchvision-cpu": 100}
+    times |= {"cuda-tuned": 5, "torchvision-cuda": 20}
+    page = page_of([result(name, "x", time) for name, time in times.items()])
+    assert speed_ups(page) == [
+        "GPU methods over torchvision-cuda, 20.0 us",
+        *["cuda-tuned", "4.00x", "torchvision-cuda", "1.00x"],
+        "CPU methods over torchvision-cpu, 100 us",
+        *["cpu-tuned", "10.0x", "torchvision-cpu", "1.00x"],
+        *["sahi-cpu", "0.25x", "cpu-reference", "0.12x"],
+    ]
+    sentence = "Speed-ups are over torchvision-cpu (1 case) and torchvision-cuda (1 case)."
+    assert sentence in text(section(page, "speed-up"))
+
+
+DIFFERS = {"differs": {"added": 1, "lost": 0}}
+
+
+@pytest.mark.parametrize(
+    ("others", "baseline"),
+    [
+        ([result("python:mine:nms", "x", 900)], "cpu-reference, 100 us"),
+        ([result("torchvision-cpu", "x", "skipped")], "cpu-reference, 100 us"),
+        ([result("opencv-cpu", "x", 50)], "opencv-cpu, 50.0 us"),
+        ([result("opencv-cpu", "x", 50, **DIFFERS)], "≠ opencv-cpu, 50.0 us"),
+        (
+            [result("torchvision-cpu", "x", 9, **DIFFERS), result("opencv-cpu", "x", 50)],
+            "opencv-cpu, 50.0 us",
+        ),
+    ],
+)
+def test_the_baseline_falls_back_in_order(page_of, others, baseline):
+    page = page_of([result("cpu-reference", "x", 100), result("cuda-tuned", "x", 5), *others])
+    assert speed_ups(page)[0] == f"All methods over {baseline}"
+
+
+def test_a_section_with_nothing_to_show_is_left_out(page_of):
+    page = page_of([result("a", "x", 1, workspace_bytes=0)])
+    names = ["correctness", "spread", "machines"]
+    assert [one.get("id") for one in page.iter("section")] == names
+    assert [link.get("href")[1:] for link in page.find(".//nav")] == names
+
+
+def test_a_table_has_only_the_methods_that_took_its_rule(page_of):
+    page = page_of(*many_methods())
+    tables = [rows(table) for table in section(page, "correctness").iter("table")]
+    assert max(len(table[0]) for table in tables) == 1 + 8
+    names = [[row[0] for row in table[3:]] for table in tables]
+    assert len(set(names[0]) - {"GPU", "CPU"}) == 25
+    fast = ["GPU", "cuda-tuned", "ultralytics-cuda", "CPU", "cpu-reference", "cpu-tuned"]
+    assert names.count([*fast, "ultralytics-cpu"]) == 2
+    assert "fast+probiou+rotated, IoU 0.5" in map(text, page.iter("summary"))
+
+
+def test_later_tables_are_folded_unless_they_hold_a_fault(page_of):
+    page = page_of([result("a", "x", "wrong" if n == 5 else 1, rule=f"r{n}") for n in range(7)])
+    tables = section(page, "correctness").iter("details")
+    assert [n for n, table in enumerate(tables) if "open" in table.attrib] == [0, 1, 2, 3, 5]
+
+
+def test_the_stored_reports_open_with_speed_ups_over_torchvision(page_of):
+    headings = [one for one in speed_ups(page_of(*many_methods()[:3])) if " over " in one]
+    assert [one.split(",")[0] for one in headings] == [
+        "GPU methods over torchvision-cuda",
+        "CPU methods over torchvision-cpu",
+    ]
+
+
+def legend(chart):
+    """Each name with the marker before it."""
+    return {
+        name.text: key.get("d")
+        for key, name in pairwise(chart)
+        if name.tag == "text" and key.get("transform") and not text(key)
+    }
+
+
+def test_each_of_25_lines_has_its_whole_name_and_a_marker_unlike_its_neighbours(page_of):
+    panels = list(section(page_of(*many_methods()), "growth").iter("svg"))
+    names = [name for panel in panels for name in legend(panel)]
+    assert len(names) == len(set(names)) == 25
+    assert {*LIBRARIES, *FUNCTIONS} < set(names)
+    for panel in panels:
+        assert len(set(legend(panel).values())) == len(legend(panel))
+    axes = [[one.attrib for one in panel if one.get("class") == "grid"] for panel in panels]
+    assert axes == [axes[0]] * len(panels)
+
+
+def test_rules_of_any_name_get_markers_of_their_own(page_of):
+    rules = [f"rule+{number}" for number in range(12)]
+    results = [
+        result("a", "x", 1 + lost, rule=rule, against_greedy={"added": 0, "lost": lost})
+        for lost, rule in enumerate(rules)
+    ]
+    legends = list(map(legend, section(page_of(results), "rules").iter("svg")))
+    assert [name for one in legends for name in one] == rules
+    assert [len(set(one.values())) for one in legends] == [6, 6]
 
 
 def test_growth_is_log_log_with_the_floor_and_the_crossover(page_of):
@@ -115,19 +222,20 @@ def test_the_trend_runs_by_date_and_the_table_shows_the_latest(page_of):
     page = page_of(
         run_of(3, "c", 12), run_of(1, "a", 10), run_of(4, "c", "skipped"), run_of(2, "b", 11)
     )
-    assert rows(page)[1][-1] == "✓ 12.0 us"
+    assert rows(page)[-1][-1] == "✓ 12.0 us"
     trend = markers(section(page, "trend"))
     assert [tip.split(": ")[1] for tip in trend] == ["10.0 us", "11.0 us", "12.0 us"]
     assert {"aaaaaaa", "ccccccc", "+20%"} <= set(labels(section(page, "trend")))
 
 
 def test_a_wrong_answer_stands_until_the_commit_changes(page_of):
-    assert "wrong" in rows(page_of(run_of(1, "a", "wrong"), run_of(2, "a", 1)))[1][-1]
-    assert "✓" in rows(page_of(run_of(1, "a", "wrong"), run_of(2, "b", 1)))[1][-1]
+    assert "wrong" in rows(page_of(run_of(1, "a", "wrong"), run_of(2, "a", 1)))[-1][-1]
+    assert "✓" in rows(page_of(run_of(1, "a", "wrong"), run_of(2, "b", 1)))[-1][-1]
 
 
 def test_a_skip_at_a_later_commit_is_shown(page_of):
-    assert "skipped" in rows(page_of(run_of(1, "a", 1), run_of(2, "b", "skipped")))[1][-1]
+    page = page_of(run_of(1, "a", 1), run_of(2, "b", "skipped"))
+    assert text(page.find(".//p[@class='skipped']")) == "Skipped: a 1"
 
 
 def test_the_first_sentence_of_a_sweep_gives_ranges_of_sizes(page_of):
@@ -184,8 +292,8 @@ def test_names_stay_text_in_every_format(bench):
     markdown = from_markdown((bench.folder / "my (1st) page.md").read_text())
     for page in [html, markdown]:
         table = rows(page.find(".//table"))
-        assert table[0][3:] == HOSTILE[:3]
-        assert [row[0] for row in table[1:]] == HOSTILE
+        assert table[0][1:] == HOSTILE
+        assert [row[0] for row in table[3:]] == HOSTILE[:3]
         assert text(page.find(".//li")).endswith(HOSTILE[1])
         assert shlex.split(text(page.find(".//pre"))) == HOSTILE
         assert page.find(".//script") is None
