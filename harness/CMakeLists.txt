@@ -25,7 +25,8 @@ add_library(nms_harness
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
   diagnosis/pair_judge.cpp diagnosis/test_case.cpp
   plugins/plugin.cpp
-  quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/truth.cpp
+  quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/label_folder.cpp
+  quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp
   running/interrupt.cpp running/processes.cpp running/record.cpp
   timing/bandwidth.cpp timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)

@@ -6,16 +6,9 @@
 #include <unordered_set>
 
 #include "datasets/input_error.hpp"
-#include "harness/quality/entries.hpp"
 
 namespace nms::harness {
 namespace {
-
-// An image or a category.
-struct Listed {
-  CocoEntry::Value id;
-  std::vector<std::string> names{};
-};
 
 Listed listed_of(const CocoEntry& entry) {
   Listed listed{entry.id(CocoEntry::kId)};
@@ -26,33 +19,6 @@ Listed listed_of(const CocoEntry& entry) {
     if (is_image) listed.names.push_back(std::filesystem::path(name.text).stem().string());
   }
   return listed;
-}
-
-Listing by_id(std::vector<Listed>& all) {
-  std::sort(all.begin(), all.end(), [](const Listed& one, const Listed& other) {
-    return std::tie(one.id.number, one.id.text) < std::tie(other.id.number, other.id.text);
-  });
-  Listing listing;
-  for (const Listed& one : all) {
-    if (listing.numbers.try_emplace(one.id.text, std::ssize(listing.ids)).second) {
-      listing.ids.push_back(one.id.text);
-    }
-  }
-  return listing;
-}
-
-// Adds lookup by name. An id takes precedence over a name, and ambiguous names are dropped.
-void add_names(const std::vector<Listed>& all, Listing& listing) {
-  std::unordered_map<std::string, std::int32_t> names;
-  for (const Listed& one : all) {
-    const std::int32_t number = listing.numbers.at(one.id.text);
-    for (const std::string& name : one.names) {
-      std::int32_t& known = names.try_emplace(name, number).first->second;
-      if (known != number) known = -1;
-    }
-  }
-  std::erase_if(names, [](const auto& name) { return name.second < 0; });
-  listing.numbers.merge(names);
 }
 
 // An annotation whose ids are not yet resolved, since the image and category lists may come later.
@@ -77,6 +43,32 @@ Unplaced unplaced_of(const CocoEntry& entry, std::unordered_set<std::string>& id
 }
 
 }  // namespace
+
+Listing by_id(std::vector<Listed>& all) {
+  std::sort(all.begin(), all.end(), [](const Listed& one, const Listed& other) {
+    return std::tie(one.id.number, one.id.text) < std::tie(other.id.number, other.id.text);
+  });
+  Listing listing;
+  for (const Listed& one : all) {
+    if (listing.numbers.try_emplace(one.id.text, std::ssize(listing.ids)).second) {
+      listing.ids.push_back(one.id.text);
+    }
+  }
+  return listing;
+}
+
+void add_names(const std::vector<Listed>& all, Listing& listing) {
+  std::unordered_map<std::string, std::int32_t> names;
+  for (const Listed& one : all) {
+    const std::int32_t number = listing.numbers.at(one.id.text);
+    for (const std::string& name : one.names) {
+      std::int32_t& known = names.try_emplace(name, number).first->second;
+      if (known != number) known = -1;
+    }
+  }
+  std::erase_if(names, [](const auto& name) { return name.second < 0; });
+  listing.numbers.merge(names);
+}
 
 Annotations parse_annotations(std::string_view text) {
   std::vector<Listed> images;

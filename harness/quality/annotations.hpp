@@ -1,4 +1,4 @@
-// The parts of a COCO annotations file that scoring needs.
+// The objects that answers are scored against, and how a COCO annotations file gives them.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "algorithms/box.hpp"
+#include "harness/quality/entries.hpp"
 
 namespace nms::harness {
 
@@ -33,6 +34,18 @@ struct Listing {
   std::unordered_map<std::string, std::int32_t> numbers{};
 };
 
+// An image or a category.
+struct Listed {
+  CocoEntry::Value id;
+  std::vector<std::string> names{};
+};
+
+// Sorts them, and numbers their ids.
+Listing by_id(std::vector<Listed>& all);
+
+// Adds lookup by name. An id takes precedence over a name, and ambiguous names are dropped.
+void add_names(const std::vector<Listed>& all, Listing& listing);
+
 struct Annotations {
   Listing images{};
   Listing categories{};
@@ -40,6 +53,8 @@ struct Annotations {
   // Ids that annotations use but the file does not list. Those annotations are left out.
   std::set<std::string> unlisted_images{};
   std::set<std::string> unlisted_categories{};
+  // A folder of labels need not list an image or a class without objects, and has no extensions.
+  bool is_label_folder = false;
 };
 
 // Whether an area is within COCO's "all" size range.

@@ -1,11 +1,15 @@
 #include "harness/quality/truth.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <filesystem>
 
+#include "datasets/columns/cell_values.hpp"
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/input_error.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/quality/average_precision.hpp"
+#include "harness/quality/label_folder.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -14,8 +18,6 @@ namespace {
 using datasets::excerpt;
 using datasets::refuse;
 using Ids = std::vector<std::string>;
-
-constexpr std::int32_t kUnlisted = -1;
 
 // Such as "image '7'" or "images '7', '8' and '9'".
 template <class List>
@@ -31,22 +33,32 @@ std::string named(const char* one, const char* many, const List& ids) {
   return fmt::format("{} {}", ids.size() == 1 ? one : many, reports::list_text(parts));
 }
 
-// Maps a box set's image or class ids to the annotations' numbers.
+// Maps a box set's image or class ids to the annotations' numbers. Those that the annotations do
+// not list get the numbers that follow. With `by_stem`, a file's name also matches by its stem.
 class Column {
  public:
   Column(const std::vector<std::int32_t>& ids, const std::vector<std::string>& names,
-         const Listing& listing)
+         const Listing& listing, bool by_stem = false)
       : ids_(ids), has_row_(listing.ids.size(), ids.empty()) {
     for (const std::int32_t id : ids) {
-      const auto [entry, is_new] = numbers_.try_emplace(id, kUnlisted);
+      const auto [entry, is_new] = numbers_.try_emplace(id, has_row_.size() + unlisted_.size());
       if (!is_new) continue;
       const std::string text = names.empty() ? std::to_string(id) : names.at(id);
-      if (const auto listed = listing.numbers.find(text); listed != listing.numbers.end()) {
-        entry->second = listed->second;
-        has_row_[listed->second] = true;
-      } else {
-        unlisted_.push_back(text);
+      auto listed = listing.numbers.find(text);
+      if (listed == listing.numbers.end() && by_stem && datasets::looks_like_file_name(text)) {
+        const std::filesystem::path file = text.substr(text.find_last_of("/\\") + 1);
+        listed = listing.numbers.find(file.stem());
       }
+      if (listed == listing.numbers.end()) {
+        unlisted_.push_back(text);
+        continue;
+      }
+      if (by_stem && has_row_[listed->second]) {
+        refuse("{} is the second of its images to match the labels of {}", excerpt(text),
+               excerpt(listing.ids[listed->second]));
+      }
+      entry->second = listed->second;
+      has_row_[listed->second] = true;
     }
   }
 
@@ -70,8 +82,8 @@ struct Match {
 template <class T>
 Match match(const datasets::LoadedAs<T>& loaded, const Annotations& annotations) {
   const datasets::BoxSet<T>& set = loaded.set;
-  if (!set.angles.empty()) refuse("COCO annotations cannot score rotated boxes");
-  Match found{{set.images, loaded.names.images, annotations.images},
+  if (!set.angles.empty()) refuse("--truth cannot score rotated boxes");
+  Match found{{set.images, loaded.names.images, annotations.images, annotations.is_label_folder},
               {set.classes, loaded.names.classes, annotations.categories}};
   if (set.size() == 0) return found;
   if (set.images.empty() && annotations.images.ids.size() > 1)
@@ -80,16 +92,47 @@ Match match(const datasets::LoadedAs<T>& loaded, const Annotations& annotations)
     refuse("it names no classes, but the annotations have {} categories",
            annotations.categories.ids.size());
   }
-  if (!found.images.unlisted().empty()) {
+  if (annotations.is_label_folder && found.images.is_all_unlisted()) {
+    refuse("none of its images has a label file: it has {}, and the labels are of {}",
+           named("image", "images", found.images.unlisted()),
+           named("image", "images", annotations.images.ids));
+  }
+  if (!annotations.is_label_folder && !found.images.unlisted().empty()) {
     refuse("it has rows on {}, which the annotations do not list",
            named("image", "images", found.images.unlisted()));
   }
   if (found.categories.is_all_unlisted()) {
-    refuse("none of its classes is a category of the annotations: it has {}, and they have {}",
+    refuse("none of its classes is a category of the annotations: it has {}, and they have {}{}",
            named("class", "classes", found.categories.unlisted()),
-           named("category", "categories", annotations.categories.ids));
+           named("category", "categories", annotations.categories.ids),
+           annotations.is_label_folder ? "; a classes.txt beside the labels can name them" : "");
   }
   return found;
+}
+
+// A normalised box may reach out of its image, but its centre does not lie an image away.
+template <class T>
+bool is_in_pixels(const Box<T>& box) {
+  return std::max(std::abs(box.x1 + box.x2), std::abs(box.y1 + box.y2)) / 2 > 2;
+}
+
+// In different units no box would find its object, and AP would be 0 at every setting.
+template <class T>
+void require_same_unit(const std::vector<Box<T>>& boxes, const Annotations& annotations) {
+  const auto far = std::ranges::find_if(boxes, is_in_pixels<T>);
+  const bool are_in_pixels =
+      std::ranges::any_of(annotations.objects, is_in_pixels<double>, &Instance::box);
+  if (far != boxes.end() && !are_in_pixels) {
+    refuse(
+        "its boxes are in pixels, as row {} shows, but the annotations are normalised; divide x by "
+        "each image's width and y by its height, or give COCO annotations in pixels",
+        far - boxes.begin());
+  }
+  if (far == boxes.end() && !boxes.empty() && are_in_pixels) {
+    refuse(
+        "its boxes are normalised, but the annotations are in pixels; multiply x by each image's "
+        "width and y by its height, or give a folder of YOLO labels");
+  }
 }
 
 // A mismatch: ids that occur in only one of the box set and the annotations.
@@ -118,7 +161,9 @@ std::vector<Gap> gaps_in(const Match& found, const Annotations& annotations, boo
   std::vector<Gap> gaps;
   if (const Ids& unlisted = found.categories.unlisted(); !unlisted.empty()) {
     // One unknown class number suggests that all are off, as when a detector counts from 0. An
-    // unknown class name matters only if it could be a category under another spelling.
+    // unknown class name matters only if it could be a category under another spelling. So does a
+    // number that labels lack, since they show only the classes that have objects.
+    const bool is_harmless = has_class_names || annotations.is_label_folder;
     const Ids unmet =
         without_rows(found.categories, annotations.categories, annotations, &Instance::category)
             .first;
@@ -128,7 +173,12 @@ std::vector<Gap> gaps_in(const Match& found, const Annotations& annotations, boo
              unmet.empty() ? ""
                            : ", and it has no row of " + named("category", "categories", unmet)),
          "the rows without a category are passed over",
-         has_class_names && unmet.empty() ? "" : "give its classes the annotations' ids"});
+         is_harmless && unmet.empty() ? "" : "give its classes the annotations' ids"});
+  }
+  if (const Ids& unlisted = found.images.unlisted(); !unlisted.empty()) {
+    gaps.push_back({"there is no label file for its " + named("image", "images", unlisted),
+                    "such an image has no objects",
+                    "add an empty file for an image without objects"});
   }
   // A detector may find nothing on some images, but hardly on most.
   const auto [unmet, wanted] =
@@ -154,9 +204,17 @@ std::vector<Gap> gaps_in(const Match& found, const Annotations& annotations, boo
 
 Truth::Truth(const std::string& path, bool allows_unmatched) : allows_unmatched_(allows_unmatched) {
   try {
-    const datasets::FileBytes bytes(path);
-    annotations_ = parse_annotations(bytes.view());
-    sha256_ = text_sha256(bytes.view());
+    if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
+      const datasets::YoloLabels labels = datasets::read_yolo_labels(path);
+      annotations_ = annotations_of(labels);
+      sha256_ = sha256_of(labels);
+    } else if (path.ends_with(".yaml") || path.ends_with(".yml") || path.ends_with(".txt")) {
+      refuse("for YOLO labels, give the folder of the label files, such as labels/val");
+    } else {
+      const datasets::FileBytes bytes(path);
+      annotations_ = parse_annotations(bytes.view());
+      sha256_ = text_sha256(bytes.view());
+    }
   } catch (const std::invalid_argument& error) {
     refuse("{}: {}", path, error.what());
   }
@@ -169,8 +227,10 @@ std::vector<std::string> Truth::require_match(const datasets::LoadedAs<T>& loade
   const bool has_class_names = std::ranges::any_of(classes, [](const std::string& name) {
     return name.find_first_not_of("0123456789") != std::string::npos;
   });
+  const Match found = match(loaded, annotations_);
+  require_same_unit(loaded.set.boxes, annotations_);
   std::vector<std::string> warnings;
-  for (const Gap& gap : gaps_in(match(loaded, annotations_), annotations_, has_class_names)) {
+  for (const Gap& gap : gaps_in(found, annotations_, has_class_names)) {
     if (!gap.cure.empty() && !allows_unmatched_) {
       refuse("{}, so AP would mislead; {}, or give --allow-unmatched, with which {}", gap.fact,
              gap.cure, gap.effect);
@@ -191,7 +251,7 @@ reports::Quality Truth::quality_of(const datasets::LoadedAs<T>& loaded,
     const Box<T>& corners = loaded.set.boxes.at(row);
     const Box<double> box{corners.x1, corners.y1, corners.x2, corners.y2};
     const std::int32_t category = categories.number(row);
-    if (category == kUnlisted) continue;
+    if (category >= std::ssize(annotations_.categories.ids)) continue;
     detections.push_back(
         {{category, images.number(row), box, (box.x2 - box.x1) * (box.y2 - box.y1)},
          scores.empty() ? loaded.set.scores[row] : scores[i]});

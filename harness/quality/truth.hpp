@@ -1,4 +1,4 @@
-// Scores an answer against COCO annotations.
+// Scores an answer against COCO annotations or a folder of YOLO labels.
 #pragma once
 
 #include <cstdint>
