@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <stdexcept>
+
 #include "algorithms/parameters.hpp"
 #include "reports/identity.hpp"
 
@@ -18,6 +20,14 @@ std::vector<std::string> variant_options() {
   return names;
 }
 
+bool has_threshold(const std::string& rule) {
+  try {
+    return find_rule(rule).has_threshold();
+  } catch (const std::invalid_argument&) {  // A report may name a rule that this version lacks.
+    return true;
+  }
+}
+
 }  // namespace
 
 bool has_standard_rule(const Task& task) {
@@ -29,6 +39,11 @@ bool is_rotated(const Task& task) { return task.rule.ends_with("rotated"); }
 Task under_greedy(Task task) {
   task.rule = "greedy";
   for (const std::string& name : variant_options()) task.options.erase(name);
+  return task;
+}
+
+Task without_idle_threshold(Task task) {
+  if (task.iou && !has_threshold(task.rule)) task.iou.reset();
   return task;
 }
 

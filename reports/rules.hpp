@@ -15,6 +15,10 @@ bool is_rotated(const Task& task);
 // The same task under greedy, without its rule's parameters. A rotated task keeps its own input.
 Task under_greedy(Task task);
 
+// A result under a rule that has no threshold stores that of the greedy answer which it was set
+// against. This leaves that one out.
+Task without_idle_threshold(Task task);
+
 // Such as "greedy" or "matrix (sigma 2)".
 std::string rule_text(const Task& task);
 

@@ -13,6 +13,7 @@
 #include "reports/page/trade_offs.hpp"
 #include "reports/problems.hpp"
 #include "reports/rules.hpp"
+#include "reports/setting_table.hpp"
 #include "reports/text.hpp"
 
 namespace nms::reports {
@@ -97,7 +98,7 @@ std::string table_of(Results results, const TaskLabels& labels, const Machine& m
   for (const Results task : by_task(results)) {
     Row& row = rows.emplace_back(task_row(task, algorithms, labels, machine));
     if (!names_rules) continue;
-    row[0] = as_cell(labels.of(under_greedy(task[0].task)));
+    row[0] = as_cell(labels.of(under_greedy(without_idle_threshold(task[0].task))));
     row.insert(row.begin() + 1, as_cell(rule_text(task[0].task)));
   }
   const bool has_shares = std::any_of(results.begin(), results.end(), [&](const Result& result) {
@@ -107,10 +108,14 @@ std::string table_of(Results results, const TaskLabels& labels, const Machine& m
          (has_shares ? "\n" + bandwidth_legend(machine) + "\n" : "");
 }
 
-std::string trade_offs_text(const Report& report) {
-  const std::vector<Survey> surveys = survey({&report, 1});
+// A sweep's one table takes the place of those for each of its thresholds.
+std::string trade_offs_text(const Survey& survey, const std::vector<SettingSweep>& sweeps) {
   std::string text;
-  for (const TradeOff& trade_off : trade_offs(surveys.at(0))) {
+  for (const TradeOff& trade_off : trade_offs(survey)) {
+    const auto covers_it = [&](const SettingSweep& sweep) {
+      return sweep.covers(trade_off.rules.at(0).fastest->task);
+    };
+    if (std::ranges::any_of(sweeps, covers_it)) continue;
     std::vector<Row> rows = rows_of(trade_off);
     for (Row& row : rows) std::transform(row.begin(), row.end(), row.begin(), as_cell);
     text += fmt::format("\nRules on {}:\n\n{}", as_cell(trade_off.label),
@@ -234,9 +239,16 @@ std::string to_table(const Report& report) {
     std::erase_if(own, [&](const Result& result) { return result.task.problem != problem; });
     tables.push_back(table_of(own, labels, report.machine));
   }
+  const std::vector<Survey> surveys = survey({&report, 1});
+  const std::vector<SettingSweep> sweeps = setting_sweeps(surveys.at(0));
+  std::string settings;
+  for (const SettingSweep& sweep : sweeps) settings += "\n" + setting_table(sweep);
+  if (!sweeps.empty() && report.shard && report.shard->count > 1)
+    settings += "That is the best of this shard only; `report` charts all the shards together.\n";
   return heading(report, labels) + fmt::format("{}", fmt::join(tables, "\n")) +
-         trade_offs_text(report) + peers_text(results, labels) + reasons(results, labels) +
-         footing(results) + (report.partial ? "Partial: the run did not finish.\n" : "");
+         trade_offs_text(surveys[0], sweeps) + peers_text(results, labels) +
+         reasons(results, labels) + footing(results) + settings +
+         (report.partial ? "Partial: the run did not finish.\n" : "");
 }
 
 }  // namespace nms::reports

@@ -10,8 +10,8 @@ inline constexpr const char* kDiffersMark = "†";
 inline constexpr const char* kDiffersLegend = "† The answer differs from the contract's.\n";
 
 // The summary for a terminal: a row for each data set, a column for each algorithm that ran, each
-// rule's time against what it changes, and the reason for every missing time. The table is also
-// valid Markdown.
+// rule's time against what it changes, the reason for every missing time, and the AP of a sweep's
+// settings. The table is also valid Markdown.
 std::string to_table(const Report& report);
 
 }  // namespace nms::reports

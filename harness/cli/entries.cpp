@@ -107,24 +107,23 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
                      const RunOptions& options, const Truth* truth, std::vector<Entry>& entries) {
   const auto sets = std::make_shared<const Sets<T>>(
       sets_for_run(std::move(loaded), stop.dataset, options.shared, truth));
-  for (const double threshold : stop.thresholds) {
-    for (const Variant& variant : sweep.rules) {
-      BoxOptions boxes = box_options(options);
-      boxes.rule.iou_threshold = threshold;
-      boxes.rule.variant = variant;
-      std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
-      std::erase_if(algorithms,
-                    [=](const Algorithm& one) { return one.refusal(variant).has_value(); });
-      if (algorithms.empty() || (variant.is_rotated() && !sets->rotated)) continue;
-      require_suitable(stop.dataset, sets->axis_aligned.set, boxes.rule);
-      const auto open = [=, &stop]() -> Contest {
-        const datasets::BoxSet<T>& set =
-            (variant.is_rotated() ? *sets->rotated : sets->axis_aligned).set;
-        return {box_task(stop.dataset, set, boxes),
-                box_contenders(algorithms, set, boxes, assessor(*sets, boxes.rule, truth))};
-      };
-      entries.push_back({open, variant});
-    }
+  for (const Sweep::Setting& setting : stop.settings) {
+    const Variant& variant = setting.rule;
+    BoxOptions boxes = box_options(options);
+    boxes.rule.iou_threshold = setting.threshold;
+    boxes.rule.variant = variant;
+    std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
+    std::erase_if(algorithms,
+                  [=](const Algorithm& one) { return one.refusal(variant).has_value(); });
+    if (algorithms.empty() || (variant.is_rotated() && !sets->rotated)) continue;
+    require_suitable(stop.dataset, sets->axis_aligned.set, boxes.rule);
+    const auto open = [=, &stop]() -> Contest {
+      const datasets::BoxSet<T>& set =
+          (variant.is_rotated() ? *sets->rotated : sets->axis_aligned).set;
+      return {box_task(stop.dataset, set, boxes),
+              box_contenders(algorithms, set, boxes, assessor(*sets, boxes.rule, truth))};
+    };
+    entries.push_back({open, variant});
   }
 }
 

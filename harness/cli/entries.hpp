@@ -1,4 +1,4 @@
-// The contests of a run: each data set under each threshold and rule.
+// The contests of a run: each data set under each setting.
 #pragma once
 
 #include "harness/cli/run_options.hpp"

@@ -16,12 +16,22 @@ namespace {
 
 using Section = Parameter::Section;
 
-CLI::Option* add_parameter(CLI::App& command, const Parameter& parameter, Arguments& arguments) {
+CLI::Option* add_parameter(CLI::App& command, const Parameter& parameter, Arguments& arguments,
+                           ValueLists* lists) {
   std::string name = parameter.name;
   std::ranges::replace(name, '_', '-');
   const std::string& help = parameter.help;
   const auto take = [&](const auto& value) { arguments[&parameter] = value; };
   const auto take_votes = [=](std::int64_t votes) { take(votes > 0); };
+  if (lists != nullptr && parameter.type == Parameter::Type::number) {
+    const auto take_list = [=, &parameter](const std::vector<std::string>& typed) {
+      take(((*lists)[&parameter] = numbers_in("--" + name, typed)).front());
+    };
+    return command
+        .add_option_function<std::vector<std::string>>("--" + name, take_list,
+                                                       help + "; or a comma-separated list")
+        ->type_name("FLOAT");
+  }
   switch (parameter.type) {
     case Parameter::Type::flag:
       return command.add_flag_function("--" + name, take_votes, help);
@@ -42,11 +52,12 @@ CLI::Option* add_parameter(CLI::App& command, const Parameter& parameter, Argume
   return option->transform(CLI::IsMember(parameter.words, CLI::ignore_case));
 }
 
-void add_section(CLI::App& command, Section section, const char* title, Arguments& arguments) {
+void add_section(CLI::App& command, Section section, const char* title, Arguments& arguments,
+                 ValueLists* lists = nullptr) {
   for (const Parameter& parameter : parameters()) {
     const bool is_taken = command.get_option_no_throw("--" + parameter.name) != nullptr;
     if (parameter.section == section && !is_taken)
-      add_parameter(command, parameter, arguments)->group(title);
+      add_parameter(command, parameter, arguments, lists)->group(title);
   }
 }
 
@@ -92,8 +103,8 @@ void add_rule_options(CLI::App& command, SharedOptions& options) {
   command.callback([&command, &options] { complete(command, options); });
 }
 
-void add_variant_options(CLI::App& command, SharedOptions& options) {
-  add_section(command, Section::variant, "Policy, measure and shape", options.arguments);
+void add_variant_options(CLI::App& command, SharedOptions& options, ValueLists* lists) {
+  add_section(command, Section::variant, "Policy, measure and shape", options.arguments, lists);
 }
 
 template <class T>

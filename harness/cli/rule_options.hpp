@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/cli/options.hpp"
+#include "harness/cli/sweep.hpp"
 
 namespace nms::harness {
 
@@ -13,8 +14,9 @@ namespace nms::harness {
 void add_rule_options(CLI::App& command, SharedOptions& options);
 
 // The policy, the measure, the shape and their parameters. A command that takes a list of rules
-// must have added its own --rule before.
-void add_variant_options(CLI::App& command, SharedOptions& options);
+// must have added its own --rule before. With `lists`, each numeric parameter takes a list, whose
+// first value goes to `options`.
+void add_variant_options(CLI::App& command, SharedOptions& options, ValueLists* lists = nullptr);
 
 // Throws std::invalid_argument if the rule has no answer on the set of this name, or the angles'
 // unit is in doubt.

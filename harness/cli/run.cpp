@@ -19,6 +19,7 @@
 #include "reports/atomic_file.hpp"
 #include "reports/identity.hpp"
 #include "reports/problems.hpp"
+#include "reports/rules.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -124,11 +125,12 @@ Exit run_here(const RunOptions& options, const Sweep& sweep, const Invocation& i
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto [task, contenders] = entries[i].open();
     if (options.sampling.cold) task.options["cold"] = true;
+    const std::optional<double> threshold = reports::without_idle_threshold(task).iou;
     fmt::print(stderr, "[{}/{}] {}, {} {}{}{}\n", i + 1, entries.size(),
                reports::printable(task.dataset), reports::size_text(task),
                reports::nouns_of(task.problem).input,
-               task.iou && sweep.thresholds.size() > 1 ? fmt::format(", IoU {}", *task.iou) : "",
-               sweep.rules.size() > 1 ? ", " + task.rule : "");
+               threshold && sweep.thresholds.size() > 1 ? fmt::format(", IoU {}", *threshold) : "",
+               sweep.rules.size() > 1 ? ", " + reports::rule_text(task) : "");
     part.results = run_contest(task, contenders, sampler);
     record.add(part);
   }
@@ -223,11 +225,13 @@ Action define_run(CLI::App& command) {
       ->type_name("FILE");
   command.add_flag("--force", options->force, kForceHelp);
   add_options_but_iou(command, options->shared);
-  add_variant_options(command, options->shared);
-  CLI::Option* const truth = command
-                                 .add_option("--truth", options->truth,
-                                             "COCO annotations, for each answer's AP and recall")
-                                 ->type_name("FILE");
+  add_variant_options(command, options->shared, &options->sweep.values);
+  CLI::Option* const truth =
+      command
+          .add_option(
+              "--truth", options->truth,
+              "COCO annotations or a folder of YOLO labels, for each answer's AP and recall")
+          ->type_name("PATH");
   command
       .add_flag("--allow-unmatched", options->allow_unmatched,
                 "Score in spite of classes and images that only the data or the annotations have")

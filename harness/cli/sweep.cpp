@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <map>
 #include <regex>
+#include <set>
+#include <utility>
 
 #include "datasets/catalog.hpp"
 #include "datasets/images/catalog.hpp"
@@ -39,15 +41,6 @@ Names expand(const char* option, const char* noun, const Names& lists, const Nam
   }
   if (names.empty()) throw std::invalid_argument(fmt::format("{} needs a {}", option, noun));
   return names;
-}
-
-double threshold_of(const std::string& text) {
-  Rule rule;
-  if (!CLI::detail::lexical_cast(text, rule.iou_threshold)) {
-    throw std::invalid_argument(fmt::format("--iou: '{}' is not a number", text));
-  }
-  validate(rule);
-  return rule.iou_threshold;
 }
 
 std::int32_t size_of(const std::string& text) {
@@ -92,9 +85,26 @@ reports::Shard shard_of(const std::string& text) {
       fmt::format("--shard: '{}' is not I/N with I from 1 to N, such as 1/4", text));
 }
 
+// A rule without a threshold runs once, beside the first. A round is one threshold with the nth
+// combination of each rule's values, so a sweep of either kind spreads over the shards.
+std::vector<Sweep::Setting> settings_in(const Sweep& sweep) {
+  std::vector<Sweep::Setting> settings;
+  std::size_t rounds = 0;
+  for (const double threshold : sweep.thresholds) {
+    const std::size_t first_round = rounds;
+    std::map<std::string, std::size_t> combinations;
+    for (const Variant& rule : sweep.rules) {
+      if (!rule.has_threshold() && threshold != sweep.thresholds[0]) continue;
+      settings.push_back({threshold, rule, first_round + combinations[name_of(rule)]++});
+      rounds = std::max(rounds, settings.back().round + 1);
+    }
+  }
+  return settings;
+}
+
 // Leaves the stops that the shard has a part in. They are dealt by the sizes in their names, so
 // that the shards get equal numbers of the large ones.
-void deal(std::vector<Sweep::Stop>& stops, const std::vector<double>& thresholds,
+void deal(std::vector<Sweep::Stop>& stops, const std::vector<Sweep::Setting>& settings,
           const reports::Shard& shard) {
   std::multimap<std::int64_t, Sweep::Stop*, std::greater<>> by_size;
   for (Sweep::Stop& stop : stops) {
@@ -103,26 +113,45 @@ void deal(std::vector<Sweep::Stop>& stops, const std::vector<double>& thresholds
         colon == std::string::npos ? 0 : std::strtoll(&stop.dataset[colon + 1], nullptr, 10),
         &stop);
   }
-  std::int64_t dealt = 0;
-  for (const auto& entry : by_size) {
-    for (const double threshold : thresholds) {
-      if (dealt++ % shard.count + 1 == shard.number) entry.second->thresholds.push_back(threshold);
-      if (entry.second->is_picture) break;
+  const std::size_t rounds = std::ranges::max(settings, {}, &Sweep::Setting::round).round + 1;
+  std::size_t dealt = 0;
+  for (const auto& [size, stop] : by_size) {
+    const std::size_t own_rounds = stop->is_picture ? 1 : rounds;
+    for (const Sweep::Setting& setting : settings) {
+      const auto number = static_cast<int>((dealt + setting.round) % shard.count) + 1;
+      if (setting.round < own_rounds && number == shard.number) stop->settings.push_back(setting);
     }
+    dealt += own_rounds;
   }
-  std::erase_if(stops, [](const Sweep::Stop& stop) { return stop.thresholds.empty(); });
+  std::erase_if(stops, [](const Sweep::Stop& stop) { return stop.settings.empty(); });
 }
 
-// Each rule gets those of the arguments that it takes.
-std::vector<Variant> rules_in(const Names& lists, Arguments arguments) {
+std::vector<Arguments> combinations_of(const Arguments& arguments, const ValueLists& lists) {
+  std::vector<Arguments> combinations = {arguments};
+  for (const auto& [parameter, values] : lists) {
+    for (Arguments& combination : std::exchange(combinations, {})) {
+      for (const double value : values) {
+        combination[parameter] = value;
+        combinations.push_back(combination);
+      }
+    }
+  }
+  return combinations;
+}
+
+// Each rule gets those of the arguments that it takes, once for each combination of their values.
+std::vector<Variant> rules_in(const SweepOptions& options, const Arguments& arguments) {
   Names all;
   for (const Variant& named : named_rules()) all.push_back(name_of(named));
   std::vector<Variant> rules;
-  for (const std::string& name : expand("--rule", "name", lists, all)) {
-    arguments[find_parameter("rule")] = name;
-    const Variant rule = with_arguments({}, arguments).variant.without_idle_parameters();
-    const auto is_namesake = [&](const Variant& other) { return name_of(other) == name_of(rule); };
-    if (std::ranges::none_of(rules, is_namesake)) rules.push_back(rule);
+  std::set<std::string> names;
+  for (const std::string& name : expand("--rule", "name", options.rules, all)) {
+    std::vector<Variant> own;
+    for (Arguments& combination : combinations_of(arguments, options.values)) {
+      combination[find_parameter("rule")] = name;
+      add_once(own, with_arguments({}, combination).variant.without_idle_parameters());
+    }
+    if (names.insert(name_of(own[0])).second) rules.insert(rules.end(), own.begin(), own.end());
   }
   return rules;
 }
@@ -139,11 +168,12 @@ Names default_datasets_for(const std::vector<Variant>& rules) {
 }
 
 // `sweep` has its data sets, as yet without sizes.
-void plan_stops(Sweep& sweep, const SweepOptions& options, const std::string& settings) {
+void plan_stops(Sweep& sweep, const SweepOptions& options, std::string settings) {
   if (!options.sizes.empty()) sweep.datasets = at_sizes(sweep.datasets, options.sizes);
-  for (const std::string& text : expand("--iou", "number", options.thresholds)) {
-    add_once(sweep.thresholds, threshold_of(text));
-  }
+  sweep.thresholds = numbers_in("--iou", options.thresholds);
+  for (const double threshold : sweep.thresholds) validate(Rule{.iou_threshold = threshold});
+  for (const auto& [parameter, values] : options.values)
+    settings += fmt::format("\n{} {}", parameter->name, fmt::join(values, ","));
   const Names algorithms = expand("--algo", "name", options.algorithms);
   reports::Shard shard = options.shard ? shard_of(*options.shard) : reports::Shard{};
   shard.sweep_sha256 = text_sha256(fmt::format("{}\n{}\n{}\n{}", fmt::join(algorithms, ","),
@@ -153,10 +183,21 @@ void plan_stops(Sweep& sweep, const SweepOptions& options, const std::string& se
 
   for (const std::string& name : sweep.datasets)
     sweep.stops.push_back({name, {}, sweep.algorithms.is_picture(name)});
-  deal(sweep.stops, sweep.thresholds, shard);
+  deal(sweep.stops, settings_in(sweep), shard);
 }
 
 }  // namespace
+
+std::vector<double> numbers_in(const std::string& option, const Names& lists) {
+  std::vector<double> numbers;
+  for (const std::string& text : expand(option.c_str(), "number", lists)) {
+    double number = 0;
+    if (!CLI::detail::lexical_cast(text, number))
+      throw std::invalid_argument(fmt::format("{}: '{}' is not a number", option, text));
+    add_once(numbers, number);
+  }
+  return numbers;
+}
 
 Names expand_datasets(const Names& lists, const Names& all) {
   Names names = expand("--data", "name", lists, all);
@@ -194,27 +235,18 @@ Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
                  const Invocation& invocation, const std::string& settings) {
   Sweep sweep{.algorithms = Selection(expand("--algo", "name", options.algorithms),
                                       invocation.algorithms, invocation.edge_algorithms)};
-  sweep.rules = rules_in(options.rules, arguments);
+  sweep.rules = rules_in(options, arguments);
   const bool is_greedy = std::ranges::all_of(sweep.rules, &Variant::is_plain_greedy);
   if (!is_greedy) sweep.algorithms.keep_followers(sweep.rules);
   sweep.datasets = expand_datasets(options.data, is_greedy ? sweep.algorithms.default_datasets()
                                                            : default_datasets_for(sweep.rules));
   sweep.warnings = sweep.algorithms.drop_unmatched(sweep.datasets);
+  if (std::ranges::none_of(sweep.rules, &Variant::has_threshold) &&
+      numbers_in("--iou", options.thresholds).size() > 1) {
+    sweep.warnings.emplace_back("no rule in --rule has a threshold, so --iou sweeps nothing");
+  }
   plan_stops(sweep, options,
              is_greedy ? settings : fmt::format("{}\n{}", settings, fmt::join(options.rules, ",")));
-  return sweep;
-}
-
-std::vector<Algorithm> choose_algorithms(const SweepOptions& options,
-                                         std::span<const Algorithm> known) {
-  const Selection chosen(expand("--algo", "name", options.algorithms), known, {});
-  chosen.require_named_runnable();
-  return chosen.boxes;
-}
-
-Sweep plan_sweep(const SweepOptions& options, const std::string& settings) {
-  Sweep sweep{expand_datasets(options.data, datasets::default_names())};
-  plan_stops(sweep, options, settings);
   return sweep;
 }
 

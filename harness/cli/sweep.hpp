@@ -1,8 +1,9 @@
-// What `run` goes through: algorithms, rules, data sets, sizes and thresholds, and one shard of
-// them.
+// What `run` goes through: algorithms, rules, data sets, sizes, thresholds and parameters, and
+// one shard of them.
 #pragma once
 
 #include <CLI/App.hpp>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@
 
 namespace nms::harness {
 
+// The values to run of each numeric parameter of a rule that was given.
+using ValueLists = std::map<const Parameter*, std::vector<double>>;
+
 // As typed: each is a list of comma-separated lists.
 struct SweepOptions {
   std::vector<std::string> algorithms = {"all"};
@@ -22,18 +26,28 @@ struct SweepOptions {
   std::vector<std::string> thresholds = {"0.5"};
   std::optional<std::string> shard{};
   std::vector<std::string> rules = {"greedy"};
+  ValueLists values{};  // Already split.
 };
 
 void add_sweep_options(CLI::App& command, SweepOptions& options);
+
+// The numbers in an option's comma-separated lists, without repeats. There is at least one.
+std::vector<double> numbers_in(const std::string& option, const std::vector<std::string>& lists);
 
 // The data sets in lists as --data takes them, with `all` for "all".
 std::vector<std::string> expand_datasets(const std::vector<std::string>& lists,
                                          const std::vector<std::string>& all);
 
 struct Sweep {
+  struct Setting {
+    double threshold;
+    Variant rule;
+    std::size_t round;  // The settings of one round stay in one shard.
+  };
+
   struct Stop {
     std::string dataset;
-    std::vector<double> thresholds;  // A picture takes none, and runs once, under the first.
+    std::vector<Setting> settings;  // A picture takes none, and runs once, in the first round.
     bool is_picture = false;
   };
 
@@ -43,17 +57,11 @@ struct Sweep {
   std::optional<reports::Shard> shard{};
   Selection algorithms{};
   std::vector<std::string> warnings{};
-  std::vector<Variant> rules = {Variant()};
+  std::vector<Variant> rules = {Variant()};  // One for each combination of a rule's values.
 };
 
 // `settings` are all else that the shards of one sweep have in common.
 Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
                  const Invocation& invocation, const std::string& settings);
-
-// The same two steps for a program with box methods only. "all" brings in what cannot run here, to
-// be listed as skipped; naming it is an error.
-std::vector<Algorithm> choose_algorithms(const SweepOptions& options,
-                                         std::span<const Algorithm> known);
-Sweep plan_sweep(const SweepOptions& options, const std::string& settings);
 
 }  // namespace nms::harness
