@@ -15,7 +15,7 @@ add_library(nms_reports
   gate/comparison.cpp gate/rank_test.cpp gate/result_index.cpp gate/summary.cpp
   page/axis.cpp page/bars.cpp page/canvas.cpp page/curves.cpp page/families.cpp page/frontier.cpp
   page/lead.cpp page/line_chart.cpp page/page.cpp page/survey.cpp page/tables.cpp
-  page/trade_offs.cpp)
+  page/setting_chart.cpp page/trade_offs.cpp)
 target_include_directories(nms_reports
   PUBLIC ${PROJECT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -11,6 +11,7 @@
 #include "reports/page/curves.hpp"
 #include "reports/page/frontier.hpp"
 #include "reports/page/lead.hpp"
+#include "reports/page/setting_chart.hpp"
 #include "reports/page/tables.hpp"
 #include "reports/rules.hpp"
 
@@ -45,6 +46,7 @@ std::map<std::string, std::vector<View>> charts_of(const Survey& survey, Styles&
   const auto add = [&](const char* section, View chart) {
     if (!chart.is_null()) charts[section].push_back(std::move(chart));
   };
+  for (const SettingSweep& sweep : setting_sweeps(survey)) add("setting", setting_chart(sweep));
   for (const TradeOff& trade_off : trade_offs(survey)) add("rules", frontier_chart(trade_off));
   for (const Family& family : growth_families(survey)) {
     add("growth", growth_chart(survey, family, styles));
@@ -69,7 +71,11 @@ struct Section {
   const char* if_empty;  // Without this text, an empty section is left out.
 };
 
-constexpr std::array<Section, 7> kSections = {{
+constexpr std::array<Section, 8> kSections = {{
+    {"setting", "Choosing a setting",
+     "AP against the threshold and the rules' parameters. A ring marks the best. The values that "
+     "were tried stand at equal steps.",
+     ""},
     {"rules", "Rules",
      "Each rule's fastest method, and the rows that it adds to greedy's answer or loses from it. "
      "The line is the frontier: a hollow marker is a rule that another beats on one axis and at "
