@@ -14,6 +14,7 @@
 #include "reports/page/frontier.hpp"
 #include "reports/page/lead.hpp"
 #include "reports/page/matrix.hpp"
+#include "reports/page/setting_chart.hpp"
 #include "reports/page/tables.hpp"
 #include "reports/rules.hpp"
 
@@ -56,6 +57,7 @@ std::map<std::string, std::vector<View>> charts_of(const Survey& survey, Styles&
   const auto add = [&](const char* section, View chart) {
     if (!chart.is_null()) charts[section].push_back(std::move(chart));
   };
+  for (const SettingSweep& sweep : setting_sweeps(survey)) add("setting", setting_chart(sweep));
   for (const TradeOff& trade_off : trade_offs(survey))
     add("rules", frontier_chart(trade_off, rule_styles));
   for (const Family& family : growth_families(survey)) {
@@ -80,7 +82,10 @@ struct Section {
   const char* guide;
 };
 
-constexpr std::array<Section, 7> kSections = {{
+constexpr std::array<Section, 8> kSections = {{
+    {"setting", "Choosing a setting",
+     "AP against the threshold and the rules' parameters. A ring marks the best. The values that "
+     "were tried stand at equal steps."},
     {"rules", "Rules",
      "Each rule's fastest method, and the rows that it adds to greedy's answer or loses from it. "
      "The line is the frontier: a hollow marker is a rule that another beats on one axis and at "
