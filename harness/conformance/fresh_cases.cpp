@@ -8,11 +8,12 @@ namespace nms::harness {
 namespace {
 
 // Boxes in one row, with scores at and just above the values that people give to score filters.
+// The scores descend, so an implementation that numbers rows after its filter lists the same ones.
 datasets::BoxSet<double> score_ladder() {
   datasets::BoxSet<double> set;
-  for (const float step : {0.0F, 0.001F, 0.01F, 0.05F, 0.1F, 0.2F, 0.25F, 0.3F, 0.4F, 0.5F, -0.25F,
+  for (const float step : {0.5F, 0.4F, 0.3F, 0.25F, 0.2F, 0.1F, 0.05F, 0.01F, 0.001F, 0.0F, -0.25F,
                            -0.5F, -1.0F, -2.0F}) {
-    for (const float score : {step, step + 0x1p-13F}) {
+    for (const float score : {step + 0x1p-13F, step}) {
       const double x = 30.0 * set.size();
       set.boxes.push_back({x, 0, x + 20, 20});
       set.scores.push_back(score);
@@ -56,6 +57,8 @@ std::vector<TestCase> fresh_cases(const TestCase& expected, std::optional<double
     one.rule.iou_threshold = threshold.value_or(own_threshold);
   };
   add(score_ladder(), 0.5);
+  // Flipped boxes tell OpenCV's test for empty boxes from an IoU of 0 / 0.
+  add({{{20, 0, 0, 20}, {60, 0, 40, 20}, {100, 0, 80, 20}}, {0.75, 0.5, 0.25}}, 0.5);
   for (const double own_threshold : {0.23, 0.47, 0.71}) add(random_pairs(random), own_threshold);
   return cases;
 }

@@ -142,7 +142,7 @@ void add_formula_faults(Deviations& all) {
   all.push_back({"NaN suppresses",
                  "it keeps what has iou <= t, so two empty boxes conflict, by 0 / 0", fault,
                  [](Behaviour& to) { to.arithmetic.nan_suppresses = true; }});
-  all.push_back({"Fast NMS", "dead boxes suppress too", fault,
+  all.push_back({kFastNms, "dead boxes suppress too", fault,
                  [](Behaviour& to) { to.dead_boxes_suppress = true; }});
 }
 

@@ -5,6 +5,7 @@
 
 namespace nms::harness {
 
+inline constexpr const char* kFastNms = "Fast NMS";
 inline constexpr const char* kNothingSuppressed = "nothing was suppressed";
 
 // The deviations that could change this test case's answer. Conventions are flipped from its rule.

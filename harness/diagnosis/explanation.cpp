@@ -197,9 +197,11 @@ class Search {
 // that are simulated on the whole.
 std::vector<Deviation> worth_trying(const TestCase& test_case, const Rows& answer, bool any_order) {
   constexpr std::size_t kShortlist = 4;
-  if (test_case.set.size() <= kRowsOfALargeCase) return known_deviations(test_case);
-  const Sample sample = sample_of(test_case, right_answer(test_case), answer);
-  Search search(sample.test_case, sample.answer, any_order, known_deviations(test_case));
+  std::vector<Deviation> known = known_deviations(test_case);
+  if (!needs_a_sample(test_case)) return known;
+  const Rows right = right_answer(test_case);
+  const Sample sample = sample_of(test_case, right, answer);
+  Search search(sample.test_case, sample.answer, any_order, known);
   std::vector<Deviation> all;
   const auto add = [&](const std::vector<Deviation>& more, std::size_t most) {
     for (const Deviation& one : more) {
@@ -209,8 +211,14 @@ std::vector<Deviation> worth_trying(const TestCase& test_case, const Rows& answe
         all.push_back(one);
     }
   };
-  for (const Model& model : search.run().models) add(model, 2 * kShortlist);
-  if (all.empty()) add(search.helpful(), kShortlist);
+  const std::vector<Model> found = search.run().models;
+  for (const Model& model : found) add(model, 2 * kShortlist);
+  if (found.empty()) {
+    // The sample lacks the dropped boxes that suppress under Fast NMS.
+    if (only_in(answer, right).empty())
+      add({*std::ranges::find(known, kFastNms, &Deviation::name)}, kShortlist);
+    add(search.helpful(), kShortlist);
+  }
 
   // A sample cannot show faults of ranking or numbering, but they leave an answer out of order.
   Rows ordered = answer;

@@ -24,14 +24,26 @@ std::int32_t roundest(std::int32_t least, std::int32_t most) {
   return most;
 }
 
-// The value with the fewest decimals in [least, beyond).
-double roundest(double least, double beyond, FloatType type) {
+// The score filter with the fewest decimals that drops the one score and keeps the other.
+Deviation score_filter(double highest_lost, double lowest_kept, FloatType type) {
+  const auto filter = [](double least, bool keeps_it) -> Deviation {
+    return {"score filter",
+            keeps_it ? fmt::format(
+                           "only scores of at least {0} stay (--score-min {0} --score-compare ge)",
+                           least)
+                     : fmt::format("only scores above {0} stay (--score-min {0})", least),
+            kFitted, [=](Behaviour& to) {
+              to.test_case.rule.score_min = least;
+              to.test_case.rule.convention.keep_score_min = keeps_it;
+            }};
+  };
   for (int digits = 0; digits < 8; ++digits) {
     const double scale = std::pow(10, digits);
-    const double value = std::ceil(least * scale - 1e-6) / scale + 0.0;
-    if (rounded(value, type) >= least && rounded(value, type) < beyond) return value;
+    const double value = std::ceil(highest_lost * scale - 1e-6) / scale + 0.0;
+    const double typed = rounded(value, type);
+    if (typed >= highest_lost && typed <= lowest_kept) return filter(value, typed == lowest_kept);
   }
-  return least;
+  return filter(highest_lost, false);
 }
 
 void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer, Deviations& all) {
@@ -70,12 +82,8 @@ void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer,
     cap("class cap", "at most {} of a class's rows are kept (--max-per-class {})", in_group,
         &Rule::max_per_class);
   }
-  if (highest_lost < lowest_kept) {
-    const double least = roundest(highest_lost, lowest_kept, test_case.type);
-    all.push_back({"score filter",
-                   fmt::format("only scores above {0} stay (--score-min {0})", least), kFitted,
-                   [=](Behaviour& to) { to.test_case.rule.score_min = least; }});
-  }
+  if (highest_lost < lowest_kept)
+    all.push_back(score_filter(highest_lost, lowest_kept, test_case.type));
 }
 
 // Detects an answer padded to a fixed length, or to the number of input rows.

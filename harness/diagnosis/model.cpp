@@ -12,6 +12,7 @@
 namespace nms::harness {
 namespace {
 
+constexpr std::int32_t kMaxQuadraticRows = 20'000;
 constexpr std::int64_t kTestsPerRow = 100;
 constexpr std::int64_t kTestsAnyway = 10'000'000;
 
@@ -210,7 +211,7 @@ std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
 
   // Only cpu-reference follows a quirk.
   const bool is_quadratic =
-      own.set.size() > 4 * kRowsOfALargeCase && quirk_in(own.set.view(), own.rule);
+      own.set.size() > kMaxQuadraticRows && quirk_in(own.set.view(), own.rule);
   const bool is_a_rule = behaviour.arithmetic == Arithmetic{} && !behaviour.dead_boxes_suppress &&
                          !behaviour.images_meet && !is_quadratic;
   const bool needs_ranks = !is_a_rule || behaviour.numbering != Numbering{} || behaviour.pad;

@@ -74,9 +74,6 @@ bool has(const Model& model, const std::string& name);
 
 Behaviour behaviour_of(const Model& model, const TestCase& test_case);
 
-// Above this, a search for causes narrows them down on a sample, and nothing quadratic is run.
-inline constexpr std::int32_t kRowsOfALargeCase = 5000;
-
 // The model's answer, or nothing if computing it would take too many pair tests.
 std::optional<Rows> answer_of(const Model& model, const TestCase& test_case);
 

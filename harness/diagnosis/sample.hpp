@@ -10,6 +10,9 @@ struct Sample {
   Rows answer;  // Numbered within the sample.
 };
 
+// Whether it has so many rows, or empty boxes, that simulating every deviation would take long.
+bool needs_a_sample(const TestCase& test_case);
+
 // Greedy NMS gives the best ranks the same fate without the other rows. It also does so for any
 // row that comes with the kept boxes that touch it. The sample is the best ranks, and rows on which
 // the answer is wrong with those boxes.

@@ -98,6 +98,13 @@ Ports faulty_pair_tests() {
           {"over the minimum", {"smaller area"}, 2, testing([](const Pair& pair, float t) {
              return pair.shared.area() / std::min(pair.first.area(), pair.second.area()) > t;
            })},
+          {"over the lower box", {"own area"}, 2, testing([](const Pair& pair, float t) {
+             return pair.shared.area() / pair.second.area() > t;
+           })},
+          {"never suppresses",
+           {"nothing was suppressed"},
+           2,
+           testing([](const Pair& /*pair*/, float /*t*/) { return false; })},
           {"unclamped", {"no clamp"}, 2, testing(unclamped)},
           {"keeps what is at most", {"NaN suppresses"}, 2, testing([](const Pair& pair, float t) {
              return !(pair.iou() <= t);
