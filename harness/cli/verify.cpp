@@ -80,6 +80,8 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
   } else if (explanation.models.empty()) {
     fmt::print("No known convention or fault reproduces this answer exactly.\n");
     if (verdict == Verdict::tie_order) fmt::print("An unstable sort would give such an order.\n");
+    if (explanation.is_from_a_sample)
+      fmt::print("Only the causes that helped on a sample were tried on all rows.\n");
     if (explanation.untried.empty()) return;
     fmt::print("Too slow to try on these boxes: {}.\n", fmt::join(explanation.untried, ", "));
   }
@@ -103,6 +105,20 @@ bool passes_with_own_ties(const datasets::BoxSet<T>& set, Rule rule, const Rows&
   std::iota(first_rows.begin(), first_rows.end(), 0);
   rule.convention.higher_row_first = false;
   return !judge(set.with_rows(order).view(), rule, first_rows);
+}
+
+// On a few boxes, many measures give one answer. Otherwise five wrong scores or rows will do.
+template <class T>
+bool is_thin_under_other_rule(const datasets::BoxSet<T>& set, const Rule& rule, const Rows& rows,
+                              const std::vector<ListedScore>& scores) {
+  constexpr std::int32_t kFewBoxes = 100;
+  constexpr double kClearError = 1e-3;
+  if (set.size() < kFewBoxes) return true;
+  const Scored<T> right = suppress_and_score(set.view(), rule);
+  int wrong_scores = 0;
+  for (std::size_t place = 0; place < std::min(scores.size(), right.scores.size()); ++place)
+    wrong_scores += std::abs(scores[place].value - right.scores[place]) > kClearError ? 1 : 0;
+  return wrong_scores < kConvincingRows && is_thin_evidence(right.rows, rows);
 }
 
 template <class T>
@@ -130,11 +146,12 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
     fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
     std::fflush(stdout);
     const auto causes = causes_of<T>(set, rule, answer.rows, scores, options.any_order);
-    // A listed score is far better evidence than a row's presence.
-    const bool is_thin = scores.empty() ? is_thin_evidence(suppress(set.view(), rule), answer.rows)
-                                        : scores.size() < 5;
-    print_causes(causes, is_thin);
-    if (causes.empty()) fmt::print("No known convention or fault reproduces this answer.\n");
+    print_causes(causes, is_thin_under_other_rule(set, rule, answer.rows, scores));
+    if (causes.empty()) {
+      fmt::print(
+          "No known convention or fault reproduces this answer.{}\n",
+          set.size() > kRowsForPairsOfCauses ? " On so many rows, no combination was tried." : "");
+    }
     return Exit::wrong_answer;
   }
   fmt::print("Right: the {} rule keeps these {} of {}{}.\n", name,

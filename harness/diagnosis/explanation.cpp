@@ -269,7 +269,6 @@ std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& 
 }  // namespace
 
 bool is_thin_evidence(const Rows& right, const Rows& answer) {
-  constexpr std::int64_t kConvincingRows = 5;
   std::int64_t wrong = std::ssize(only_in(answer, right)) + std::ssize(only_in(right, answer));
   if (wrong > 0) return wrong < kConvincingRows;
   for (std::size_t place = 0; place < std::min(right.size(), answer.size()); ++place)
@@ -284,6 +283,7 @@ Explanation explain(const TestCase& test_case, const Rows& answer, bool any_orde
     explanation.needs_own_tie_order = !explanation.models.empty();
   }
   drop_what_only_suppresses_nothing(explanation.models);
+  explanation.is_from_a_sample = needs_a_sample(test_case);
   explanation.is_thin = is_thin_evidence(right_answer(test_case), answer);
   TestCase as_library = test_case;
   for (const Profile& profile : profiles()) {

@@ -10,10 +10,13 @@ struct Explanation {
   std::vector<std::string> libraries{};  // The library profiles that give this answer.
   std::vector<std::string> untried{};    // Too slow to model on these rows.
   bool is_thin = false;                  // So few rows are wrong that a model may match by chance.
-  bool needs_own_tie_order = false;      // The models match only with the answer's tie order.
+  bool is_from_a_sample = false;
+  bool needs_own_tie_order = false;  // The models match only with the answer's tie order.
 };
 
-// Whether fewer than five rows are wrong, or out of place.
+inline constexpr std::int64_t kConvincingRows = 5;
+
+// Whether fewer rows than that are wrong, or out of place.
 bool is_thin_evidence(const Rows& right, const Rows& answer);
 
 // Explains a wrong answer. With `any_order`, the caller must have applied sort_by_rank to it.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <numeric>
 
 #include "algorithms/input_checks.hpp"
@@ -14,8 +15,7 @@
 namespace nms::harness {
 namespace {
 
-// Up to this size, pairs of causes are tried too.
-constexpr std::int32_t kRowsForPairsOfCauses = 3000;
+constexpr const char* kUndecayed = "undecayed scores";
 
 // What a suspected implementation does.
 template <class T>
@@ -23,6 +23,7 @@ struct Suspect {
   datasets::BoxSet<T> set;
   Rule rule;
   bool any_order;
+  bool reorders = false;
   bool keeps_scores = false;
 };
 
@@ -37,7 +38,7 @@ using Changes = std::vector<Change<T>>;
 
 template <class T>
 void add_score_changes(const Rule& rule, Changes<T>& all) {
-  all.push_back({{"undecayed scores", "it returns the rows' scores from before the decay"},
+  all.push_back({{kUndecayed, "it returns the rows' scores from before the decay"},
                  [](Suspect<T>& to) { to.keeps_scores = true; }});
   if (rule.variant.score_floor != 0) {
     all.push_back(
@@ -73,6 +74,16 @@ void add_angle_changes(const Variant& variant, Changes<T>& all) {
                    to.rule.variant.degrees = to.rule.variant.radians;
                    to.rule.variant.radians = !to.rule.variant.radians;
                  }});
+  all.push_back(
+      {{"angle unit", variant.radians ? "it was given degrees, and reads them as radians"
+                                      : "it was given radians, and reads them as degrees"},
+       [factor =
+            variant.radians ? 180 / std::numbers::pi : std::numbers::pi / 180](Suspect<T>& to) {
+         for (T& angle : to.set.angles) angle = static_cast<T>(angle * factor);
+       }});
+  all.push_back({{"overlap formula",
+                  "OpenCV's, in which a box inside another has an IoU of 1 (--overlap opencv)"},
+                 [](Suspect<T>& to) { to.rule.convention.overlap = Overlap::opencv; }});
   all.push_back({{"angle direction", variant.counter_clockwise
                                          ? "it turns clockwise"
                                          : "it turns counter-clockwise (--counter-clockwise)"},
@@ -124,7 +135,7 @@ Changes<T> changes_for(const Suspect<T>& right) {
   Changes<T> all;
   if (!right.any_order) {
     all.push_back({{"output order", "the rows are right, in another order (--any-order)"},
-                   [](Suspect<T>& to) { to.any_order = true; }});
+                   [](Suspect<T>& to) { to.reorders = true; }});
   }
   all.push_back({rule.convention.plus_one
                      ? Cause{"no +1", "a side is the difference of its coordinates (--no-plus-one)"}
@@ -141,16 +152,35 @@ Changes<T> changes_for(const Suspect<T>& right) {
   return all;
 }
 
+// By row, by the score from before any decay, or class after class.
+template <class T>
+bool is_in_a_plain_order(const BoxInput<T>& input, std::span<const std::int32_t> rows) {
+  const auto by_score = [&](std::int32_t row) {
+    return std::pair(input.image_of(row), -input.scores[row]);
+  };
+  const auto by_class = [&](std::int32_t row) {
+    return std::pair(input.image_of(row), input.class_of(row));
+  };
+  return std::ranges::is_sorted(rows) || std::ranges::is_sorted(rows, {}, by_score) ||
+         (input.class_of(rows.front()) != input.class_of(rows.back()) &&
+          std::ranges::is_sorted(rows, {}, by_class));
+}
+
 template <class T>
 bool gives(Suspect<T> suspect, std::span<const std::int32_t> rows,
            std::span<const ListedScore> scores) {
   if (suspect.keeps_scores) {
     if (scores.empty()) return false;
     for (std::size_t place = 0; place < rows.size(); ++place) {
-      if (std::abs(scores[place].value - suspect.set.scores[rows[place]]) > scores[place].slack)
-        return false;
+      const double error = std::abs(scores[place].value - suspect.set.scores[rows[place]]);
+      if (!(error <= scores[place].slack)) return false;
     }
     scores = {};
+  }
+  // Without the new scores, the order is all that shows a wrong decay. It must not be excused.
+  if (suspect.reorders && suspect.rule.variant.changes_scores() && scores.empty() &&
+      !is_in_a_plain_order(suspect.set.view(), rows)) {
+    return false;
   }
   suspect.rule.variant = suspect.rule.variant.without_idle_parameters();
   try {
@@ -159,7 +189,8 @@ bool gives(Suspect<T> suspect, std::span<const std::int32_t> rows,
   } catch (const std::invalid_argument&) {
     return false;  // Such as +1 on rotated boxes.
   }
-  const auto judge = suspect.any_order ? fault_in_any_order<T> : fault_in_replay<T>;
+  const auto judge =
+      suspect.any_order || suspect.reorders ? fault_in_any_order<T> : fault_in_replay<T>;
   return !judge(suspect.set.view(), suspect.rule, rows, scores);
 }
 
@@ -196,15 +227,15 @@ std::vector<std::vector<Cause>> causes_of(const datasets::BoxSet<T>& set, const 
   const Suspect<T> right{set, rule, any_order};
   const Changes<T> changes = changes_for(right);
   std::vector<std::vector<Cause>> found;
-  if (!any_order) try_together<T>(right, {&changes[0]}, rows, scores, found);
-  if (!found.empty()) return found;  // The order is the only fault.
-
   // Whatever makes the boxes miss each other would also give this answer, so none of it is named.
-  if (gives(suppressing_nothing(right), rows, scores))
-    return {{{"nothing was suppressed", "every row is listed, with its own score"}}};
-
-  for (const Change<T>& change : std::span(changes).subspan(any_order ? 0 : 1))
-    try_together<T>(right, {&change}, rows, scores, found);
+  const bool suppresses_nothing =
+      is_in_a_plain_order(set.view(), rows) && gives(suppressing_nothing(right), rows, scores);
+  if (suppresses_nothing)
+    found.push_back({{"nothing was suppressed", "every row is listed, with its own score"}});
+  for (const Change<T>& change : changes) {
+    if (!suppresses_nothing || change.cause.name == kUndecayed)
+      try_together<T>(right, {&change}, rows, scores, found);
+  }
   if (!found.empty() || set.size() > kRowsForPairsOfCauses) return found;
   for (std::size_t first = 0; first < changes.size(); ++first) {
     for (const Change<T>& second : std::span(changes).subspan(first + 1)) {

@@ -10,6 +10,9 @@
 
 namespace nms::harness {
 
+// Up to this size, pairs of causes are tried too.
+inline constexpr std::int32_t kRowsForPairsOfCauses = 3000;
+
 struct Cause {
   std::string name;
   std::string detail;

@@ -75,9 +75,29 @@ def test_a_cause_is_named_under_the_other_rules(bench, data, rule, followed, nam
 def test_undecayed_scores_are_named(bench):
     bench.run("export", "deploy", "set.npz")
     scores = numpy.load(bench.folder / "set.npz")["scores"]
-    lines = answer_of(bench, "deploy", "--rule", "soft-linear").splitlines()
-    answer = "".join(f"{row} {scores[row]}\n" for row in (int(it.split()[0]) for it in lines))
+    rows = rows_of(answer_of(bench, "deploy", "--rule", "soft-linear"))
+    answer = "".join(f"{row} {scores[row]}\n" for row in rows)
     assert causes(bench, "deploy", answer, "--rule", "soft-linear")[0] == ["undecayed scores"]
+
+
+def rows_of(text):
+    return [int(line.split()[0]) for line in text.splitlines()]
+
+
+@pytest.mark.parametrize(("sigma", "names"), [(1, ["halved sigma"]), (1.3, [])])
+def test_a_wrong_decay_in_a_list_of_rows_is_not_called_an_order(bench, sigma, names):
+    answer = rows_of(answer_of(bench, "deploy", "--rule", "matrix", "--sigma", sigma))
+    assert causes(bench, "deploy", str(answer), "--rule", "matrix")[0] == names
+
+
+def test_old_scores_in_decayed_order_show_that_something_was_suppressed(bench):
+    bench.run("export", "deploy", "set.npz")
+    scores = numpy.load(bench.folder / "set.npz")["scores"]
+    rows = rows_of(answer_of(bench, "deploy", "--rule", "matrix"))
+    assert len(rows) == len(scores)
+    for listed, names in [(scores, ["undecayed scores"]), (scores * numpy.nan, [])]:
+        answer = "".join(f"{row} {listed[row]}\n" for row in rows)
+        assert causes(bench, "deploy", answer, "--rule", "matrix")[0] == names
 
 
 def test_axis_aligned_nms_on_rotated_boxes_is_named(bench):
