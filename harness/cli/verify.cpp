@@ -64,6 +64,7 @@ void print_causes(const std::vector<Causes>& alternatives, bool is_thin,
   fmt::print("Reproduced exactly{} by:\n", condition);
   for (const Causes& causes : alternatives) {
     std::vector<std::string> names;
+    names.reserve(causes.size());
     for (const auto& part : causes) names.push_back(part.name);
     if (causes.size() > 1) fmt::print("  {} together:\n", reports::list_text(names));
     for (const auto& part : causes)
