@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <filesystem>
-#include <numeric>
 
 #include "algorithms/suppress.hpp"
 #include "datasets/formats/file_bytes.hpp"
@@ -63,10 +62,7 @@ void print_causes(const std::vector<Causes>& alternatives, bool is_thin,
   }
   fmt::print("Reproduced exactly{} by:\n", condition);
   for (const Causes& causes : alternatives) {
-    std::vector<std::string> names;
-    names.reserve(causes.size());
-    for (const auto& part : causes) names.push_back(part.name);
-    if (causes.size() > 1) fmt::print("  {} together:\n", reports::list_text(names));
+    if (causes.size() > 1) fmt::print("  {} together:\n", names_of(causes));
     for (const auto& part : causes)
       fmt::print("{:{}}{}: {}\n", "", causes.size() > 1 ? 4 : 2, part.name, part.detail);
   }
@@ -93,19 +89,9 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
 template <class T, class Judge>
 bool passes_with_own_ties(const datasets::BoxSet<T>& set, Rule rule, const Rows& answer,
                           Judge judge) {
-  std::vector<bool> is_listed(set.size());
-  for (const std::int32_t row : answer) {
-    if (row < 0 || row >= set.size() || is_listed[row]) return false;
-    is_listed[row] = true;
-  }
-  Rows order = answer;
-  for (std::int32_t row = 0; row < set.size(); ++row) {
-    if (!is_listed[row]) order.push_back(row);
-  }
-  Rows first_rows(answer.size());
-  std::iota(first_rows.begin(), first_rows.end(), 0);
+  const std::optional<Rows> order = with_answer_first(first_rows(set.size()), answer);
   rule.convention.higher_row_first = false;
-  return !judge(set.with_rows(order).view(), rule, first_rows);
+  return order && !judge(set.with_rows(*order).view(), rule, first_rows(answer.size()));
 }
 
 // On a few boxes, many measures give one answer. Otherwise five wrong scores or rows will do.
@@ -147,11 +133,12 @@ Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& a
     fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
     std::fflush(stdout);
     const auto causes = causes_of<T>(set, rule, answer.rows, scores, options.any_order);
-    print_causes(causes, is_thin_under_other_rule(set, rule, answer.rows, scores));
     if (causes.empty()) {
       fmt::print(
           "No known convention or fault reproduces this answer.{}\n",
           set.size() > kRowsForPairsOfCauses ? " On so many rows, no combination was tried." : "");
+    } else {
+      print_causes(causes, is_thin_under_other_rule(set, rule, answer.rows, scores));
     }
     return Exit::wrong_answer;
   }

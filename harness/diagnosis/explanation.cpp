@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "algorithms/convention.hpp"
 #include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/sample.hpp"
-#include "reports/text.hpp"
 
 namespace nms::harness {
 namespace {
@@ -245,18 +243,16 @@ void drop_what_only_suppresses_nothing(std::vector<Model>& models) {
 // answer's favour: its rows come first, in its own order.
 std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& answer) {
   const Rows ranked = ranked_rows(test_case);
-  Rows order = answer;
-  for (const std::int32_t row : only_in(ranked, answer)) order.push_back(row);
-  if (order.size() != ranked.size() || test_case.set.size() < kRowsToTellFaultsApart) return {};
+  const std::optional<Rows> order = with_answer_first(ranked, answer);
+  if (!order || test_case.set.size() < kRowsToTellFaultsApart) return {};
 
-  TestCase reordered = test_case.with_rows(order);
+  TestCase reordered = test_case.with_rows(*order);
   reordered.rule.convention.higher_row_first = false;
   Rows new_ranking = ranked_rows(reordered);
-  for (std::int32_t& row : new_ranking) row = order[row];
-  Rows first_rows(answer.size());
-  std::iota(first_rows.begin(), first_rows.end(), 0);
-  if (new_ranking == ranked || right_answer(reordered) == first_rows) return {};
-  std::vector<Model> models = search(reordered, first_rows, false).models;
+  for (std::int32_t& row : new_ranking) row = (*order)[row];
+  const Rows renumbered = first_rows(answer.size());
+  if (new_ranking == ranked || right_answer(reordered) == renumbered) return {};
+  std::vector<Model> models = search(reordered, renumbered, false).models;
   // Reordering would itself explain an ordering fault, and a cap would hide the last ties.
   std::erase_if(models, [](const Model& model) {
     return model.back().kind == Deviation::Kind::fitted || has(model, "wrong sort") ||
@@ -269,7 +265,8 @@ std::vector<Model> models_under_own_ties(const TestCase& test_case, const Rows& 
 }  // namespace
 
 bool is_thin_evidence(const Rows& right, const Rows& answer) {
-  std::int64_t wrong = std::ssize(only_in(answer, right)) + std::ssize(only_in(right, answer));
+  const reports::Difference difference = difference_between(answer, right);
+  std::int64_t wrong = difference.added + difference.lost;
   if (wrong > 0) return wrong < kConvincingRows;
   for (std::size_t place = 0; place < std::min(right.size(), answer.size()); ++place)
     wrong += right[place] == answer[place] ? 0 : 1;
@@ -292,12 +289,6 @@ Explanation explain(const TestCase& test_case, const Rows& answer, bool any_orde
     if (answer_of({}, as_library) == answer) explanation.libraries.emplace_back(profile.name);
   }
   return explanation;
-}
-
-std::string names_of(const Model& model) {
-  std::vector<std::string> names;
-  for (const Deviation& deviation : model) names.push_back(deviation.name);
-  return reports::list_text(names);
 }
 
 }  // namespace nms::harness

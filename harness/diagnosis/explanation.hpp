@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
+#include "reports/text.hpp"
 
 namespace nms::harness {
 
@@ -22,7 +23,13 @@ bool is_thin_evidence(const Rows& right, const Rows& answer);
 // Explains a wrong answer. With `any_order`, the caller must have applied sort_by_rank to it.
 Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order = false);
 
-// Such as ">= and +1".
-std::string names_of(const Model& model);
+// Of deviations or causes, such as ">= and +1".
+template <class Part>
+std::string names_of(const std::vector<Part>& parts) {
+  std::vector<std::string> names;
+  names.reserve(parts.size());
+  for (const Part& part : parts) names.push_back(part.name);
+  return reports::list_text(names);
+}
 
 }  // namespace nms::harness

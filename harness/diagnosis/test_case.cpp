@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "algorithms/suppress.hpp"
@@ -95,6 +96,19 @@ Rows only_in(const Rows& one, const Rows& other) {
     return !std::binary_search(sorted.begin(), sorted.end(), row);
   });
   return own;
+}
+
+Rows first_rows(std::size_t count) {
+  Rows rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+std::optional<Rows> with_answer_first(const Rows& rows, const Rows& answer) {
+  Rows order = answer;
+  for (const std::int32_t row : only_in(rows, answer)) order.push_back(row);
+  if (order.size() != rows.size()) return std::nullopt;
+  return order;
 }
 
 reports::Difference difference_between(const Rows& answer, const Rows& standard) {

@@ -62,6 +62,13 @@ void sort_by_rank(const Rows& ranked, Rows& answer);
 // The rows of `one` that are not in `other`, in their original order.
 Rows only_in(const Rows& one, const Rows& other);
 
+// 0, 1, 2 and so on.
+Rows first_rows(std::size_t count);
+
+// The answer, then the rest of `rows`: the order in which every tie goes the answer's way. Nothing
+// if the answer repeats a row, or has one that `rows` lacks.
+std::optional<Rows> with_answer_first(const Rows& rows, const Rows& answer);
+
 // How many rows only the first answer has, and only the second.
 reports::Difference difference_between(const Rows& answer, const Rows& standard);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "algorithms/pair_test.hpp"
 #include "harness/checking/hashes.hpp"
 
 namespace nms::harness {
@@ -37,9 +38,9 @@ Annotations annotations_of(const datasets::YoloLabels& labels) {
       .images = by_id(images), .categories = by_id(categories), .is_label_folder = true};
   for (std::int32_t row = 0; row < objects.size(); ++row) {
     const Box<double>& box = objects.boxes[row];
-    read.objects.push_back({{read.categories.numbers.at(std::to_string(objects.classes[row])),
-                             read.images.numbers.at(names.images[objects.images[row]]), box,
-                             (box.x2 - box.x1) * (box.y2 - box.y1)}});
+    read.objects.push_back(
+        {{read.categories.numbers.at(std::to_string(objects.classes[row])),
+          read.images.numbers.at(names.images[objects.images[row]]), box, area(box)}});
   }
   add_names(images, read.images);
   add_names(categories, read.categories);
