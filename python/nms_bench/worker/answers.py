@@ -1,0 +1,69 @@
+"""Reads what an implementation returns: row numbers, a keep mask or boxes, and perhaps scores."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMS = ("indices", "mask", "boxes")
+
+
+class Answer(NamedTuple):
+    form: str
+    values: NDArray[Any]  # The kept boxes, or else the kept rows.
+    scores: NDArray[Any] | None
+
+
+def on_host(values: Any) -> NDArray[Any]:
+    if hasattr(values, "detach"):  # PyTorch.
+        return np.asarray(values.detach().cpu())
+    return np.asarray(values.get() if type(values).__module__ == "cupy" else values)
+
+
+def _is_rows(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "iu" and values.ndim > 0 and values.shape[1:] in [(), (1,)]
+
+
+def _parts_of(returned: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """A tuple holds the answer and its scores. Anything after them, such as labels, is ignored."""
+    is_several = isinstance(returned, tuple) and len(returned) > 1
+    if not (is_several and hasattr(returned[0], "__len__")):
+        return on_host(returned), None
+    first, second = map(on_host, returned[:2])
+    if first.ndim == 2 and first.shape[1] > 4 and _is_rows(second):  # As mmcv's (dets, indices).
+        return second, first[:, -1]
+    return first, None if second.ndim == 0 else second.ravel()  # Some functions give the count.
+
+
+def read_answer(returned: Any, boxes: NDArray[Any], form: str | None = None) -> Answer:
+    """`boxes` are the input's. Without `form`, the answer's type and shape tell it."""
+    values, scores = _parts_of(returned)
+    count, width = boxes.shape
+    given = f"{values.dtype} {list(values.shape)}"
+    if values.size == 0:
+        return Answer(form or "indices", np.empty((0, width) if form == "boxes" else 0), None)
+    if values.dtype.kind not in "biuf" or values.ndim == 0:
+        what = "None" if returned is None else given
+        raise TypeError(f"it must return row numbers, a keep mask or boxes, not {what}")
+    is_table = values.ndim == 2 and values.shape[1] >= width
+    form = form or ("mask" if values.dtype == bool else "boxes" if is_table else "indices")
+    if form == "boxes":
+        if not is_table:
+            raise TypeError(f"it must return boxes, [K, {width}] or wider, not {given}")
+        if scores is None and values.shape[1] > width and values.dtype.kind == "f":
+            scores = values[:, width]
+        values = values[:, :width]
+    elif form == "mask":
+        if values.size != count or not np.isin(values, (0, 1)).all():
+            raise TypeError(f"its keep mask must have a 0 or 1 for each of {count} rows: {given}")
+        values = np.flatnonzero(values)
+        scores = scores[values] if scores is not None and len(scores) == count else scores
+    elif _is_rows(values):
+        values = values.ravel()
+    else:
+        raise TypeError(f"it must return row numbers, a keep mask or boxes, not {given}")
+    if scores is not None and len(scores) != len(values):
+        raise TypeError(
+            f"beside its {len(values)} rows it must return as many scores, not {len(scores)}"
+        )
+    return Answer(form, values, scores)

@@ -1,0 +1,148 @@
+"""Makes a Library of a user's function, by finding out how it is called and what it returns."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from .answers import FORMS, on_host, read_answer
+from .arrays import ARRAYS, Arrays
+from .box_set import BoxSet
+from .errors import describe
+from .library import Call, Library, Rule
+
+Function = Callable[..., Any]
+
+# What comes before the threshold. `dets` is the boxes with the scores as a last column.
+SIGNATURES = ("boxes, scores", "boxes, scores, idxs", "dets")
+PROBE = BoxSet(
+    np.array([[0, 0, 9, 9], [1, 0, 10, 9], [50, 0, 59, 9]], "f4"), np.array([0.8, 0.9, 0.7], "f4")
+)
+
+
+class Misfit(TypeError):
+    """No way of calling the function gets an answer."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said of the function. The rest is found by trying."""
+
+    arrays: str | None = None
+    classes: bool | None = None
+    answer: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.arrays is not None:
+            Arrays.named(self.arrays)
+        if self.answer not in (None, *FORMS):
+            raise ValueError(f"unknown answer '{self.answer}'; choose from {', '.join(FORMS)}")
+
+
+def _parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(getattr(function, "forward", function)).parameters
+    except ValueError:  # An extension's function may not say.
+        return {}
+
+
+def _threshold_keyword(function: Function) -> str | None:
+    """The IoU threshold's name, if it is not next in the signature."""
+    parameters = list(_parameters_of(function).values())
+    for place, parameter in enumerate(parameters):
+        if re.match("iou|nms_thr|overlap", parameter.name, re.IGNORECASE):
+            skips_some = any(it.default is not it.empty for it in parameters[2:place])
+            is_apart = skips_some or parameter.kind is parameter.KEYWORD_ONLY
+            return parameter.name if is_apart else None
+    return None
+
+
+def _signatures_of(function: Function, classes: bool | None) -> list[str]:
+    names = list(_parameters_of(function))
+    names_classes = len(names) > 2 and re.match("idx|cl(as)?s|label|categor", names[2], re.I)
+    if classes or (classes is None and names_classes):
+        return [SIGNATURES[1]]
+    if len(names) > 1 and re.search("iou|thr", names[1], re.I):
+        return [SIGNATURES[2]]
+    return [it for it in SIGNATURES if classes is None or it != SIGNATURES[1]]
+
+
+@dataclass(frozen=True)
+class Caller:
+    function: Function
+    keywords: dict[str, Any]
+    arrays: Arrays
+    signature: str
+    takes_threshold: bool
+    answer: str | None
+
+    def columns(self, part: BoxSet) -> list[Any]:
+        if self.signature == "dets":
+            return [np.column_stack(part[:2])]
+        if self.signature == "boxes, scores":
+            return [part.boxes, part.scores]
+        has_own = part.classes is not None and part.images is None
+        return [part.boxes, part.scores, np.int64(part.classes) if has_own else part.numbered()]
+
+    def __call__(self, part: BoxSet, iou: float) -> Call:
+        columns = self.columns(part)
+        given = [self.arrays.make(column) for column in columns]
+        if given[0].dtype.itemsize < columns[0].dtype.itemsize:
+            raise ValueError("these arrays cannot hold float64; for JAX, set jax_enable_x64")
+        run = partial(self.function, *given, **self.keywords)
+        if name := _threshold_keyword(self.function):
+            run = partial(run, **{name: iou})
+        elif self.takes_threshold:
+            run = partial(run, iou)
+
+        def kept_rows(returned: Any) -> Any:
+            for before, after in zip(columns, map(on_host, given), strict=True):
+                if not np.array_equal(before.astype(after.dtype), after, equal_nan=True):
+                    raise ValueError("it changes its input, so that no two calls are alike")
+            return read_answer(returned, part.boxes, self.answer)
+
+        finish = self.arrays.finish
+        return Call(run if finish is None else lambda: finish(run()), kept_rows)
+
+    def tried_on(self, probe: BoxSet) -> "Caller":
+        """Raises if it gets no answer. Three entries of 0 or 1 cannot be three different rows."""
+        call = self(probe, 0.5)
+        form, values, _ = call.kept_rows(call.run())
+        is_mask = form == "mask" or (len(values) == 3 and np.isin(values, (0, 1)).all())
+        return replace(self, answer="mask") if is_mask and self.answer is None else self
+
+
+def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str, Any]) -> Library:
+    """The function gets those of the rule's `keywords` that its signature names."""
+    parameters = _parameters_of(function)
+    named = {name: value for name, value in keywords.items() if name in parameters}
+    # A rule without a threshold leaves its place to another parameter, as in (boxes, scores, sigma).
+    has_threshold = rule.policy not in ("soft-gaussian", "matrix")
+    takes_threshold = has_threshold or not parameters or len(parameters) > 2
+    takes_threshold &= not {"sigma", "kernel", "score_floor"} & set(list(parameters)[2:3])
+    imported = [name for name in ARRAYS if sys.modules.get(name.removesuffix("-cuda"))]
+    probe = PROBE._replace(boxes=np.pad(PROBE.boxes, [(0, 0), (0, int(rule.rotated))]))
+    causes = []
+    for name, signature in product(
+        [hints.arrays] if hints.arrays else imported, _signatures_of(function, hints.classes)
+    ):
+        try:
+            arrays = Arrays.named(name)
+            caller = Caller(function, named, arrays, signature, takes_threshold, hints.answer)
+            forms = {getattr(function, "__name__", "the function"): caller.tried_on(probe)}
+        except Exception as error:
+            causes.append(f"{name}, as ({signature}, iou_threshold): {describe(error)}")
+            continue
+        plain, batched = ({}, forms) if signature.endswith("idxs") else (forms, {})
+        return Library(dict(plain), dict(batched), arrays.device, arrays.synchronise)
+    raise Misfit(
+        "the function must take (boxes, scores, iou_threshold), (boxes, scores, idxs,"
+        " iou_threshold) or (dets, iou_threshold); wrap it in a lambda if it does not."
+        " On three boxes it fails with every imported library's arrays:\n  " + "\n  ".join(causes)
+    )
