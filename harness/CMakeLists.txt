@@ -7,20 +7,35 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS conformance/field
 file(READ conformance/field.json field_cases)
 file(CONFIGURE OUTPUT field_cases.inc CONTENT "R\"json(@field_cases@)json\"" @ONLY)
 
+# The program holds the Python worker as a zip, under a name that cannot hide the nms_bench package.
+set(worker ${PROJECT_SOURCE_DIR}/python/nms_bench/worker)
+file(GLOB_RECURSE worker_files CONFIGURE_DEPENDS RELATIVE ${worker} ${worker}/*.py)
+list(TRANSFORM worker_files PREPEND ${worker}/ OUTPUT_VARIABLE worker_sources)
+list(TRANSFORM worker_files PREPEND nms_bench_worker/)
+file(CREATE_LINK ${worker} ${CMAKE_CURRENT_BINARY_DIR}/nms_bench_worker SYMBOLIC)
+add_custom_command(OUTPUT worker.zip DEPENDS ${worker_sources}
+  COMMAND ${CMAKE_COMMAND} -E tar cf worker.zip --format=zip ${worker_files})
+set_source_files_properties(contestants/worker.cpp PROPERTIES
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/worker.zip SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS NMS_WORKER_ZIP="${CMAKE_CURRENT_BINARY_DIR}/worker.zip")
+
 add_library(nms_harness
   backends/backend.cpp backends/host.cpp
   boxes/class_shift.cpp boxes/contenders.cpp boxes/prepared_call.cpp
-  checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/listing.cpp
-  checking/oracle.cpp checking/replay.cpp checking/score_bounds.cpp checking/variant_oracle.cpp
+  checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/checker.cpp
+  checking/replay.cpp checking/score_bounds.cpp
   cli/apply.cpp cli/cli.cpp cli/compare.cpp cli/export.cpp cli/files.cpp cli/list.cpp
-  cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/sweep.cpp
+  cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/run_sweep.cpp cli/sweep.cpp
   cli/entries.cpp cli/onnx_answer.cpp cli/read_options.cpp
   contest.cpp machine.cpp
   cli/conform.cpp cli/inspect.cpp cli/verify.cpp
-  conformance/built_cases.cpp conformance/child.cpp conformance/command.cpp
+  conformance/built_cases.cpp
   conformance/conformance.cpp conformance/examiner.cpp conformance/fresh_cases.cpp conformance/inference.cpp
-  conformance/isolated.cpp conformance/shrink.cpp conformance/small_cases.cpp conformance/suite.cpp
+  conformance/shrink.cpp conformance/small_cases.cpp conformance/suite.cpp
   conformance/summary.cpp
+  contestants/answer_forms.cpp contestants/child.cpp contestants/command.cpp contestants/isolated.cpp
+  contestants/library.cpp contestants/method.cpp contestants/peers.cpp contestants/python.cpp
+  contestants/python_trial.cpp contestants/ways.cpp contestants/worker.cpp
   diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
   diagnosis/other_rules.cpp diagnosis/pair_judge.cpp diagnosis/sample.cpp diagnosis/test_case.cpp
@@ -30,6 +45,7 @@ add_library(nms_harness
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp
   running/interrupt.cpp running/processes.cpp running/record.cpp
   timing/bandwidth.cpp timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)
+target_sources(nms_harness PRIVATE worker.zip)
 add_dependencies(nms_harness nms_commit)
 target_include_directories(nms_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nms_harness

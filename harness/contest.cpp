@@ -32,7 +32,8 @@ void attempt(Result& result, const std::string& when, Step step) {
 }
 
 double call_on_poison(const Trial& trial) {
-  (trial.make_ready ? trial.make_ready : trial.poison)();
+  if (trial.time_itself) return trial.time_itself(1).at(0);
+  trial.poison();
   trial.backend->wait();
   return wall_us(*trial.backend, trial.call);
 }
@@ -67,13 +68,16 @@ std::vector<Result> run_contest(const reports::Task& task, std::span<const Conte
       entry.trial.check();
     });
     attempt(results[i], "after timing: ", [&] {
-      if (!entry.trial.make_ready) call_on_poison(entry.trial);
+      if (!entry.trial.time_itself) call_on_poison(entry.trial);
       reports::Measurement measured{entry.trial.check(), entry.trial.workspace_bytes,
                                     reports::summarise({entry.wall_us})};
       if (!entry.event_us.empty()) measured.event_us = reports::summarise({entry.event_us});
       results[i].measurement = measured;
       sampler.accept(entry);
     });
+    if (!contenders[i].peer) continue;
+    const reports::Peer peer = contenders[i].peer();
+    results[i].peer = results[i].measurement ? peer : reports::Peer{.versions = peer.versions};
   }
   return results;
 }

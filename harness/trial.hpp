@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <vector>
 
 #include "harness/backends/backend.hpp"
 #include "reports/report.hpp"
@@ -29,15 +30,16 @@ struct Trial {
   std::function<reports::Answer()> check{};  // Judges the last call; throws WrongAnswer.
   std::uint64_t workspace_bytes = 0;
 
-  // Optional untimed step for calls through an interpreter. It replaces both poison(), which cannot
-  // reach the interpreter's memory, and the scrambling of the branch predictor.
-  std::function<void()> make_ready{};
+  // For calls that a worker makes and times. It returns the microseconds of so many calls, and
+  // replaces the backend, call() and poison().
+  std::function<std::vector<double>(int count)> time_itself{};
 };
 
 struct Contender {
   std::string algorithm;
   Device device;
   std::function<Trial()> prepare;
+  std::function<reports::Peer()> peer{};  // What its result adds, once the contest is over.
 };
 
 }  // namespace nms::harness

@@ -13,7 +13,7 @@
 namespace nms::harness {
 namespace {
 
-using Rows = std::span<const std::int32_t>;
+using RowSpan = std::span<const std::int32_t>;
 using GroupKey = std::pair<std::int32_t, std::int32_t>;
 
 template <class T>
@@ -43,7 +43,7 @@ std::vector<bool> passes_filters(const BoxInput<T>& input, const TypedRule<T>& r
 // Checks that the rows exist, pass the filters and are strictly ordered, which rules out repeats.
 template <class T>
 std::optional<std::string> fault_in_list(const BoxInput<T>& input, TieOrder ties,
-                                         const std::vector<bool>& passes, Rows rows) {
+                                         const std::vector<bool>& passes, RowSpan rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i] < 0 || rows[i] >= input.count) {
       return fmt::format("position {} holds {}, which is not a row", i, rows[i]);
@@ -59,7 +59,7 @@ std::optional<std::string> fault_in_list(const BoxInput<T>& input, TieOrder ties
 
 template <class T>
 std::map<GroupKey, BoxTree<T>> build_trees(const BoxInput<T>& input, const TypedRule<T>& rule,
-                                           Rows rows) {
+                                           RowSpan rows) {
   std::map<GroupKey, std::vector<typename BoxTree<T>::Item>> groups;
   for (const std::int32_t row : rows)
     groups[group_key(input, row)].push_back({rule.repaired(input.boxes[row]), row});
@@ -71,7 +71,7 @@ std::map<GroupKey, BoxTree<T>> build_trees(const BoxInput<T>& input, const Typed
 }  // namespace
 
 template <class T>
-std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule, Rows rows) {
+std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule, RowSpan rows) {
   if (rule.agnostic) input.classes = nullptr;
   const TypedRule<T> typed(rule);
   const std::vector<bool> passes = passes_filters(input, typed);
@@ -107,7 +107,7 @@ std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule
 }
 
 template <class T>
-std::vector<std::int32_t> apply_caps(BoxInput<T> input, const Rule& rule, Rows uncapped) {
+std::vector<std::int32_t> apply_caps(BoxInput<T> input, const Rule& rule, RowSpan uncapped) {
   if (rule.agnostic) input.classes = nullptr;
   std::map<GroupKey, std::int32_t> in_group;
   std::map<std::int32_t, std::int32_t> in_image;
@@ -120,9 +120,9 @@ std::vector<std::int32_t> apply_caps(BoxInput<T> input, const Rule& rule, Rows u
   return capped;
 }
 
-template std::optional<std::string> fault_in_uncapped(BoxInput<float>, const Rule&, Rows);
-template std::optional<std::string> fault_in_uncapped(BoxInput<double>, const Rule&, Rows);
-template std::vector<std::int32_t> apply_caps(BoxInput<float>, const Rule&, Rows);
-template std::vector<std::int32_t> apply_caps(BoxInput<double>, const Rule&, Rows);
+template std::optional<std::string> fault_in_uncapped(BoxInput<float>, const Rule&, RowSpan);
+template std::optional<std::string> fault_in_uncapped(BoxInput<double>, const Rule&, RowSpan);
+template std::vector<std::int32_t> apply_caps(BoxInput<float>, const Rule&, RowSpan);
+template std::vector<std::int32_t> apply_caps(BoxInput<double>, const Rule&, RowSpan);
 
 }  // namespace nms::harness

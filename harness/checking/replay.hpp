@@ -6,14 +6,9 @@
 #include <span>
 #include <string>
 
-#include "algorithms/rule.hpp"
+#include "harness/checking/answer.hpp"
 
 namespace nms::harness {
-
-struct ListedScore {
-  double value;
-  double slack = 0;  // What printing may have rounded away.
-};
 
 // A sentence on the first entry that no rounding accounts for. `scores` may be empty.
 template <class T>

@@ -7,11 +7,13 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
 #include "harness/cli/load_test_case.hpp"
-#include "harness/cli/selection.hpp"
+#include "harness/cli/python_options.hpp"
 #include "harness/conformance/summary.hpp"
+#include "harness/contestants/command.hpp"
+#include "harness/contestants/isolated.hpp"
+#include "harness/contestants/method.hpp"
 #include "harness/plugins/plugin.hpp"
 #include "harness/running/interrupt.hpp"
-#include "harness/trial.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
 
@@ -34,73 +36,59 @@ struct Options {
   SuiteOptions suite{};
   ConformOptions run{};
   SharedOptions shared{};
+  PythonOptions python{};
+  bool any_order = false;
 };
 
 bool contains(const Names& names, const char* name) {
   return std::count(names.begin(), names.end(), name) > 0;
 }
 
-template <class T>
-Rows solve_on_poison(const Algorithm& algorithm, const datasets::BoxSet<T>& set, const Rule& rule) {
-  PreparedCall<T> prepared(algorithm, set, rule, make_backend(algorithm.device));
-  prepared.poison();
-  prepared.call();
-  Rows answer = prepared.answer();
-  if (!prepared.holds(set)) throw WrongAnswer("the call changes its input");
-  return answer;
-}
+// A plug-in that takes no filters and caps is still held to those of the rule, as a program is. It
+// shifts classes, or does not, by itself.
+class PluginContestant final : public MethodContestant {
+ public:
+  PluginContestant(const Plugin& plugin, std::uint64_t max_workspace)
+      : MethodContestant(plugin.algorithm, max_workspace) {
+    traits.has_classes = plugin.has_classes;
+    traits.has_images = plugin.has_images;
+    traits.has_limits = plugin.has_limits;
+  }
 
-// Starting the GPU must not count against the first case.
-void start_device(const Algorithm& algorithm) {
-  require_runnable(algorithm);
-  make_backend(algorithm.device)->wait();
-}
+  Reply ask(const TestCase& test_case, double seconds) override {
+    const Rule unlimited{test_case.rule.iou_threshold};
+    return MethodContestant::ask({test_case.set, traits.has_limits ? test_case.rule : unlimited},
+                                 seconds);
+  }
+};
 
-Solver method_solver(const Algorithm& algorithm, std::uint64_t max_workspace) {
-  start_device(algorithm);
-  return {algorithm.name, [=](const TestCase& test_case) {
-            return test_case.prepared().in_own_type([&](const auto& set) {
-              if (const auto reason = refusal(algorithm, set, test_case.rule, max_workspace)) {
-                throw Skipped("it " + *reason);
-              }
-              return solve_on_poison(algorithm, set, test_case.rule);
-            });
-          }};
-}
-
-// One that takes no filters and caps is still held to those of the rule, as a program is.
-Solver plugin_solver(const Plugin& plugin, std::uint64_t max_workspace) {
-  start_device(plugin.algorithm);
-  const auto solve = [=](const TestCase& test_case) {
-    const Rule rule = plugin.has_limits ? test_case.rule : Rule{test_case.rule.iou_threshold};
-    const datasets::BoxSet<float> set = converted<float>(test_case.set);
-    if (const auto reason = refusal<float>(plugin.algorithm, set.shape(), rule, max_workspace)) {
-      throw Skipped("it " + *reason);
-    }
-    return solve_on_poison(plugin.algorithm, set, rule);
-  };
-  return {plugin.algorithm.name, solve, plugin.has_classes, plugin.has_images, plugin.has_limits};
-}
-
-Implementation reach_implementation(const Options& options, const Invocation& invocation) {
+std::shared_ptr<Contestant> contestant_for(const Options& options, const Invocation& invocation) {
   const std::uint64_t limit = options.shared.max_workspace;
   if (options.plugin) {
     if (options.shared.precision == Precision::f64) {
       throw std::invalid_argument("a plug-in takes only float32");
     }
-    return isolated_implementation(
-        [&, limit] { return plugin_solver(load_plugin(*options.plugin), limit); });
+    return isolated_contestant([=, path = *options.plugin] {
+      return std::make_shared<PluginContestant>(load_plugin(path), limit);
+    });
   }
   if (options.algorithm) {
+    PythonOptions python = completed(options.python, options.shared, options.run.seconds_per_call);
+    if (contains(options.required, "classes")) python.classes = true;
+    if (auto contestant = python_contestant(*options.algorithm, python)) return contestant;
     const Algorithm& algorithm = find_algorithm(*options.algorithm, invocation.algorithms);
-    return isolated_implementation([&, limit] { return method_solver(algorithm, limit); });
+    return isolated_contestant(
+        [&, limit] { return std::make_shared<MethodContestant>(algorithm, limit); });
   }
-  Implementation implementation = command_implementation(options.command.value_or(""));
-  if (implementation.name.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
+  const std::string command = options.command.value_or("");
+  const std::optional<std::string>& form = options.python.answer;
+  auto program =
+      command_contestant(command, form ? std::optional(find_answer_form(*form)) : std::nullopt);
+  if (command.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
     throw std::invalid_argument(
         "--command needs {iou} where the threshold goes; for a built-in one, give it as --iou");
   }
-  return implementation;
+  return program;
 }
 
 void settle_ability(const char* name, std::optional<bool>& ability, const Options& options) {
@@ -125,6 +113,7 @@ std::vector<Case> users_cases(const Options& options) {
   cases.reserve(options.data.size());
   for (const std::string& name : options.data) {
     cases.push_back({name, "", load_test_case(name, options.shared).test_case, true, true});
+    cases.back().test_case.any_order = options.any_order;
   }
   leave_out_columns(options, cases);
   return cases;
@@ -171,18 +160,18 @@ Exit test_implementation(Options options, const Invocation& invocation) {
   require_folder(options.findings);
   const std::vector<Case> own = users_cases(options);
   const InterruptWatch watch([] {});  // So that the processes and files are cleared away first.
-  Implementation implementation = reach_implementation(options, invocation);
-  settle_ability("classes", implementation.has_classes, options);
-  settle_ability("batches", implementation.has_images, options);
-  options.suite.with_limits = implementation.has_limits;
+  const std::shared_ptr<Contestant> contestant = contestant_for(options, invocation);
+  Contestant::Traits& traits = contestant->traits;
+  if (const auto reason = contestant->start(options.shared.rule))
+    throw std::invalid_argument(fmt::format("{}: {}", traits.name, *reason));
+  settle_ability("classes", traits.has_classes, options);
+  settle_ability("batches", traits.has_images, options);
+  options.suite.with_limits = traits.has_limits;
   std::vector<Case> cases = build_suite(options.suite);
   cases.insert(cases.end(), own.begin(), own.end());
 
   options.run.tell = [](const std::string& progress) { fmt::print(stderr, "{}\n", progress); };
-  const Conformance result = conform(implementation, std::move(cases), options.run);
-  if (result.passed + result.failed == 0) {
-    throw std::invalid_argument("no case could run, since " + result.skips.at(0));
-  }
+  const Conformance result = conform(*contestant, std::move(cases), options.run);
   fmt::print("{}", summary_of(result, options.run, save_examples(result, options.findings)));
   return result.passes(options.run.lenient) ? Exit::fine : Exit::wrong_answer;
 }
@@ -191,7 +180,8 @@ Exit run_conform(Options options, const Invocation& invocation) {
   const SharedOptions& shared = options.shared;
   validate(shared.rule);
   const FloatType type = shared.precision == Precision::f64 ? FloatType::f64 : FloatType::f32;
-  options.suite.expected = options.run.expected = {{}, shared.rule, type, shared.class_shift};
+  options.suite.expected =
+      options.run.expected = {{}, shared.rule, type, shared.class_shift, options.any_order};
   options.suite.seed = shared.seed;
   if (shared.rule.agnostic) options.left_out.emplace_back("classes");
   const bool has_implementation = options.command || options.plugin || options.algorithm;
@@ -212,7 +202,9 @@ Action define_conform(CLI::App& command) {
   CLI::Option* plugin = command.add_option("--plugin", options->plugin, "A shared library")
                             ->type_name("LIB")
                             ->excludes(program);
-  command.add_option("--algo", options->algorithm, "One of the built-in algorithms")
+  command
+      .add_option("--algo", options->algorithm,
+                  "A built-in method, a library such as opencv-cpu, or python:MODULE:FUNCTION")
       ->excludes(program, plugin);
   command.add_option("--export", options->export_to, "Write the cases and their answers here")
       ->type_name("DIR");
@@ -252,6 +244,7 @@ Action define_conform(CLI::App& command) {
       ->transform(whole_number(1, 1'000'000))
       ->capture_default_str();
   add_shared_options(command, options->shared);
+  add_python_options(command, options->python, options->any_order);
   CLI::Option* iou = command.get_option("--iou")->default_str("")->description(
       "Use this threshold in every case, and on --data (default there: 0.5)");
   return [options, iou](const Invocation& invocation) {

@@ -10,6 +10,7 @@
 #include "harness/cli/files.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/test_case.hpp"
+#include "reports/identity.hpp"
 
 namespace nms::harness {
 namespace {
@@ -112,16 +113,19 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
     BoxOptions boxes = box_options(options);
     boxes.rule.iou_threshold = setting.threshold;
     boxes.rule.variant = variant;
-    std::vector<Algorithm> algorithms = sweep.algorithms.boxes;
-    std::erase_if(algorithms,
-                  [=](const Algorithm& one) { return one.refusal(variant).has_value(); });
-    if (algorithms.empty() || (variant.is_rotated() && !sets->rotated)) continue;
+    Contestants contestants = sweep.algorithms.boxes;
+    std::erase_if(contestants, [=](const auto& one) { return one->refusal(variant).has_value(); });
+    if (contestants.empty() || (variant.is_rotated() && !sets->rotated)) continue;
     require_suitable(stop.dataset, sets->axis_aligned.set, boxes.rule);
-    const auto open = [=, &stop]() -> Contest {
+    const auto open = [=, &stop](const std::vector<reports::Result>& earlier) mutable -> Contest {
       const datasets::BoxSet<T>& set =
           (variant.is_rotated() ? *sets->rotated : sets->axis_aligned).set;
-      return {box_task(stop.dataset, set, boxes),
-              box_contenders(algorithms, set, boxes, assessor(*sets, boxes.rule, truth))};
+      const reports::Task task = box_task(stop.dataset, set, boxes);
+      for (const reports::Result& result : earlier) {
+        if (reports::task_key(result.task) == reports::task_key(task))
+          boxes.earlier.push_back(result);
+      }
+      return {task, box_contenders(contestants, set, boxes, assessor(*sets, boxes.rule, truth))};
     };
     entries.push_back({open, variant});
   }
@@ -130,9 +134,12 @@ void add_box_entries(datasets::LoadedAs<T> loaded, const Sweep::Stop& stop, cons
 template <class T>
 Entry edge_entry(const std::string& name, const Sweep& sweep, const RunOptions& options) {
   const datasets::Picture picture = datasets::load_picture(name, options.shared.seed);
-  return {[&, set = datasets::gradient_of<T>(picture.image, picture.grid)]() -> Contest {
+  return {[&, set = datasets::gradient_of<T>(picture.image, picture.grid)](
+              const std::vector<reports::Result>& /*earlier*/) -> Contest {
     const EdgeOptions edges = edge_options(options);
-    return {edge_task(name, set, edges), edge_contenders(sweep.algorithms.edges, set, edges)};
+    reports::Task task = edge_task(name, set, edges);
+    if (options.sampling.cold) task.options["cold"] = true;
+    return {task, edge_contenders(sweep.algorithms.edges, set, edges)};
   }};
 }
 
@@ -148,6 +155,9 @@ void add_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptions& 
   const auto add = [&](auto loaded) {
     add_box_entries(std::move(loaded), stop, sweep, options, truth ? &*truth : nullptr, entries);
   };
+  for (const auto& [name, loaded] : options.sweep.given_sets) {
+    if (name == stop.dataset) return std::visit(add, loaded);
+  }
   std::visit(add, load_for(stop.dataset, sweep.rules, options.shared));
 }
 

@@ -13,7 +13,7 @@ struct Contest {
 
 // It holds its data set in memory, and must outlive its contest.
 struct Entry {
-  std::function<Contest()> open;
+  std::function<Contest(const std::vector<reports::Result>& earlier)> open;  // See BoxOptions.
   Variant rule{};
 };
 

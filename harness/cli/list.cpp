@@ -9,6 +9,7 @@
 #include "datasets/synthetic/generators.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
+#include "harness/contestants/python.hpp"
 #include "harness/plugins/plugin.hpp"
 #include "reports/text.hpp"
 
@@ -41,6 +42,9 @@ void list_edges(std::span<const EdgeAlgorithm> algorithms) {
 Exit list(const Invocation& invocation) {
   fmt::print("Algorithms, and their limits\n");
   print_algorithms(invocation.algorithms);
+  fmt::print("\nOther libraries, all of them as `peers`, and what installs each\n");
+  for (const Peer& peer : peers())
+    fmt::print("  {:<19} pip install {}\n", peer.name(), peer.requirements);
   fmt::print("\nRules, and the algorithms that follow them\n");
   for (const Variant& rule : named_rules()) {
     std::vector<std::string> names;

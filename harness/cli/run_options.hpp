@@ -21,6 +21,7 @@ struct RunOptions {
   std::string check_by = "auto";
   int processes = 1;
   SharedOptions shared{};
+  PythonOptions python{};
   BoxOptions boxes{};
   EdgeOptions edges{};
   SamplingOptions sampling{};
@@ -31,6 +32,7 @@ inline BoxOptions box_options(const RunOptions& options) {
   boxes.rule = options.shared.rule;
   boxes.max_workspace = options.shared.max_workspace;
   boxes.threads = options.shared.threads;
+  boxes.cold = options.sampling.cold;
   boxes.class_shift = options.shared.class_shift;
   if (options.check_by == "reference") boxes.check_by = CheckBy::reference;
   if (options.check_by == "certificate") boxes.check_by = CheckBy::certificate;

@@ -7,6 +7,7 @@
 
 #include "datasets/catalog.hpp"
 #include "datasets/images/catalog.hpp"
+#include "harness/contestants/method.hpp"
 
 namespace nms::harness {
 namespace {
@@ -22,44 +23,59 @@ void add_names(std::span<const AnyAlgorithm> algorithms, Names& names) {
   for (const AnyAlgorithm& algorithm : algorithms) names.push_back(algorithm.name);
 }
 
-template <class AnyAlgorithm>
-void choose(const std::string& name, std::span<const AnyAlgorithm> known,
-            std::vector<AnyAlgorithm>& chosen) {
-  for (const AnyAlgorithm& algorithm : known) {
-    const auto is_it = [&](const AnyAlgorithm& other) { return other.name == algorithm.name; };
-    if ((name == "all" || name == algorithm.name) &&
-        std::none_of(chosen.begin(), chosen.end(), is_it)) {
-      chosen.push_back(algorithm);
+// Replaces "all" and "peers" by what they stand for, and drops repeats.
+Names spelt_out(const Names& names, const Names& all) {
+  Names libraries;
+  for (const Peer& peer : peers()) libraries.push_back(peer.name());
+  Names each;
+  for (const std::string& name : names) {
+    for (const std::string& one : name == "all" ? all : name == "peers" ? libraries : Names{name}) {
+      if (!contains(each, one)) each.push_back(one);
     }
   }
+  return each;
 }
 
 }  // namespace
 
 Selection::Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
-                     std::span<const EdgeAlgorithm> known_for_edges)
+                     std::span<const EdgeAlgorithm> known_for_edges, const PythonOptions& python)
     : named_(names), knows_edges_(!known_for_edges.empty()) {
   Names known;
   add_names(known_for_boxes, known);
   add_names(known_for_edges, known);
-  for (const std::string& name : names) {
-    if (name != "all" && !contains(known, name)) {
+  for (const std::string& name : spelt_out(names, known)) {
+    const auto method = std::ranges::find(known_for_boxes, name, &Algorithm::name);
+    const auto for_edges = std::ranges::find(known_for_edges, name, &EdgeAlgorithm::name);
+    if (method != known_for_boxes.end()) {
+      boxes.push_back(std::make_shared<MethodContestant>(*method));
+    } else if (for_edges != known_for_edges.end()) {
+      edges.push_back(*for_edges);
+    } else if (const auto contestant = python_contestant(name, python)) {
+      boxes.push_back(contestant);
+    } else {
       throw std::invalid_argument(
-          fmt::format("unknown algorithm '{}'; choose from {}", name, fmt::join(known, ", ")));
+          fmt::format("unknown algorithm '{}'; choose from {}, python:MODULE:FUNCTION", name,
+                      fmt::join(spelt_out({"all", "peers"}, known), ", ")));
     }
-    choose(name, known_for_boxes, boxes);
-    choose(name, known_for_edges, edges);
   }
 }
 
 bool Selection::is_named(const std::string& algorithm) const { return contains(named_, algorithm); }
 
-void Selection::require_named_runnable() const {
-  const auto require = [&](const auto& algorithm) {
+bool Selection::start(const Rule& rule) const {
+  for (const EdgeAlgorithm& algorithm : edges) {
     if (is_named(algorithm.name)) require_runnable(algorithm);
-  };
-  std::for_each(boxes.begin(), boxes.end(), require);
-  std::for_each(edges.begin(), edges.end(), require);
+  }
+  bool has_gpu_method = false;
+  for (const std::shared_ptr<Contestant>& one : boxes) {
+    const std::optional<std::string> reason = one->start(rule);
+    if (one->is_in_python()) continue;
+    if (reason && is_named(one->traits.name))
+      throw std::invalid_argument(one->traits.name + " cannot run here: " + *reason);
+    has_gpu_method |= !reason && one->traits.device == Device::cuda;
+  }
+  return has_gpu_method;
 }
 
 void Selection::keep_followers(const std::vector<Variant>& rules) {
@@ -70,10 +86,10 @@ void Selection::keep_followers(const std::vector<Variant>& rules) {
     return true;
   };
   std::erase_if(edges, [&](const EdgeAlgorithm& one) { return drop(one.name, "is for edges"); });
-  std::erase_if(boxes, [&](const Algorithm& one) {
+  std::erase_if(boxes, [&](const std::shared_ptr<Contestant>& one) {
     return std::ranges::all_of(
-               rules, [&](const Variant& rule) { return one.refusal(rule).has_value(); }) &&
-           drop(one.name, one.refusal(rules[0]).value_or(""));
+               rules, [&](const Variant& rule) { return one->refusal(rule).has_value(); }) &&
+           drop(one->traits.name, one->refusal(rules[0]).value_or(""));
   });
 }
 
@@ -110,14 +126,15 @@ Names Selection::drop_unmatched(Names& datasets) const {
 
   const auto pictures = std::count_if(matched.begin(), matched.end(),
                                       [&](const std::string& name) { return is_picture(name); });
-  const auto note_idle = [&](const auto& algorithms, const char* lack) {
-    for (const auto& algorithm : algorithms) {
-      if (is_named(algorithm.name))
-        warnings.push_back(fmt::format("--data has no {} for {}", lack, algorithm.name));
-    }
+  const auto note_idle = [&](const std::string& name, const char* lack) {
+    if (is_named(name)) warnings.push_back(fmt::format("--data has no {} for {}", lack, name));
   };
-  if (pictures == 0) note_idle(edges, "image");
-  if (pictures == std::ssize(matched)) note_idle(boxes, "box set");
+  for (const EdgeAlgorithm& algorithm : edges) {
+    if (pictures == 0) note_idle(algorithm.name, "image");
+  }
+  for (const std::shared_ptr<Contestant>& one : boxes) {
+    if (pictures == std::ssize(matched)) note_idle(one->traits.name, "box set");
+  }
   return warnings;
 }
 

@@ -8,6 +8,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/edges/algorithm.hpp"
+#include "harness/contestants/python.hpp"
 
 namespace nms::harness {
 
@@ -24,12 +25,13 @@ class Selection {
 
   Selection() = default;
 
-  // "all" brings in every known one. This leaves the GPU alone.
+  // "all" brings in every known algorithm, and "peers" every other library. This starts nothing.
   Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
-            std::span<const EdgeAlgorithm> known_for_edges);
+            std::span<const EdgeAlgorithm> known_for_edges, const PythonOptions& python);
 
-  // What cannot run here is listed as skipped, but naming it is an error.
-  void require_named_runnable() const;
+  // Loads the contestants. What cannot run here is listed as skipped, but naming a method that
+  // cannot is an error. Returns whether a method for boxes will run on the GPU.
+  bool start(const Rule& rule) const;
 
   // For a run with a rule beside greedy. Naming an algorithm that follows none of them is an error.
   void keep_followers(const std::vector<Variant>& rules);
@@ -43,7 +45,7 @@ class Selection {
   // named algorithm that gets none. Throws std::invalid_argument if none is left.
   Names drop_unmatched(Names& datasets) const;
 
-  std::vector<Algorithm> boxes;
+  Contestants boxes;
   std::vector<EdgeAlgorithm> edges;
 
  private:

@@ -43,6 +43,10 @@ Names expand(const char* option, const char* noun, const Names& lists, const Nam
   return names;
 }
 
+Names algorithms_in(const SweepOptions& options) {
+  return options.algorithms.empty() ? Names() : expand("--algo", "name", options.algorithms);
+}
+
 std::int32_t size_of(const std::string& text) {
   static const std::regex form(R"((\d{1,9}(\.\d{1,6})?(e\d)?)([km]?))", std::regex::icase);
   std::smatch parts;
@@ -174,7 +178,7 @@ void plan_stops(Sweep& sweep, const SweepOptions& options, std::string settings)
   for (const double threshold : sweep.thresholds) validate(Rule{.iou_threshold = threshold});
   for (const auto& [parameter, values] : options.values)
     settings += fmt::format("\n{} {}", parameter->name, fmt::join(values, ","));
-  const Names algorithms = expand("--algo", "name", options.algorithms);
+  const Names algorithms = algorithms_in(options);
   reports::Shard shard = options.shard ? shard_of(*options.shard) : reports::Shard{};
   shard.sweep_sha256 = text_sha256(fmt::format("{}\n{}\n{}\n{}", fmt::join(algorithms, ","),
                                                fmt::join(sweep.datasets, ","),
@@ -210,7 +214,10 @@ Names expand_datasets(const Names& lists, const Names& all) {
 }
 
 void add_sweep_options(CLI::App& command, SweepOptions& options) {
-  command.add_option("--algo", options.algorithms, "Comma-separated algorithms")
+  command
+      .add_option("--algo", options.algorithms,
+                  "Comma-separated algorithms, all, libraries such as opencv-cpu, peers for every "
+                  "library, and python:MODULE:FUNCTION")
       ->default_str("all");
   command
       .add_option("--data", options.data,
@@ -232,14 +239,26 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
 }
 
 Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
-                 const Invocation& invocation, const std::string& settings) {
-  Sweep sweep{.algorithms = Selection(expand("--algo", "name", options.algorithms),
-                                      invocation.algorithms, invocation.edge_algorithms)};
+                 const Invocation& invocation, const PythonOptions& python,
+                 const std::string& settings) {
+  Sweep sweep{.algorithms = Selection(algorithms_in(options), invocation.algorithms,
+                                      invocation.edge_algorithms, python)};
+  Contestants& contestants = sweep.algorithms.boxes;
+  for (const auto& given : options.given_contestants) {
+    if (std::ranges::any_of(
+            contestants, [&](const auto& one) { return one->traits.name == given->traits.name; }))
+      throw std::invalid_argument(given->traits.name + " names both a function and an algorithm");
+  }
+  contestants.insert(contestants.begin(), options.given_contestants.begin(),
+                     options.given_contestants.end());
   sweep.rules = rules_in(options, arguments);
   const bool is_greedy = std::ranges::all_of(sweep.rules, &Variant::is_plain_greedy);
   if (!is_greedy) sweep.algorithms.keep_followers(sweep.rules);
-  sweep.datasets = expand_datasets(options.data, is_greedy ? sweep.algorithms.default_datasets()
-                                                           : default_datasets_for(sweep.rules));
+  for (const auto& [name, set] : options.given_sets) sweep.datasets.push_back(name);
+  if (options.given_sets.empty()) {
+    sweep.datasets = expand_datasets(options.data, is_greedy ? sweep.algorithms.default_datasets()
+                                                             : default_datasets_for(sweep.rules));
+  }
   sweep.warnings = sweep.algorithms.drop_unmatched(sweep.datasets);
   if (std::ranges::none_of(sweep.rules, &Variant::has_threshold) &&
       numbers_in("--iou", options.thresholds).size() > 1) {

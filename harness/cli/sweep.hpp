@@ -27,6 +27,10 @@ struct SweepOptions {
   std::optional<std::string> shard{};
   std::vector<std::string> rules = {"greedy"};
   ValueLists values{};  // Already split.
+
+  // From Python: contestants that come before those of `algorithms`, and sets in place of `data`.
+  Contestants given_contestants{};
+  std::vector<std::pair<std::string, datasets::AnyLoaded>> given_sets{};
 };
 
 void add_sweep_options(CLI::App& command, SweepOptions& options);
@@ -62,6 +66,7 @@ struct Sweep {
 
 // `settings` are all else that the shards of one sweep have in common.
 Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
-                 const Invocation& invocation, const std::string& settings);
+                 const Invocation& invocation, const PythonOptions& python,
+                 const std::string& settings);
 
 }  // namespace nms::harness

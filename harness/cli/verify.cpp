@@ -7,7 +7,7 @@
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/row_list.hpp"
 #include "datasets/input_error.hpp"
-#include "harness/checking/any_order.hpp"
+#include "harness/checking/checker.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
 #include "harness/cli/load_test_case.hpp"
@@ -15,7 +15,6 @@
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"
-#include "harness/diagnosis/leniency.hpp"
 #include "harness/diagnosis/other_rules.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
@@ -84,16 +83,6 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
   }
 }
 
-// Whether judge(input, rule, rows) passes the answer once ties are broken in its favour. Its rows
-// then come first, in its own order.
-template <class T, class Judge>
-bool passes_with_own_ties(const datasets::BoxSet<T>& set, Rule rule, const Rows& answer,
-                          Judge judge) {
-  const std::optional<Rows> order = with_answer_first(first_rows(set.size()), answer);
-  rule.convention.higher_row_first = false;
-  return order && !judge(set.with_rows(*order).view(), rule, first_rows(answer.size()));
-}
-
 // On a few boxes, many measures give one answer. Otherwise five wrong scores or rows will do.
 template <class T>
 bool is_thin_under_other_rule(const datasets::BoxSet<T>& set, const Rule& rule, const Rows& rows,
@@ -109,22 +98,17 @@ bool is_thin_under_other_rule(const datasets::BoxSet<T>& set, const Rule& rule, 
 }
 
 template <class T>
-Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& answer,
+Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& list,
                       const VerifyOptions& options) {
   const Rule& rule = options.shared.rule;
-  std::vector<ListedScore> scores;
-  scores.reserve(answer.scores.size());
-  for (const auto& [value, last_digit] : answer.scores) {
-    const double slack = last_digit / 2 + std::abs(value) * Scalar<T>::kEpsilon;
-    scores.push_back({value, std::isfinite(value) ? slack : 0});
-  }
+  const Answer answer =
+      as_answer(list, sizeof(T) == sizeof(float) ? FloatType::f32 : FloatType::f64);
+  const std::vector<ListedScore>& scores = answer.scores;
   const std::string name = name_of(rule.variant);
-  const auto judge = [&](BoxInput<T> input, const Rule& followed, const Rows& rows) {
-    return (options.any_order ? fault_in_any_order<T> : fault_in_replay<T>)(input, followed, rows,
-                                                                            scores);
-  };
-  if (const auto fault = judge(set.view(), rule, answer.rows)) {
-    if (passes_with_own_ties(set, rule, answer.rows, judge)) {
+  const Ordering ordering = options.any_order ? Ordering::any : Ordering::exact;
+  Checker<T> checker(set, rule, CheckBy::tuned);
+  if (const auto fault = checker.fault_in(answer, ordering)) {
+    if (checker.verdict_on(answer, ordering) == Verdict::tie_order) {
       fmt::print(
           "Differs only in tie order, which --lenient passes.\nUnder the {} rule's order: {}.\n",
           name, *fault);
@@ -178,7 +162,7 @@ Exit verify(const VerifyOptions& options) {
     return Exit::fine;
   }
 
-  const Verdict verdict = verdict_on(test_case, answer);
+  const Verdict verdict = verdict_on(test_case, {answer});
   const Difference difference = find_difference(test_case, right, answer);
   if (options.svg) reports::write_atomically(*options.svg, svg_of(difference, test_case));
   if (verdict == Verdict::fault) {

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "datasets/input_error.hpp"
+#include "harness/checking/checker.hpp"
 #include "harness/conformance/examiner.hpp"
 #include "harness/conformance/fresh_cases.hpp"
 #include "harness/conformance/inference.hpp"
-#include "harness/diagnosis/leniency.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -57,10 +58,9 @@ struct Observation {
 
 class Session {
  public:
-  Session(const Implementation& implementation, std::vector<Case> cases,
-          const ConformOptions& options)
+  Session(Contestant& contestant, std::vector<Case> cases, const ConformOptions& options)
       : options_(options),
-        examiner_(implementation, options.expected, options.seconds_per_call),
+        examiner_(contestant, options.expected, options.seconds_per_call),
         cases_(std::move(cases)) {}
 
   Conformance run() {
@@ -79,6 +79,8 @@ class Session {
     result_.has_images = examiner_.has_images();
     if (skipped_data_ && result_.passes(options_.lenient))
       throw std::invalid_argument(*skipped_data_);
+    if (result_.passed == 0 && failures_.empty())
+      throw std::invalid_argument("no case could run, since " + result_.skips.at(0));
     result_.ignored = examiner_.ignored();
     result_.failed_on = examiner_.failed_on();
     result_.only_threshold = only_threshold_of(cases_);
@@ -114,8 +116,8 @@ class Session {
     }
     if (one.may_race) repeat(seen, options_.repeats);
     if (seen.reply.answered()) {
-      const Verdict verdict = verdict_on(one.test_case, seen.reply.rows);
-      if (!seen.is_unstable) evidence_.push_back({&one.test_case, seen.reply.rows});
+      const Verdict verdict = verdict_on(one.test_case, seen.reply.answer);
+      if (!seen.is_unstable) evidence_.push_back({&one.test_case, seen.reply.answer.rows});
       seen.is_harmless = verdict != Verdict::fault;
       if (verdict == Verdict::right) {
         ++result_.passed;
@@ -135,7 +137,7 @@ class Session {
     for (TestCase& one : fresh_) {
       one = examiner_.adapted(std::move(one));
       if (Reply reply = examiner_.ask(one); reply.answered())
-        evidence_.push_back({&one, std::move(reply.rows), true});
+        evidence_.push_back({&one, std::move(reply.answer.rows), true});
     }
   }
 
@@ -144,10 +146,10 @@ class Session {
     const TestCase& test_case = seen.source->test_case;
     for (int time = 0; time < times && seen.reply.answered(); ++time) {
       Reply again = examiner_.ask(test_case);
-      if (again.answered() && again.rows == seen.reply.rows) continue;
+      if (again.answered() && again.answer.rows == seen.reply.answer.rows) continue;
       seen.is_unstable = again.answered();
       if (!again.answered() ||
-          verdict_on(test_case, again.rows) > verdict_on(test_case, seen.reply.rows)) {
+          verdict_on(test_case, again.answer) > verdict_on(test_case, seen.reply.answer)) {
         seen.reply = std::move(again);
       }
     }
@@ -158,11 +160,11 @@ class Session {
     for (Observation& seen : failures_) {
       const TestCase& test_case = seen.source->test_case;
       if (seen.is_unstable || !seen.reply.answered() ||
-          answer_of(result_.model, test_case) == seen.reply.rows)
+          answer_of(result_.model, test_case) == seen.reply.answer.rows)
         continue;
       repeat(seen, times);
       seen.is_harmless =
-          seen.reply.answered() && verdict_on(test_case, seen.reply.rows) != Verdict::fault;
+          seen.reply.answered() && verdict_on(test_case, seen.reply.answer) != Verdict::fault;
     }
   }
 
@@ -170,20 +172,21 @@ class Session {
   std::vector<Symptom> symptoms_of(const TestCase& test_case, const Reply& reply) const {
     if (reply.kind == Reply::Kind::skipped) return {};
     if (!reply.answered()) return {symptom_of_no_answer(reply.kind)};
-    if (reply.rows == right_answer(test_case)) return {};
+    if (!fault_in(test_case, reply.answer)) return {};
+    if (reply.answer.rows == right_answer(test_case)) return {kUnnamedSymptom};
     const Model& model = result_.model;
     std::vector<Symptom> symptoms;
-    if (answer_of(model, test_case) == reply.rows) {
+    if (answer_of(model, test_case) == reply.answer.rows) {
       for (const Deviation& deviation : model) {
-        if (answer_of(without(model, deviation.name), test_case) == reply.rows) continue;
+        if (answer_of(without(model, deviation.name), test_case) == reply.answer.rows) continue;
         symptoms.push_back({deviation.name, deviation.detail});
       }
       if (symptoms.empty()) symptoms.push_back({model[0].name, model[0].detail});
       return symptoms;
     }
     const Verdict verdict =
-        std::min(verdict_on(test_case, reply.rows),
-                 verdict_on(behaviour_of(model, test_case).test_case, reply.rows));
+        std::min(verdict_on(test_case, reply.answer),
+                 verdict_on(behaviour_of(model, test_case).test_case, reply.answer));
     if (verdict == Verdict::fault) return {kUnnamedSymptom};
     if (verdict == Verdict::tie_order || verdict == Verdict::tie_order_and_rounding) {
       return {{kLooseTies, "equal scores rank in no fixed order, as after an unstable sort"}};
@@ -231,7 +234,7 @@ class Session {
       if (std::count(symptoms.begin(), symptoms.end(), symptom) == 0) return std::nullopt;
     }
     if (needs_fault && seen.reply.answered() &&
-        verdict_on(test_case, seen.reply.rows) != Verdict::fault) {
+        verdict_on(test_case, seen.reply.answer) != Verdict::fault) {
       return std::nullopt;
     }
     return seen.reply;
@@ -279,19 +282,38 @@ class Session {
 };
 
 // If the user's data has several classes or images, the implementation must support them.
-void require_support_for(const Case& one, Implementation& implementation) {
+void require_support_for(const Case& one, Contestant::Traits& traits) {
   std::vector<std::string> lacking;
   const auto hold = [&](const char* name, const Rows& ids, std::optional<bool>& ability) {
     if (std::ranges::adjacent_find(ids, std::not_equal_to()) == ids.end()) return;
     if (ability == false) lacking.emplace_back(name);
     ability = true;
   };
-  hold("classes", one.test_case.set.classes, implementation.has_classes);
-  hold("batches", one.test_case.set.images, implementation.has_images);
+  hold("classes", one.test_case.set.classes, traits.has_classes);
+  hold("batches", one.test_case.set.images, traits.has_images);
   if (lacking.empty()) return;
   datasets::refuse(
       "{} has {}, which the implementation does not take; give --without {} to leave them out",
       one.name, reports::list_text(lacking), fmt::join(lacking, ","));
+}
+
+// A Python function takes one image at a time, so each image of the user's data is a case.
+std::vector<Case> one_image_each(std::vector<Case> cases) {
+  std::vector<Case> split;
+  for (Case& one : cases) {
+    std::map<std::int32_t, Rows> images;
+    for (std::int32_t row = 0; one.is_users && row < one.test_case.set.size(); ++row)
+      images[one.test_case.set.view().image_of(row)].push_back(row);
+    if (images.size() <= 1) {
+      split.push_back(std::move(one));
+      continue;
+    }
+    for (const auto& [image, rows] : images) {
+      split.push_back({fmt::format("{}, image {}", one.name, image), one.why,
+                       one.test_case.with_rows(rows), one.may_race, true});
+    }
+  }
+  return split;
 }
 
 }  // namespace
@@ -301,12 +323,13 @@ bool Conformance::passes(bool lenient) const {
                      [=](const Finding& finding) { return lenient && finding.is_harmless; });
 }
 
-Conformance conform(Implementation implementation, std::vector<Case> cases,
+Conformance conform(Contestant& contestant, std::vector<Case> cases,
                     const ConformOptions& options) {
+  if (contestant.is_in_python()) cases = one_image_each(std::move(cases));
   for (const Case& one : cases) {
-    if (one.is_users) require_support_for(one, implementation);
+    if (one.is_users) require_support_for(one, contestant.traits);
   }
-  return Session(implementation, std::move(cases), options).run();
+  return Session(contestant, std::move(cases), options).run();
 }
 
 }  // namespace nms::harness

@@ -44,8 +44,7 @@ struct Conformance {
 
 // Classes and images in the user's own cases are always tested. Throws std::invalid_argument if the
 // implementation declares no support for them, or would pass while skipping such a case.
-Conformance conform(Implementation implementation, std::vector<Case> cases,
-                    const ConformOptions& options);
+Conformance conform(Contestant& contestant, std::vector<Case> cases, const ConformOptions& options);
 
 inline constexpr const char* kUnnamedFault = "unnamed fault";
 inline constexpr const char* kLooseTies = "unspecified tie order";

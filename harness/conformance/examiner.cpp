@@ -7,8 +7,8 @@ namespace nms::harness {
 
 using Set = datasets::BoxSet<double>;
 
-Examiner::Examiner(Implementation implementation, const TestCase& expected, double seconds)
-    : implementation_(std::move(implementation)), seconds_(seconds) {
+Examiner::Examiner(Contestant& contestant, const TestCase& expected, double seconds)
+    : contestant_(contestant), seconds_(seconds) {
   // The best box is in the second group, so ignoring groups and mishandling them look different.
   TestCase probe = expected;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
@@ -21,8 +21,8 @@ Examiner::Examiner(Implementation implementation, const TestCase& expected, doub
     if (reaction == Reaction::ignores) ignored_.emplace_back(name);
     if (reaction == Reaction::fails) failed_on_.emplace_back(name);
   };
-  find("classes", implementation_.has_classes, &Set::classes);
-  find("batches", implementation_.has_images, &Set::images);
+  find("classes", contestant_.traits.has_classes, &Set::classes);
+  find("batches", contestant_.traits.has_images, &Set::images);
 }
 
 void Examiner::find_needed_columns(const TestCase& probe) {
@@ -45,7 +45,7 @@ Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const TestCase& prob
   with_it.set.*column = {0, 1, 1, 1};
   const Reply reply = ask(with_it);
   if (!reply.answered()) return Reaction::fails;
-  return reply.rows == plain.rows ? Reaction::ignores : Reaction::uses;
+  return reply.answer.rows == plain.answer.rows ? Reaction::ignores : Reaction::uses;
 }
 
 TestCase Examiner::adapted(TestCase test_case) const {
@@ -68,8 +68,8 @@ Reply Examiner::ask(const TestCase& test_case) {
       has_hung_ && (!has_answered() || test_case.set.size() <= largest_answered_);
   const double short_timeout = std::max(kLeastSeconds, kTimesSlowest * slowest_answer_);
   const Clock::time_point start = Clock::now();
-  Reply reply = implementation_.ask(
-      test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
+  Reply reply =
+      contestant_.ask(test_case, shortens_timeout ? std::min(seconds_, short_timeout) : seconds_);
   ++calls_;
   has_hung_ |= reply.kind == Reply::Kind::hang;
   if (reply.answered()) {

@@ -1,18 +1,18 @@
 // Calls the implementation under test, with the columns that it supports and under a timeout.
 #pragma once
 
-#include "harness/conformance/implementation.hpp"
+#include "harness/contestants/contestant.hpp"
 
 namespace nms::harness {
 
 class Examiner {
  public:
-  // Probes for the class and image support that `implementation` does not declare. `expected` has
+  // Probes for the class and image support that `contestant` does not declare. `expected` has
   // no rows.
-  Examiner(Implementation implementation, const TestCase& expected, double seconds);
+  Examiner(Contestant& contestant, const TestCase& expected, double seconds);
 
-  bool has_classes() const { return implementation_.has_classes.value_or(false); }
-  bool has_images() const { return implementation_.has_images.value_or(false); }
+  bool has_classes() const { return contestant_.traits.has_classes.value_or(false); }
+  bool has_images() const { return contestant_.traits.has_images.value_or(false); }
   bool has_answered() const { return largest_answered_ >= 0; }
   const std::vector<std::string>& ignored() const { return ignored_; }
   const std::vector<std::string>& failed_on() const { return failed_on_; }
@@ -29,7 +29,7 @@ class Examiner {
   void find_needed_columns(const TestCase& probe);
   Reaction reaction_to(Rows datasets::BoxSet<double>::*column, const TestCase& probe);
 
-  Implementation implementation_;
+  Contestant& contestant_;
   double seconds_;
   bool needs_classes_ = false;
   bool needs_images_ = false;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/checking/checker.hpp"
 #include "harness/diagnosis/deviations.hpp"
-#include "harness/diagnosis/leniency.hpp"
 
 namespace nms::harness {
 namespace {
@@ -139,8 +139,8 @@ class Inference {
   bool leaves_a_fault() const {
     return std::any_of(unexplained_.begin(), unexplained_.end(), [&](const Evidence* one) {
       const TestCase modelled = behaviour_of(model_, *one->test_case).test_case;
-      return verdict_on(*one->test_case, one->answer) == Verdict::fault &&
-             verdict_on(modelled, one->answer) == Verdict::fault;
+      return verdict_on(*one->test_case, {one->answer}) == Verdict::fault &&
+             verdict_on(modelled, {one->answer}) == Verdict::fault;
     });
   }
 

@@ -48,9 +48,9 @@ class Shrinker {
   void try_the_suspects() {
     const auto& [test_case, reply] = smallest_;
     const Rows right = right_answer(test_case);
-    if (!reply.answered() || reply.rows == right || size() == 0) return;
+    if (!reply.answered() || reply.answer.rows == right || size() == 0) return;
     std::set<std::int32_t> suspects;
-    for (const auto& box : find_difference(test_case, right, reply.rows).involved)
+    for (const auto& box : find_difference(test_case, right, reply.answer.rows).involved)
       suspects.insert(box.row);
     const std::vector<Box<double>>& boxes = test_case.set.boxes;
     const auto furthest = std::max_element(boxes.begin(), boxes.end(),

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "harness/conformance/implementation.hpp"
+#include "harness/contestants/contestant.hpp"
 
 namespace nms::harness {
 

@@ -120,14 +120,15 @@ std::string outcome_text(const Finding& finding) {
   const auto& [test_case, reply] = finding.example;
   if (!reply.answered()) return fmt::format("The implementation {}.\n", printable(reply.cause));
   const Rows right = right_answer(test_case);
-  const Difference difference = find_difference(test_case, right, reply.rows);
+  const Difference difference = find_difference(test_case, right, reply.answer.rows);
   std::string text = test_case.set.size() > kMaxRowsShown
-                         ? fmt::format("The answer has {}.\n", tally_text(right, reply.rows))
+                         ? fmt::format("The answer has {}.\n", tally_text(right, reply.answer.rows))
                          : fmt::format("The rule keeps {}; the implementation keeps {}.\n",
-                                       rows_text(right), rows_text(reply.rows));
+                                       rows_text(right), rows_text(reply.answer.rows));
   text += difference.what + "\n";
   if (!difference.overlap.empty()) text += difference.overlap + "\n";
-  return finding.name == kUnnamedFault ? text + resemblance_text(test_case, reply.rows) : text;
+  return finding.name == kUnnamedFault ? text + resemblance_text(test_case, reply.answer.rows)
+                                       : text;
 }
 
 std::string finding_text(const Finding& finding, const std::string& file) {

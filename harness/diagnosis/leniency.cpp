@@ -1,7 +1,6 @@
 #include "harness/diagnosis/leniency.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "harness/diagnosis/neighbours.hpp"
@@ -131,9 +130,8 @@ class Replay {
 
 }  // namespace
 
-Verdict verdict_on(const TestCase& test_case, const Rows& answer) {
+Verdict least_freedom(const TestCase& test_case, const Rows& answer) {
   const TestCase prepared = test_case.prepared();
-  if (answer == right_answer(prepared)) return Verdict::right;
   const auto allows = [&](Freedom freedom) {
     return Replay(prepared, answer, freedom).is_possible();
   };
@@ -141,12 +139,6 @@ Verdict verdict_on(const TestCase& test_case, const Rows& answer) {
   if (allows({.ties = true, .rounding = false})) return Verdict::tie_order;
   return allows({.ties = false, .rounding = true}) ? Verdict::rounding
                                                    : Verdict::tie_order_and_rounding;
-}
-
-const char* name_of(Verdict verdict) {
-  constexpr std::array kNames = {"right", "tie order", "rounding at the threshold",
-                                 "tie order and rounding at the threshold", "a real fault"};
-  return kNames.at(static_cast<std::size_t>(verdict));
 }
 
 }  // namespace nms::harness

@@ -32,11 +32,11 @@ double rounded(double value, FloatType type) {
 }
 
 TestCase TestCase::with_rows(std::span<const std::int32_t> rows) const {
-  return {set.with_rows(rows), rule, type, shift};
+  return {set.with_rows(rows), rule, type, shift, any_order};
 }
 
 TestCase TestCase::prepared() const {
-  TestCase ready{set, rule, type};
+  TestCase ready{set, rule, type, std::nullopt, any_order};
   if (rule.agnostic) ready.set.classes.clear();
   if (!shift) return ready;
   ready.set = ready.in_own_type([&](auto shifted) {
@@ -48,6 +48,20 @@ TestCase TestCase::prepared() const {
 
 std::string csv_of(const TestCase& test_case) {
   return test_case.in_own_type([](const auto& set) { return to_csv(set); });
+}
+
+ListedScore listed_score(double value, double last_digit, FloatType type) {
+  const double epsilon =
+      type == FloatType::f64 ? Scalar<double>::kEpsilon : Scalar<float>::kEpsilon;
+  return {value, std::isfinite(value) ? last_digit / 2 + std::abs(value) * epsilon : 0};
+}
+
+Answer as_answer(const datasets::RowList& list, FloatType type) {
+  Answer answer{list.rows};
+  answer.scores.reserve(list.scores.size());
+  for (const auto& [value, last_digit] : list.scores)
+    answer.scores.push_back(listed_score(value, last_digit, type));
+  return answer;
 }
 
 Rows right_answer(const TestCase& test_case) {
@@ -64,7 +78,11 @@ Rows ranked_rows(const TestCase& test_case) {
                       .agnostic = true,
                       .convention = {.higher_row_first = given.higher_row_first,
                                      .keep_score_min = given.keep_score_min}};
-  return test_case.in_own_type([&](const auto& set) { return suppress(set.view(), keep_all); });
+  return test_case.in_own_type([&](const auto& set) {
+    auto input = set.view();
+    input.angles = nullptr;
+    return suppress(input, keep_all);
+  });
 }
 
 Rows ranks_by_row(const TestCase& test_case, const Rows& ranked) {

@@ -8,12 +8,12 @@
 
 #include "algorithms/rule.hpp"
 #include "datasets/box_set.hpp"
+#include "datasets/formats/row_list.hpp"
 #include "harness/boxes/class_shift.hpp"
+#include "harness/checking/answer.hpp"
 #include "reports/report.hpp"
 
 namespace nms::harness {
-
-using Rows = std::vector<std::int32_t>;
 
 enum class FloatType { f16, f32, f64 };
 
@@ -26,6 +26,7 @@ struct TestCase {
   Rule rule{};
   FloatType type = FloatType::f32;  // Or f64.
   std::optional<ClassShift> shift{};
+  bool any_order = false;  // Only which rows are kept counts.
 
   // Calls use(set) with the set in its own type.
   template <class Use>
@@ -47,6 +48,12 @@ TestCase test_case_of(const datasets::BoxSet<T>& set, const Rule& rule) {
 
 // The rows as CSV, with each value printed in the test case's own type.
 std::string csv_of(const TestCase& test_case);
+
+// A score that an implementation computed in `type`, and printed down to `last_digit` unless that
+// is 0.
+ListedScore listed_score(double value, double last_digit, FloatType type);
+
+Answer as_answer(const datasets::RowList& list, FloatType type);
 
 Rows right_answer(const TestCase& test_case);
 

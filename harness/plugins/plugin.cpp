@@ -120,7 +120,7 @@ std::vector<Algorithm> with_plugins(std::span<const Algorithm> known,
   for (const std::string& path : paths) {
     const Algorithm added = load_plugin(path).algorithm;
     const auto is_namesake = [&](const Algorithm& other) { return other.name == added.name; };
-    if (added.name == "all" || added.name.starts_with("edge-") ||
+    if (added.name == "all" || added.name == "peers" || added.name.starts_with("edge-") ||
         std::any_of(all.begin(), all.end(), is_namesake)) {
       refuse("--plugin {}: the name '{}' is taken", path, added.name);
     }

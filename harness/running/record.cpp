@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <utility>
@@ -51,10 +50,9 @@ void Record::cut_short() noexcept {
   }
 }
 
-bool Record::has(reports::Status status) const {
+reports::Report Record::report() const {
   const std::scoped_lock lock(mutex_);
-  return report_ && std::any_of(report_->results.begin(), report_->results.end(),
-                                [&](const auto& result) { return result.status == status; });
+  return report_.value_or(reports::Report());
 }
 
 void Record::write_files(const Outputs& outputs) const {

@@ -31,7 +31,8 @@ class Record {
   void finish();
   void cut_short() noexcept;
 
-  bool has(reports::Status status) const;
+  // The results so far.
+  reports::Report report() const;
 
  private:
   void write_files(const Outputs& outputs) const;

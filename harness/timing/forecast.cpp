@@ -1,20 +1,23 @@
 #include "harness/timing/forecast.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "reports/text.hpp"
+
 namespace nms::harness {
 
-std::optional<double> forecast_beyond(double limit_seconds, std::int64_t size,
-                                      const std::function<double(std::int64_t)>& seconds_at) {
-  constexpr std::int64_t kAlwaysTried = 1 << 17;
-  constexpr std::int64_t kLargestFirstPart = 1 << 14;
+std::optional<double> forecast_beyond(double limit_seconds, std::int32_t size,
+                                      std::int64_t always_tried,
+                                      const std::function<double(std::int32_t)>& seconds_at) {
   constexpr double kTrustedSeconds = 0.1;  // Shorter times say little about growth.
-  if (size <= kAlwaysTried) return std::nullopt;
+  if (size <= always_tried) return std::nullopt;
 
   // Each part is four times the last, so time grows between 4 (linear) and 16 (quadratic) times.
   int steps = 1;
-  while (size >> (2 * steps) > kLargestFirstPart) ++steps;
+  while (size >> (2 * steps) > always_tried / 8) ++steps;
   for (double previous = 0; steps > 0; --steps) {
     const double seconds = seconds_at(size >> (2 * steps));
     const double growth = previous > 0 ? std::clamp(seconds / previous, 4.0, 16.0) : 4.0;
@@ -23,6 +26,11 @@ std::optional<double> forecast_beyond(double limit_seconds, std::int64_t size,
     previous = seconds;
   }
   return std::nullopt;
+}
+
+std::string too_slow_text(double seconds, double limit_seconds) {
+  return fmt::format("one call would take about {}, above --max-call-seconds ({})",
+                     reports::duration_text(seconds * 1e6), limit_seconds);
 }
 
 }  // namespace nms::harness

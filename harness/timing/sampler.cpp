@@ -34,6 +34,18 @@ void unless_failed(Sampler::Entry& entry, Step step) {
   }
 }
 
+// A short call is warmed up, because another method has run since its last repetition. A worker
+// takes all the repetition's samples at once, so that it does not fall asleep between them.
+void start_repetition(Sampler::Entry& entry, int samples, bool warms_up) {
+  const Trial& trial = entry.trial;
+  if (trial.time_itself) {
+    const std::vector<double> times = trial.time_itself(warms_up ? samples + 1 : samples);
+    entry.wall_us.insert(entry.wall_us.end(), times.end() - samples, times.end());
+  } else if (warms_up) {
+    wall_us(*trial.backend, trial.call);
+  }
+}
+
 }  // namespace
 
 class Sampler::Collector : public benchmark::BenchmarkReporter {
@@ -58,11 +70,7 @@ Sampler::~Sampler() { benchmark::ClearRegisteredBenchmarks(); }
 void Sampler::take_sample(Entry& entry) const {
   Backend& backend = *entry.trial.backend;
   if (options_.cold) backend.flush_caches();
-  if (entry.trial.make_ready) {
-    entry.trial.make_ready();
-  } else if (backend.device() == Device::cpu) {
-    scramble_branch_predictor();
-  }
+  if (backend.device() == Device::cpu) scramble_branch_predictor();
   entry.wall_us.push_back(wall_us(backend, entry.trial.call));
   if (backend.device() == Device::cpu) return;
   if (options_.cold) backend.flush_caches();
@@ -72,7 +80,9 @@ void Sampler::take_sample(Entry& entry) const {
 void Sampler::register_entry(Entry& entry) const {
   double call_us = entry.first_call_us;
   double sample_us = call_us;
-  if (call_us < kStartUpUs) {
+  if (call_us < kStartUpUs && entry.trial.time_itself) {
+    sample_us = call_us = entry.trial.time_itself(1).at(0);
+  } else if (call_us < kStartUpUs) {
     if (options_.cold) entry.trial.backend->flush_caches();  // The first flush allocates.
     sample_us = wall_us(*entry.trial.backend, [&] { take_sample(entry); });
     call_us = entry.wall_us.back();
@@ -85,14 +95,12 @@ void Sampler::register_entry(Entry& entry) const {
   const int iterations = std::max(samples / kRepetitions, 1);
 
   // Errors are stored, not reported, because Google Benchmark needs all repetitions to be alike.
-  const auto repetition = [this, &entry, call_us](benchmark::State& state) {
-    // Warm up, because another method has run since this one's last repetition.
-    if (call_us < kShortCallUs) {
-      unless_failed(entry, [&] { wall_us(*entry.trial.backend, entry.trial.call); });
-    }
+  const auto repetition = [=, this, &entry](benchmark::State& state) {
+    std::size_t next = entry.wall_us.size();
+    unless_failed(entry, [&] { start_repetition(entry, iterations, call_us < kShortCallUs); });
     while (state.KeepRunning()) {
-      unless_failed(entry, [&] { take_sample(entry); });
-      state.SetIterationTime(entry.error ? 0 : entry.wall_us.back() / 1e6);
+      if (!entry.trial.time_itself) unless_failed(entry, [&] { take_sample(entry); });
+      state.SetIterationTime(entry.error ? 0 : entry.wall_us.at(next++) / 1e6);
     }
   };
   benchmark::RegisterBenchmark(entry.name.c_str(), repetition)

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "algorithms/parameters.hpp"
-
 namespace nms::python {
 namespace {
 
@@ -55,7 +53,6 @@ std::string_view text_of(std::string_view name, nb::handle value) {
 
 Options::Options(nb::handle iou_threshold, const nb::dict& keywords)
     : rule{number_of("iou_threshold", iou_threshold)} {
-  Arguments arguments;
   for (const auto& [key, value] : keywords) {
     const std::string_view name = text_of("a keyword", key);
     if (const Parameter* parameter = find_parameter(name)) {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "algorithms/rule.hpp"
+#include "algorithms/parameters.hpp"
 
 namespace nms::python {
 
@@ -30,6 +30,7 @@ std::optional<Value> unless_none(Value (*read)(std::string_view, nanobind::handl
 struct Options {
   Options(nanobind::handle iou_threshold, const nanobind::dict& keywords);
 
+  Arguments arguments{};
   Rule rule{};
   std::optional<std::int32_t> given_max_out{};  // Not a profile's.
   nanobind::handle images = nanobind::none();

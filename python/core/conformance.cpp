@@ -4,7 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "harness/conformance/summary.hpp"
-#include "python/core/arguments.hpp"
+#include "python/core/contestants.hpp"
 #include "python/core/module.hpp"
 #include "python/core/owned.hpp"
 #include "python/core/sets.hpp"
@@ -15,27 +15,17 @@ namespace {
 namespace nb = nanobind;
 using namespace harness;
 
-// `ask` takes the columns and the threshold, and returns the rows or why it has none.
-Reply reply_to(const TestCase& test_case, const nb::callable& ask) {
-  const nb::gil_scoped_acquire locked;
-  const nb::object columns = test_case.in_own_type([](const auto& set) { return columns_of(set); });
-  const nb::object reply = ask(columns, test_case.rule.iou_threshold);
-  if (nb::isinstance<nb::str>(reply)) return {Reply::Kind::error, {}, nb::cast<std::string>(reply)};
-  return {.rows = nb::cast<Rows>(reply)};
-}
-
-nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule,
-                 const nb::dict& given, nb::handle kind, const nb::dict& own_sets) {
+nb::object check(nb::handle handle, const nb::dict& rule, const nb::dict& given, nb::handle kind,
+                 const nb::dict& own_sets) {
   const nb::object threshold = given["iou_threshold"];
   const bool is_wide = nb::cast<bool>(given["is_wide"]);
-  ConformOptions options{
-      .expected =
-          {{},
-           Options(threshold.is_none() ? nb::float_(Rule().iou_threshold) : threshold, rule).rule,
-           is_wide ? FloatType::f64 : FloatType::f32},
-      .seconds_per_shrink = number_of("shrink_seconds", given["shrink_seconds"]),
-      .repeats = integer_of("repeats", given["repeats"]),
-      .lenient = nb::cast<bool>(given["lenient"])};
+  const Options keywords(threshold.is_none() ? nb::float_(Rule().iou_threshold) : threshold, rule);
+  ConformOptions options{.expected = {.rule = keywords.rule,
+                                      .type = is_wide ? FloatType::f64 : FloatType::f32,
+                                      .any_order = nb::cast<bool>(given["any_order"])},
+                         .seconds_per_shrink = number_of("shrink_seconds", given["shrink_seconds"]),
+                         .repeats = integer_of("repeats", given["repeats"]),
+                         .lenient = nb::cast<bool>(given["lenient"])};
   options.expected.shift = take_class_shift(options.expected.rule);
   std::vector<Case> cases =
       build_suite({.expected = options.expected,
@@ -52,15 +42,18 @@ nb::object check(const nb::callable& ask, bool has_classes, const nb::dict& rule
                      std::visit(test_case, host_set(kind, nb::cast<nb::tuple>(columns))), true,
                      true});
     cases.back().test_case.shift = options.expected.shift;
+    cases.back().test_case.any_order = options.expected.any_order;
   }
-  const Implementation implementation{
-      "", [&](const TestCase& test_case, double /*seconds*/) { return reply_to(test_case, ask); },
-      has_classes, false};
-  Conformance result;
-  {
-    const nb::gil_scoped_release unlocked;
-    result = conform(implementation, std::move(cases), options);
+  const std::shared_ptr<Contestant> contestant =
+      contestant_of("", handle, python_options(keywords));
+  if (const auto misfit = unlocked([&] { return contestant->start(options.expected.rule); })) {
+    if (PyCallable_Check(handle.ptr()) != 0) throw nb::type_error(misfit->c_str());
+    throw std::invalid_argument(*misfit);
   }
+  if (given["classes"].is(nb::bool_(false)) || keywords.rule.agnostic)
+    contestant->traits.has_classes = false;
+  const Conformance result =
+      unlocked([&] { return conform(*contestant, std::move(cases), options); });
   nb::list findings;
   for (const Finding& finding : result.findings) {
     const TestCase& example = finding.example.test_case;

@@ -1,20 +1,14 @@
-// Python functions in the harness's contest. Reports cross as their JSON.
+// The harness's run, for benchmark(). Reports cross as their JSON.
+#include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "algorithms/registry.hpp"
-#include "harness/boxes/axis_aligned.hpp"
-#include "harness/boxes/contenders.hpp"
-#include "harness/checking/hashes.hpp"
-#include "harness/checking/listing.hpp"
-#include "harness/cli/files.hpp"
-#include "harness/contest.hpp"
-#include "harness/diagnosis/test_case.hpp"
-#include "harness/machine.hpp"
-#include "python/core/arguments.hpp"
+#include "harness/cli/run_sweep.hpp"
+#include "python/core/contestants.hpp"
 #include "python/core/module.hpp"
 #include "python/core/sets.hpp"
 #include "reports/atomic_file.hpp"
@@ -27,174 +21,69 @@ namespace {
 
 namespace nb = nanobind;
 using namespace harness;
+using Paths = std::vector<std::filesystem::path>;
 
-// What a peer's answer is held against.
-struct Expectation {
-  Rows ranked;
-  Rows right;
-  std::function<std::optional<std::string>(const CallAnswer&)> fault_in;
-  std::optional<Rows> greedy{};  // Under another rule.
+// File names and a script's arguments need not be UTF-8, so they cross as paths or bytes.
+std::vector<std::string> strings_of(nb::handle paths) {
+  const auto given = nb::cast<Paths>(paths);
+  return {given.begin(), given.end()};
+}
 
-  void assess(const Rows& rows, reports::Answer& answer) const {
-    if (greedy) answer.against_greedy = difference_between(rows, *greedy);
+RunOptions run_options(const Options& rule, const nb::dict& given) {
+  RunOptions options{.force = nb::cast<bool>(given["force"]), .python = python_options(rule)};
+  options.sweep.algorithms = nb::cast<std::vector<std::string>>(given["algorithms"]);
+  options.sweep.thresholds = {fmt::to_string(rule.rule.iou_threshold)};
+  options.shared = {rule.arguments, rule.rule};
+  if (const auto named = options.shared.arguments.extract(find_parameter("rule")))
+    options.sweep.rules = {std::get<std::string>(named.mapped())};
+  options.shared.class_shift = take_class_shift(options.shared.rule);
+  options.shared.seed = nb::cast<std::uint64_t>(given["seed"]);
+  options.outputs = {.json = nb::cast<std::optional<std::filesystem::path>>(given["json"]),
+                     .table = false};
+  options.sampling = {nb::cast<int>(given["samples"]), nb::cast<double>(given["seconds"])};
+  options.boxes.any_order = nb::cast<bool>(given["any_order"]);
+  options.python.max_call_seconds = options.boxes.max_call_seconds =
+      nb::cast<double>(given["max_call_seconds"]);
+  return options;
+}
+
+std::string benchmark(const nb::dict& contestants, nb::handle kind, const nb::dict& sets,
+                      nb::handle iou_threshold, const nb::dict& keywords, const nb::dict& given,
+                      nb::handle progress) {
+  RunOptions options = run_options(Options(iou_threshold, keywords), given);
+  for (const auto& [name, handle] : contestants) {
+    const auto contestant = contestant_of(nb::cast<std::string>(name), handle, options.python);
+    options.sweep.given_contestants.push_back(contestant);
+    if (PyCallable_Check(handle.ptr()) == 0) continue;
+    const auto misfit = unlocked([&] { return contestant->start(options.shared.rule); });
+    if (misfit) throw nb::type_error(misfit->c_str());
   }
-};
-
-template <class T>
-Expectation expectation_for(const datasets::BoxSet<T>& set, const Rule& rule) {
-  const Rows right = suppress(set.view(), rule);
-  const auto fault_in = [&set, rule](const CallAnswer& answer) {
-    return fault_in_listing(set, rule, answer);
+  for (const auto& [name, columns] : sets) {
+    const auto loaded = []<class T>(datasets::BoxSet<T> set) -> AnyLoaded {
+      return datasets::LoadedAs<T>{std::move(set)};
+    };
+    const auto bytes = nb::cast<nb::bytes>(name);
+    options.sweep.given_sets.emplace_back(
+        std::string(bytes.c_str(), bytes.size()),
+        std::visit(loaded, host_set(kind, nb::cast<nb::tuple>(columns))));
+  }
+  const std::vector<std::string> inputs = strings_of(given["inputs"]);
+  const std::vector<std::string> command = strings_of(given["command"]);
+  const auto tell = [&](const std::string& line) {
+    const nb::gil_scoped_acquire locked;
+    if (!progress.is_none()) progress(line);
   };
-  if (rule.variant.is_plain_greedy()) {
-    return {ranked_rows(test_case_of(set, rule)), right, fault_in};
-  }
-  return {right, right, fault_in, suppress(axis_aligned(set, rule).view(), {rule.iou_threshold})};
+  return unlocked([&] {
+    const Sweep sweep = plan_run(options, {{}, algorithms()});
+    Record record(options.outputs);
+    require_safe_outputs(options, record, inputs);
+    SweepRun(options, sweep).run(command, record, tell);
+    return reports::to_json_text(record.report());
+  });
 }
 
-template <class T>
-Assess<T> assessor_for(const datasets::BoxSet<T>& /*set*/, const Expectation& expected) {
-  return [&](const Scored<T>& scored, reports::Answer& answer) {
-    expected.assess(scored.rows, answer);
-  };
-}
-
-// An Entrant of _contest.py, as a contender.
-class Entrant {
- public:
-  // `interruption` takes an exception that must end the whole contest, such as Ctrl-C.
-  Entrant(nb::handle entrant, const Expectation& expected, std::exception_ptr& interruption)
-      : entrant_(entrant), expected_(&expected), interruption_(&interruption) {}
-
-  Contender contender() {
-    const bool is_on_gpu =
-        nb::cast<std::string_view>(entrant_.attr("library").attr("device")) == "cuda";
-    return {nb::cast<std::string>(entrant_.attr("name")), is_on_gpu ? Device::cuda : Device::cpu,
-            [this] { return prepare(); }};
-  }
-
-  std::optional<reports::Difference> differs() const { return differs_; }
-
- private:
-  // The host's backend serves on a GPU too, since the library does its own waiting.
-  Trial prepare() {
-    guarded([&] {
-      runs_ = nb::cast<std::vector<nb::callable>>(entrant_.attr("prepare")());
-      synchronise_ = entrant_.attr("library").attr("synchronise");
-    });
-    return {.backend = make_backend(Device::cpu),
-            .call = [this] { guarded([&] { call(); }); },
-            .check = [this] { return judge(); },
-            .make_ready =
-                [this] {
-                  outputs_.clear();  // Freeing the last answer is not part of a call.
-                  guarded([&] { entrant_.attr("make_ready")(); });
-                }};
-  }
-
-  void call() {
-    for (const nb::callable& run : runs_) outputs_.push_back(run());
-    synchronise_();
-  }
-
-  std::vector<CallAnswer> latest_answers() {
-    using Lists = std::vector<std::tuple<Rows, Rows, std::vector<double>>>;
-    const std::vector latest(outputs_.end() - std::ssize(runs_), outputs_.end());
-    Lists lists;
-    guarded([&] { lists = nb::cast<Lists>(entrant_.attr("answers")(latest)); });
-    std::vector<CallAnswer> answers;
-    for (auto& [given, kept, scores] : lists) {
-      answers.push_back({std::move(given), std::move(kept), std::move(scores)});
-    }
-    return answers;
-  }
-
-  void judge_order_and_scores(std::vector<CallAnswer> answers) {
-    if (differs_ || answers == last_judged_) return;
-    for (const CallAnswer& answer : answers) {
-      if (const std::optional<std::string> fault = expected_->fault_in(answer)) {
-        differs_ = reports::Difference{.detail = *fault};
-        return;
-      }
-    }
-    last_judged_ = std::move(answers);
-  }
-
-  reports::Answer judge() {
-    std::vector<CallAnswer> answers = latest_answers();
-    Rows rows;
-    for (const CallAnswer& one : answers) {
-      for (const std::int32_t place : one.kept) rows.push_back(one.given[place]);
-    }
-    sort_by_rank(expected_->ranked, rows);
-    if (rows != expected_->right) differs_ = difference_between(rows, expected_->right);
-    judge_order_and_scores(std::move(answers));
-    reports::Answer answer{std::ssize(rows), answer_sha256(rows)};
-    expected_->assess(rows, answer);
-    return answer;
-  }
-
-  template <class Step>
-  void guarded(Step step) {
-    if (*interruption_) throw std::runtime_error("interrupted");
-    try {
-      step();
-    } catch (const nb::python_error& error) {
-      if (!error.matches(PyExc_Exception)) *interruption_ = std::current_exception();
-      throw std::runtime_error(nb::cast<std::string>(entrant_.attr("describe")(error.value())));
-    }
-  }
-
-  nb::handle entrant_;
-  const Expectation* expected_;
-  std::exception_ptr* interruption_;
-  std::vector<nb::callable> runs_;
-  nb::object synchronise_;
-  std::vector<nb::object> outputs_;
-  std::vector<CallAnswer> last_judged_;  // A replay is slow, and most calls repeat their answer.
-  std::optional<reports::Difference> differs_;
-};
-
-std::vector<Algorithm> methods_named(const std::vector<std::string>& names) {
-  std::vector<Algorithm> methods;
-  methods.reserve(names.size());
-  for (const std::string& name : names) methods.push_back(find_algorithm(name));
-  return methods;
-}
-
-void validate_run(nb::handle iou, nb::handle rule, const std::vector<std::string>& names) {
-  validate(Rule{.iou_threshold = number_of("iou_threshold", iou),
-                .variant = find_rule(text_of("rule", rule))});
-  methods_named(names);
-}
-
-// A report that holds only the results: the entrants' in order, then the algorithms'. With
-// neither, one skipped result that states the task.
-std::string contest(const nb::bytes& dataset, nb::handle kind, const nb::tuple& columns, double iou,
-                    std::string_view rule, const nb::list& given,
-                    const std::vector<std::string>& names, int samples, double seconds) {
-  const BoxOptions options{.rule = {.iou_threshold = iou, .variant = find_rule(rule)}};
-  const std::vector<Algorithm> methods = methods_named(names);
-  const auto run = [&](const auto& set) -> std::vector<reports::Result> {
-    const reports::Task task = box_task({dataset.c_str(), dataset.size()}, set, options);
-    if (given.size() + methods.size() == 0) return {{task}};
-    const Expectation expected = expectation_for(set, options.rule);
-    std::exception_ptr interruption;
-    std::vector<Entrant> entrants;
-    for (const nb::handle entrant : given) entrants.emplace_back(entrant, expected, interruption);
-    std::vector<Contender> contenders =
-        box_contenders(methods, set, options, assessor_for(set, expected));
-    for (std::size_t i = 0; i < entrants.size(); ++i) {
-      contenders.insert(contenders.begin() + i, entrants[i].contender());
-    }
-    Sampler sampler({samples, seconds});
-    std::vector<reports::Result> results = run_contest(task, contenders, sampler);
-    if (interruption) std::rethrow_exception(interruption);
-    for (std::size_t i = 0; i < entrants.size(); ++i)
-      results[i].peer.differs = entrants[i].differs();
-    return results;
-  };
-  return reports::to_json_text({.results = std::visit(run, host_set(kind, columns))});
+std::string rule_name(nb::handle iou_threshold, const nb::dict& keywords) {
+  return name_of(Options(iou_threshold, keywords).rule.variant);
 }
 
 }  // namespace
@@ -202,17 +91,9 @@ std::string contest(const nb::bytes& dataset, nb::handle kind, const nb::tuple& 
 void define_timing(nb::module_& module) {
   using namespace reports;
   using Path = std::filesystem::path;
-  define_open(module, "validate", validate_run);
-  module.def("contest", contest);
-  module.def("empty_report",
-             [](bool with_gpu) { return to_json_text(empty_report(describe_machine(with_gpu))); });
+  define_open(module, "rule_name", rule_name);
+  define_open(module, "benchmark", benchmark);
   module.def("read_report", [](const Path& path) { return to_json_text(read_report(path)); });
-  module.def("require_safe_output",
-             [](const Path& path, const std::vector<Path>& inputs, bool force) {
-               require_safe_outputs({{path.string(), OutputKind::json}},
-                                    {inputs.begin(), inputs.end()}, force);
-             });
-  module.def("place_for_partial", place_for_partial);
   module.def("write_report", [](const Path& path, std::string_view text, bool force) {
     const Report report = from_json_text(text);
     if (!force) {

@@ -3,44 +3,16 @@
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from nms_bench import _core
 from nms_bench._kinds import NUMPY, kind_of
+from nms_bench.worker.box_set import BoxSet
 
 Path = str | os.PathLike[str]
-Integers = NDArray[np.integer[Any]]
-
-
-class BoxSet(NamedTuple):
-    boxes: NDArray[np.floating[Any]]  # [N, 4], or [N, 5] if they are rotated.
-    scores: NDArray[np.floating[Any]]
-    classes: Integers | None = None
-    images: Integers | None = None
-
-    def take(self, rows: Integers) -> "BoxSet":
-        ids = (None if column is None else column[rows] for column in (self.classes, self.images))
-        return BoxSet(self.boxes[rows], self.scores[rows], *ids)
-
-    def numbered(self, classes: bool = True, images: bool = True) -> NDArray[np.int64]:
-        """A number from 0 for each pair of image and class, or for either alone."""
-        keys = np.zeros(len(self.scores), np.int64)
-        if images and self.images is not None:
-            keys += self.images.astype(np.int64) << 32
-        if classes and self.classes is not None:
-            keys += self.classes
-        return np.unique(keys, return_inverse=True)[1].astype(np.int64)
-
-    def split(self, classes: bool = True, images: bool = True) -> list[NDArray[np.int64]]:
-        """The rows of each of those numbers, ascending, so that ties still rank by row."""
-        numbers = self.numbered(classes, images)
-        order = np.argsort(numbers, kind="stable")
-        return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
-
-
 Data = Path | BoxSet | Iterable[Path] | Mapping[str, BoxSet]
 
 

@@ -1,9 +1,8 @@
 from collections.abc import Callable, Mapping
-from pathlib import Path as FilePath
 from typing import Any
 
 from nms_bench._box_set import Path
-from nms_bench._contest import Entrant
+from nms_bench._contestants import Handle
 from nms_bench._edges import Plane
 from nms_bench._kinds import Array, Kind
 
@@ -39,31 +38,25 @@ def load(
 def typed_set_name(name: Path, /) -> bytes: ...
 def save(path: Path, kind: Kind, columns: Columns, /) -> None: ...
 def require_set_output(path: Path, /) -> None: ...
-def require_safe_output(path: Path, inputs: list[str], force: bool, /) -> None: ...
-def place_for_partial(path: Path, /) -> FilePath: ...
 def check(
-    ask: Callable[[Columns, float], list[int] | str],
-    has_classes: bool,
+    contestant: Handle,
     rule: Mapping[str, object],
     settings: Mapping[str, object],
     kind: Kind,
     own_sets: Mapping[str, Columns],
     /,
 ) -> tuple[bool, str, list[tuple[str, str, float, Columns]]]: ...
-def validate(iou: float, rule: str, algorithms: list[str], /) -> None: ...
-def contest(
-    dataset: bytes,
+def rule_name(iou: float, rule: Mapping[str, object], /) -> str: ...
+def benchmark(
+    contestants: Mapping[str, Handle],
     kind: Kind,
-    columns: Columns,
+    sets: Mapping[bytes, Columns],
     iou: float,
-    rule: str,
-    entrants: list[Entrant],
-    algorithms: list[str],
-    samples: int,
-    seconds: float,
+    rule: Mapping[str, object],
+    settings: Mapping[str, object],
+    progress: Callable[[str], object] | None,
     /,
 ) -> str: ...
-def empty_report(with_gpu: bool, /) -> str: ...
 def read_report(path: Path, /) -> str: ...
 def write_report(path: Path, report: str, force: bool, /) -> None: ...
 def table(report: str, /) -> str: ...

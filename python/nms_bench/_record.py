@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from nms_bench import _core
-from nms_bench._box_set import BoxSet, Path, on_host, save
+from nms_bench._box_set import Path, on_host, save
+from nms_bench.worker.box_set import BoxSet
 
 PARAMETERS = ("dets", "boxes", "scores", "idxs", "iou_threshold")
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path as FilePath
 from typing import Any
 
 from nms_bench import _core
@@ -19,7 +18,7 @@ def _text(fields: Json) -> str:
 
 
 @contextmanager
-def _force_as_keyword() -> Iterator[None]:
+def force_as_keyword() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -45,7 +44,7 @@ class Report:
 
         Without `force` it replaces only a report, and never a complete one with a partial one.
         """
-        with _force_as_keyword():
+        with force_as_keyword():
             _core.write_report(path, _text(self.fields), bool(force))
 
     def speedups(self, *names: str, over: "Report | None" = None) -> str:
@@ -57,21 +56,3 @@ class Report:
 
     def __repr__(self) -> str:
         return _core.table(_text(self.fields))
-
-
-class ReportFile:
-    """Saves a run's results as they arrive. An existing file is replaced only when the run ends."""
-
-    def __init__(self, path: Path, inputs: list[str], force: bool) -> None:
-        places = FilePath(path), _core.place_for_partial(path)
-        with _force_as_keyword():
-            for place in places:
-                _core.require_safe_output(place, inputs, bool(force))
-        # A timed function may change the working directory.
-        self._path, self._partial = (place.absolute() for place in places)
-
-    def save(self, report: Report) -> None:
-        is_partial = report.fields["partial"]
-        report.write(self._partial if is_partial else self._path, force=True)
-        if not is_partial and self._partial != self._path:
-            self._partial.unlink(missing_ok=True)

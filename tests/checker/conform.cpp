@@ -2,8 +2,8 @@
 #include <set>
 
 #include "algorithms/convention.hpp"
-#include "harness/boxes/prepared_call.hpp"
 #include "harness/conformance/summary.hpp"
+#include "harness/contestants/method.hpp"
 #include "tests/checker/ports.hpp"
 #include "tests/checker/scene.hpp"
 #include "tests/support/catch.hpp"
@@ -31,9 +31,9 @@ Names names_in(const Conformance& result) {
 
 Conformance conform_port(const Port& port, std::vector<Case> cases,
                          const ConformOptions& options = kUnhurried) {
-  Implementation implementation = implementation_of(port);
-  implementation.has_classes = implementation.has_images = true;
-  return conform(implementation, std::move(cases), options);
+  PortContestant contestant(port);
+  contestant.traits.has_classes = contestant.traits.has_images = true;
+  return conform(contestant, std::move(cases), options);
 }
 
 Port port_labelled(const std::string& label) {
@@ -42,14 +42,9 @@ Port port_labelled(const std::string& label) {
       ->port();
 }
 
-Implementation implementation_of(const Algorithm& algorithm) {
-  return {algorithm.name, [&](const TestCase& test_case, double /*seconds*/) {
-            return test_case.prepared().in_own_type([&](const auto& set) {
-              const auto reason = refusal(algorithm, set, test_case.rule, kDefaultMaxWorkspace);
-              return reason ? Reply{Reply::Kind::skipped, {}, *reason}
-                            : Reply{.rows = solve_once(algorithm, set, test_case.rule)};
-            });
-          }};
+Conformance conform_with_probing(const Port& port) {
+  PortContestant contestant(port);
+  return conform(contestant, usual_suite(), kUnhurried);
 }
 
 }  // namespace
@@ -65,8 +60,8 @@ TEST_CASE("conform catches and names each faulty port") {
       CHECK(names_in(result) == Names(faulty.findings.begin(), faulty.findings.end()));
       for (const Finding& finding : result.findings) {
         const auto& [test_case, reply] = finding.example;
-        CHECK(reply.rows != right_answer(test_case));
-        if (finding.name != kRace) CHECK((reply.rows == port(test_case)));
+        CHECK(reply.answer.rows != right_answer(test_case));
+        if (finding.name != kRace) CHECK((reply.answer.rows == port(test_case)));
         if (faulty.boxes_to_show > 0) CHECK(test_case.set.size() <= 5);
       }
     }
@@ -99,7 +94,7 @@ TEST_CASE("conform accuses no right method") {
     CHECK(result.passed > 80);
     CHECK(result.has_images);
   };
-  expect_clean(conform(test::implementation_of(Port()), usual_suite(), kUnhurried), kUnhurried);
+  expect_clean(conform_with_probing(Port()), kUnhurried);
   for (const Algorithm& algorithm : methods_under_test()) {
     std::vector<TestCase> rules = {{}, {.type = FloatType::f64}, {.shift = ClassShift{}}};
     for (const Profile& profile : profiles()) {
@@ -111,7 +106,8 @@ TEST_CASE("conform accuses no right method") {
       const ConformOptions options{.expected = rules[i], .repeats = 0};
       const SuiteOptions suite{
           .expected = rules[i], .seed = i, .most_boxes = 1100, .with_limits = true};
-      expect_clean(conform(implementation_of(algorithm), build_suite(suite), options), options);
+      MethodContestant method(algorithm);
+      expect_clean(conform(method, build_suite(suite), options), options);
     }
   }
 }
@@ -121,7 +117,7 @@ TEST_CASE("conform tests only the groups that a port has") {
   plain.prepare = [](Detections& all) {
     for (Detection& one : all) one.label = one.image = 0;
   };
-  const Conformance result = conform(test::implementation_of(plain), usual_suite(), kUnhurried);
+  const Conformance result = conform_with_probing(plain);
   CHECK(result.passes(false));
   CHECK_FALSE(result.has_classes);
   CHECK_FALSE(result.has_images);
@@ -129,8 +125,7 @@ TEST_CASE("conform tests only the groups that a port has") {
   // Mishandling a column is not lacking it.
   for (const char* label : {"shifted classes", "into the next image", "second image"}) {
     INFO(label);
-    const Conformance faulty =
-        conform(test::implementation_of(port_labelled(label)), usual_suite(), kUnhurried);
+    const Conformance faulty = conform_with_probing(port_labelled(label));
     CHECK(faulty.has_classes);
     CHECK(faulty.has_images);
     CHECK_FALSE(faulty.passes(true));

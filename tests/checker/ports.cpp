@@ -49,12 +49,6 @@ Rows Port::operator()(const harness::TestCase& test_case) const {
               }));
 }
 
-harness::Implementation implementation_of(const Port& port) {
-  return {"port", [port](const harness::TestCase& test_case, double /*seconds*/) {
-            return harness::Reply{.rows = port(test_case)};
-          }};
-}
-
 Port FaultyPort::port() const {
   Port spoilt;
   spoil(spoilt);

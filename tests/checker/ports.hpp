@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/conformance/implementation.hpp"
+#include "harness/contestants/contestant.hpp"
 
 namespace nms::test {
 
@@ -39,7 +39,17 @@ struct Port {
 };
 
 // Asks the port in this process. Its abilities are left for conform to find.
-harness::Implementation implementation_of(const Port& port);
+class PortContestant final : public harness::Contestant {
+ public:
+  explicit PortContestant(Port port) : Contestant({"port"}), port_(std::move(port)) {}
+
+  harness::Reply ask(const harness::TestCase& test_case, double /*seconds*/) override {
+    return {.answer = {port_(test_case)}};
+  }
+
+ private:
+  Port port_;
+};
 
 struct FaultyPort {
   std::string label;

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
+#include "harness/checking/checker.hpp"
 #include "harness/conformance/conformance.hpp"
 #include "harness/diagnosis/explanation.hpp"
-#include "harness/diagnosis/leniency.hpp"
 #include "tests/checker/port_overlap.hpp"
 #include "tests/checker/scene.hpp"
 #include "tests/support/catch.hpp"
@@ -69,7 +69,7 @@ TEST_CASE("an answer passes as tie order exactly if some order of the rows gives
     reordered += possible.size() > 1 ? 1 : 0;
     std::set<Rows> passed;
     for (const Rows& list : all_lists_of(test_case.set.size())) {
-      if (verdict_on(test_case, list) <= Verdict::tie_order) passed.insert(list);
+      if (verdict_on(test_case, Answer{list}) <= Verdict::tie_order) passed.insert(list);
     }
     INFO("round " << round << ": " << describe(test_case.set.shape(), test_case.rule));
     REQUIRE(passed == possible);
@@ -80,13 +80,13 @@ TEST_CASE("an answer passes as tie order exactly if some order of the rows gives
 TEST_CASE("rounding excuses a pair at the threshold, but not what wrongly follows from it") {
   // Rows 0 and 1 have an IoU of 0.5, and row 1 suppresses row 2.
   TestCase test_case{{{{0, 0, 32, 32}, {0, 0, 32, 16}, {0, 0, 32, 14}}, {3, 2, 1}}};
-  CHECK(verdict_on(test_case, {0, 1}) == Verdict::right);
-  CHECK(verdict_on(test_case, {0, 2}) == Verdict::rounding);
+  CHECK(verdict_on(test_case, Answer{{0, 1}}) == Verdict::right);
+  CHECK(verdict_on(test_case, Answer{{0, 2}}) == Verdict::rounding);
   for (const Rows& wrong : {Rows{0}, {0, 1, 2}, {2, 0}, {1}, {0, 2, 2}, {0, 3}, {0, -1}}) {
-    CHECK(verdict_on(test_case, wrong) == Verdict::fault);
+    CHECK(verdict_on(test_case, Answer{wrong}) == Verdict::fault);
   }
   test_case.rule.iou_threshold = 0.5001;
-  CHECK(verdict_on(test_case, {0, 2}) == Verdict::fault);
+  CHECK(verdict_on(test_case, Answer{{0, 2}}) == Verdict::fault);
 }
 
 TEST_CASE("verify names each faulty port from one answer") {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "harness/boxes/prepared_call.hpp"
-#include "harness/checking/oracle.hpp"
+#include "harness/checking/checker.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/inputs.hpp"
 #include "tests/support/methods.hpp"

@@ -22,13 +22,13 @@ TEST_CASE("the forecast stops a quadratic method early and lets a linear one run
     spent += seconds;
     return seconds;
   };
-  const double forecast = harness::forecast_beyond(10, 10'000'000, quadratic).value_or(0);
+  const double forecast = harness::forecast_beyond(10, 10'000'000, 1 << 17, quadratic).value_or(0);
   CHECK(forecast > 9'900);
   CHECK(forecast < 10'100);
   CHECK(spent < 1);
-  CHECK_FALSE(harness::forecast_beyond(10, 200'000, quadratic));
+  CHECK_FALSE(harness::forecast_beyond(10, 200'000, 1 << 17, quadratic));
   const auto linear = [](std::int64_t rows) { return 1e-7 * static_cast<double>(rows); };
-  CHECK_FALSE(harness::forecast_beyond(10, 10'000'000, linear));
+  CHECK_FALSE(harness::forecast_beyond(10, 10'000'000, 1 << 17, linear));
 }
 
 TEST_CASE("durations keep three digits across units") {

@@ -87,8 +87,10 @@ class Caller:
             return [np.column_stack(part[:2])]
         if self.signature == "boxes, scores":
             return [part.boxes, part.scores]
-        has_own = part.classes is not None and part.images is None
-        return [part.boxes, part.scores, np.int64(part.classes) if has_own else part.numbered()]
+        classes = (
+            part.numbered() if part.classes is None or part.images is not None else part.classes
+        )
+        return [part.boxes, part.scores, classes.astype(np.int64)]
 
     def __call__(self, part: BoxSet, iou: float) -> Call:
         columns = self.columns(part)
@@ -122,7 +124,7 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     """The function gets those of the rule's `keywords` that its signature names."""
     parameters = _parameters_of(function)
     named = {name: value for name, value in keywords.items() if name in parameters}
-    # A rule without a threshold leaves its place to another parameter, as in (boxes, scores, sigma).
+    # Where a rule has no threshold, a function may be (boxes, scores) or (boxes, scores, sigma).
     has_threshold = rule.policy not in ("soft-gaussian", "matrix")
     takes_threshold = has_threshold or not parameters or len(parameters) > 2
     takes_threshold &= not {"sigma", "kernel", "score_floor"} & set(list(parameters)[2:3])

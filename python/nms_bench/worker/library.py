@@ -7,7 +7,7 @@ from typing import Any
 
 from .box_set import BoxSet
 
-THREADS = int(os.environ.get("NMS_BENCH_THREADS", "1"))  # The most that a library may use.
+THREADS = int(os.environ.get("NMS_BENCH_WORKER_THREADS", "1"))  # The most that a library may use.
 LIMITS = ("score_min", "top_k", "max_per_class", "max_out")
 
 

@@ -51,7 +51,7 @@ def _parts_in(request: Json, data: bytes) -> list[BoxSet]:
 
 
 class Server:
-    """Serves one implementation: `given`, or the one that the first request names."""
+    """Serves `given` with its `hints`, or else what the first request names."""
 
     def __init__(self, given: Any = None, hints: Hints | None = None) -> None:
         self._load: Callable[[Rule, Json], Library]
@@ -60,8 +60,8 @@ class Server:
         self._calls: list[tuple[BoxSet, Call]] = []
         self._returned: list[Any] = []
         self._data = b""  # Of the request, and then of the reply.
-        if given is not None:
-            self._adopt(given, hints or Hints())
+        if hints is not None:
+            self._adopt(given, hints)
 
     def __call__(self, message: bytes) -> bytes:
         size, _ = SIZES.unpack_from(message)

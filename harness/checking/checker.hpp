@@ -1,0 +1,61 @@
+// The one judge of answers to a box set, whoever gave them and whatever the rule.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "harness/checking/answer.hpp"
+#include "harness/diagnosis/test_case.hpp"
+
+namespace nms::harness {
+
+// Where the right answer comes from. Automatic means cpu-reference, unless that could take minutes.
+// The other two take cpu-tuned's answer, with or without a proof that it is right.
+enum class CheckBy { automatic, reference, certificate, tuned };
+
+// The order in which an answer must list its rows.
+enum class Ordering { exact, loose_ties, any };
+
+// Names the first position at which two lists of rows differ.
+std::optional<std::string> first_difference(std::span<const std::int32_t> expected,
+                                            std::span<const std::int32_t> actual);
+
+template <class T>
+class Checker {
+ public:
+  // `set` must outlive the checker.
+  Checker(const datasets::BoxSet<T>& set, const Rule& rule, CheckBy check_by)
+      : set_(set), rule_(rule), check_by_(check_by) {}
+
+  const Scored<T>& right();
+
+  // A sentence on the first fault. Greedy NMS on the IoU of axis-aligned boxes has one right
+  // answer. Under any other rule, the answer is replayed with a tolerance.
+  std::optional<std::string> fault_in(const Answer& answer, Ordering ordering = Ordering::exact);
+
+  // Also tells a real fault from another order of equal scores, or rounding at the threshold.
+  Verdict verdict_on(const Answer& answer, Ordering ordering = Ordering::exact);
+
+  // As a report names it, for an answer without a fault.
+  const char* checked_by(const Answer& answer);
+
+ private:
+  std::optional<std::string> fault_in_listed_order(const Answer& answer, bool any_order);
+  bool uses_reference();
+
+  const datasets::BoxSet<T>& set_;
+  Rule rule_;
+  CheckBy check_by_;
+  std::optional<Scored<T>> right_;
+  std::optional<Answer> last_replayed_;  // A replay is slow, and most answers repeat.
+};
+
+// The same for a test case, whose `any_order` sets the ordering.
+std::optional<std::string> fault_in(const TestCase& test_case, const Answer& answer);
+Verdict verdict_on(const TestCase& test_case, const Answer& answer);
+
+// Such as "tie order".
+const char* name_of(Verdict verdict);
+
+}  // namespace nms::harness

@@ -1,0 +1,178 @@
+#include "harness/contestants/answer_forms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "datasets/formats/printout_tokens.hpp"
+#include "datasets/input_error.hpp"
+#include "datasets/lower_case.hpp"
+
+namespace nms::harness {
+namespace {
+
+using Coordinates = std::array<double, 5>;
+
+Coordinates coordinates_of(const datasets::BoxSet<double>& set, std::int32_t row) {
+  const auto& [x1, y1, x2, y2] = set.boxes[row];
+  return {x1, y1, x2, y2, set.angles.empty() ? 0 : set.angles[row]};
+}
+
+// Boxes are looked up by this. Its uneven weights keep the boxes of a row, a column or a grid
+// apart, and add up to less than 2.
+double search_key(const Coordinates& box) {
+  return box[0] + 0.618 * box[1] + 0.236 * box[2] + 0.09 * box[3];
+}
+
+double distance_between(const Coordinates& one, const Coordinates& other) {
+  double most = 0;
+  for (std::size_t i = 0; i < one.size(); ++i) most = std::max(most, std::abs(one[i] - other[i]));
+  return most;
+}
+
+// The numbers of each line or innermost list. A header, and keywords such as dtype, are left out.
+using PrintedLines = std::vector<std::vector<std::string>>;
+
+PrintedLines printed_lines(std::string_view text) {
+  using enum datasets::Token::Kind;
+  PrintedLines lines(1);
+  datasets::Tokens tokens(text, 1);
+  int depth = 0;
+  bool follows_keyword = false;
+  for (datasets::Token token = tokens.next(); token.kind != end; token = tokens.next()) {
+    depth += token.kind == open || token.kind == call ? 1 : token.kind == close ? -1 : 0;
+    if (token.kind == close || (token.kind == line_break && depth == 0)) lines.emplace_back();
+    const bool is_value = !std::exchange(follows_keyword, token.kind == equals);
+    if (token.kind != word || !is_value) continue;
+    const std::string cell = datasets::lower_case(std::string(token.text));
+    char* rest = nullptr;
+    static_cast<void>(std::strtod(cell.c_str(), &rest));
+    if (*rest == 0) lines.back().push_back(cell);
+    if (cell == "true" || cell == "false") lines.back().emplace_back(cell == "true" ? "1" : "0");
+  }
+  std::erase_if(lines, [](const auto& line) { return line.empty(); });
+  return lines;
+}
+
+std::optional<Answer> printed_mask(const PrintedLines& lines, std::int32_t count) {
+  Answer answer{.has_order = false};
+  std::int32_t row = 0;
+  for (const auto& line : lines) {
+    for (const std::string& cell : line) {
+      const double flag = std::strtod(cell.c_str(), nullptr);
+      if (flag != 0 && flag != 1) return std::nullopt;
+      if (flag == 1) answer.rows.push_back(row);
+      ++row;
+    }
+  }
+  return row == count ? std::optional(answer) : std::nullopt;
+}
+
+// What one unit of a number's last printed digit is worth.
+double last_digit_of(const std::string& cell) {
+  const std::size_t exponent = std::min(cell.find('e'), cell.size());
+  const std::size_t point = std::min(cell.find('.'), exponent - 1);
+  const double scale = exponent < cell.size() ? std::strtod(&cell[exponent + 1], nullptr) : 0;
+  return std::pow(10, scale - static_cast<double>(exponent - point - 1));
+}
+
+Answer printed_boxes(const PrintedLines& lines, const TestCase& test_case, std::size_t width) {
+  ReturnedBoxes boxes;
+  Answer answer;
+  for (const auto& line : lines) {
+    if (line.size() < width || line.size() != lines[0].size())
+      datasets::refuse("a box needs {} numbers on a line of its own, and may add its score", width);
+    for (std::size_t i = 0; i < width; ++i) {
+      boxes.numbers.push_back(std::strtod(line[i].c_str(), nullptr));
+      boxes.slack = std::max(boxes.slack, last_digit_of(line[i]));
+    }
+    if (line.size() == width) continue;
+    const double score = std::strtod(line[width].c_str(), nullptr);
+    answer.scores.push_back(listed_score(score, last_digit_of(line[width]), test_case.type));
+  }
+  answer.rows = rows_with(boxes, answer.scores, test_case.set, right_answer(test_case));
+  return answer;
+}
+
+Answer printed_rows(const std::string& text, const TestCase& test_case) {
+  const datasets::RowList list =
+      datasets::read_row_list(text, test_case.rule.variant.changes_scores());
+  if (list.rows.empty() && !list.warnings.empty() && test_case.set.size() > 0)
+    datasets::refuse("it is {}", datasets::excerpt(text.substr(0, text.find('\n'))));
+  return as_answer(list, test_case.type);
+}
+
+}  // namespace
+
+AnswerForm find_answer_form(const std::string& name) {
+  const auto* const found = std::ranges::find(kAnswerFormNames, name);
+  if (found == kAnswerFormNames.end())
+    datasets::refuse("unknown answer '{}'; choose from {}", name,
+                     fmt::join(kAnswerFormNames, ", "));
+  return static_cast<AnswerForm>(found - kAnswerFormNames.begin());
+}
+
+Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
+               const datasets::BoxSet<double>& set, const Rows& preferred) {
+  constexpr double kRounding = 0x1p-21;  // Allows a trip through centres and sizes in float32.
+  const std::size_t width = set.angles.empty() ? 4 : 5;
+  std::vector<std::pair<double, std::int32_t>> by_key;
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    if (const double key = search_key(coordinates_of(set, row)); std::isfinite(key))
+      by_key.emplace_back(key, row);
+  }
+  std::ranges::sort(by_key);
+  Rows places(set.size(), kNoLimit);
+  for (std::int32_t place = 0; place < std::ssize(preferred); ++place)
+    places[preferred[place]] = place;
+
+  std::vector<bool> is_taken(set.size());
+  Rows rows;
+  for (std::size_t first = 0; first < boxes.numbers.size(); first += width) {
+    Coordinates box{};
+    std::copy_n(&boxes.numbers[first], width, box.begin());
+    const double reach = boxes.slack + kRounding * distance_between(box, {});
+    const auto misfit = [&](std::int32_t row) {
+      const bool has_other_score =
+          !scores.empty() &&
+          std::abs(scores[rows.size()].value - set.scores[row]) > scores[rows.size()].slack;
+      return std::tuple(static_cast<bool>(is_taken[row]), coordinates_of(set, row) != box,
+                        has_other_score, places[row]);
+    };
+    std::optional<std::int32_t> best;
+    const double key = search_key(box);
+    for (auto at = std::ranges::lower_bound(by_key, std::pair(key - 2 * reach, 0));
+         at != by_key.end() && at->first <= key + 2 * reach; ++at) {
+      if (distance_between(coordinates_of(set, at->second), box) > reach) continue;
+      if (!best || misfit(at->second) < misfit(*best)) best = at->second;
+    }
+    if (!best) {
+      datasets::refuse("the box [{}] is not in the input",
+                       fmt::join(box.begin(), box.begin() + width, ", "));
+    }
+    is_taken[*best] = true;
+    rows.push_back(*best);
+  }
+  return rows;
+}
+
+Answer printed_answer(const std::string& text, const TestCase& test_case,
+                      std::optional<AnswerForm>& form) {
+  const std::int32_t count = test_case.set.size();
+  const std::size_t width = test_case.rule.variant.is_rotated() ? 5 : 4;
+  if (form == AnswerForm::indices) return printed_rows(text, test_case);
+  const PrintedLines lines = printed_lines(text);
+  const std::optional<Answer> mask = printed_mask(lines, count);
+  if (!form && count >= 3 && !lines.empty()) {
+    // Three numbers that are all 0 or 1 cannot be three different rows.
+    const bool is_table = lines.size() > 1 && lines[0].size() >= width;
+    form = mask ? AnswerForm::mask : is_table ? AnswerForm::boxes : AnswerForm::indices;
+  }
+  if (form == AnswerForm::boxes) return printed_boxes(lines, test_case, width);
+  if (form != AnswerForm::mask) return printed_rows(text, test_case);
+  if (!mask) datasets::refuse("a keep mask needs a 0 or 1 for each of the {} rows", count);
+  return *mask;
+}
+
+}  // namespace nms::harness

@@ -1,0 +1,199 @@
+#include "harness/contestants/library.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/contestants/answer_forms.hpp"
+
+namespace nms::harness {
+namespace {
+
+using nlohmann::json;
+
+constexpr double kSetUpSeconds = 300;  // For importing, compiling or converting an input.
+
+// JSON has no infinity.
+double finite(double value) {
+  return std::clamp(value, -Scalar<double>::kLargest, Scalar<double>::kLargest);
+}
+
+json limits_json(const Rule& rule) {
+  json limits = json::object();
+  if (rule.score_min) limits["score_min"] = finite(*rule.score_min);
+  if (rule.top_k) limits["top_k"] = *rule.top_k;
+  if (rule.max_per_class) limits["max_per_class"] = *rule.max_per_class;
+  if (rule.max_out) limits["max_out"] = *rule.max_out;
+  return limits;
+}
+
+// The fields of the worker's Rule, with every default filled in.
+json rule_json(const Rule& rule) {
+  const Variant& variant = rule.variant;
+  const TypedVariant<double> typed = TypedRule<double>(rule).variant;
+  const auto policy = std::ranges::find(named_rules(), variant.policy(), &Variant::policy);
+  json fields = {{"name", name_of(variant)},
+                 {"policy", name_of(*policy)},
+                 {"measure", variant.chosen_measure().traits().name},
+                 {"rotated", variant.is_rotated()},
+                 {"half_turn", typed.half_turn},
+                 {"sigma", finite(typed.sigma)},
+                 {"score_floor", finite(variant.score_floor.value_or(kDefaultScoreFloor))},
+                 {"beta", finite(typed.beta)},
+                 {"linear_kernel", variant.linear_kernel}};
+  fields.update(limits_json(rule));
+  return fields;
+}
+
+// The keywords of nms_bench.nms that would ask for this rule, without its convention.
+json keywords_json(const Rule& rule) {
+  const Variant& variant = rule.variant;
+  json keywords = limits_json(rule);
+  if (!variant.is_plain_greedy()) keywords["rule"] = name_of(variant);
+  if (variant.chosen_measure() != Measure())
+    keywords["measure"] = variant.chosen_measure().traits().name;
+  if (variant.is_rotated()) keywords["rotated"] = true;
+  if (variant.sigma) keywords["sigma"] = finite(*variant.sigma);
+  if (variant.score_floor) keywords["score_floor"] = finite(*variant.score_floor);
+  if (variant.beta) keywords["beta"] = finite(*variant.beta);
+  if (variant.linear_kernel) keywords["kernel"] = "linear";
+  if (variant.radians) keywords["radians"] = true;
+  if (variant.counter_clockwise) keywords["counter_clockwise"] = true;
+  return keywords;
+}
+
+// The boxes with their angles, then the scores, the classes and the images.
+template <class T>
+std::string columns_data(const datasets::BoxSet<T>& set) {
+  std::string data;
+  const auto append = [&](const auto* items, std::size_t count) {
+    data.append(reinterpret_cast<const char*>(items), count * sizeof *items);
+  };
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    append(&set.boxes[row], 1);
+    if (!set.angles.empty()) append(&set.angles[row], 1);
+  }
+  append(set.scores.data(), set.scores.size());
+  append(set.classes.data(), set.classes.size());
+  append(set.images.data(), set.images.size());
+  return data;
+}
+
+std::vector<double> take_numbers(std::string_view& data, std::size_t count) {
+  std::vector<double> numbers(count);
+  data.remove_prefix(data.copy(reinterpret_cast<char*>(numbers.data()), count * sizeof(double)));
+  return numbers;
+}
+
+// Those of `right` that a call has, by the call's own numbers.
+Rows within_call(const Rows& right, const Rows& given) {
+  Rows own;
+  for (const std::int32_t row : right) {
+    const auto found = std::ranges::lower_bound(given, row);
+    if (found != given.end() && *found == row) own.push_back(found - given.begin());
+  }
+  return own;
+}
+
+}  // namespace
+
+Library::Library(Worker::Message opening, const PythonOptions& options, Serve serve)
+    : opening_(std::move(opening)), options_(options), worker_(options, std::move(serve)) {
+  opening_.head["do"] = "open";
+}
+
+// An error on the GPU can leave a library unusable, and an exception leaves no other trace of one.
+Worker::Message Library::ask(const Worker::Message& request, double seconds) {
+  try {
+    return worker_.ask(request, seconds);
+  } catch (const NoReply& failure) {
+    if (failure.error == "failed" && is_on_gpu_) worker_.stop();
+    throw;
+  }
+}
+
+void Library::open() {
+  if (failure_to_open_) throw NoReply(*failure_to_open_);
+  if (is_open_ && worker_.is_running()) return;
+  try {
+    worker_.ask(opening_, kSetUpSeconds);
+    is_open_ = true;
+  } catch (const NoReply& failure) {
+    worker_.stop();
+    failure_to_open_ = failure;
+    throw;
+  }
+}
+
+Library::Description Library::describe(const Rule& rule) {
+  open();
+  const json request = {
+      {"do", "describe"},
+      {"rule", rule_json(rule)},
+      {"keywords", options_.passes_keywords ? keywords_json(rule) : json::object()}};
+  // A user's function is called on three boxes, and a library may compile.
+  const bool is_called = opening_.head.contains("function");
+  const json reply = ask({request}, is_called ? options_.max_call_seconds : kSetUpSeconds).head;
+  is_on_gpu_ = reply["device"] == "cuda";
+  Description description{{reply["plain"], reply["batched"], reply["shifted"], reply["limits"],
+                           reply["any_order"], opening_.head.contains("library")},
+                          is_on_gpu_ ? Device::cuda : Device::cpu,
+                          std::nullopt,
+                          reply["versions"]};
+  if (const json& gpu = reply["gpu"]; !gpu.empty()) {
+    description.gpu = {gpu.value("name", ""), gpu.value("compute_capability", ""),
+                       gpu.value("multiprocessors", 0), gpu.value("memory_bytes", std::uint64_t{})};
+  }
+  return description;
+}
+
+void Library::prepare(const std::string& form, const TestCase& input, const Calls& calls) {
+  Rows rows;
+  std::vector<std::size_t> sizes;
+  for (const Rows& own : calls.rows()) {
+    rows.insert(rows.end(), own.begin(), own.end());
+    sizes.push_back(own.size());
+  }
+  const TestCase given = input.with_rows(rows);
+  const json request = {{"do", "prepare"},
+                        {"form", form},
+                        {"iou", input.rule.iou_threshold},
+                        {"sizes", sizes},
+                        {"dtype", input.type == FloatType::f64 ? "float64" : "float32"},
+                        {"width", input.rule.variant.is_rotated() ? 5 : 4},
+                        {"classes", !given.set.classes.empty()},
+                        {"images", !given.set.images.empty()}};
+  ask({request, given.in_own_type([](const auto& set) { return columns_data(set); })},
+      kSetUpSeconds);
+}
+
+std::vector<double> Library::time(int count, double seconds) {
+  return ask({{{"do", "time"}, {"count", count}}}, seconds).head["us"];
+}
+
+std::vector<Answer> Library::answers(const TestCase& input, const Calls& calls, const Rows& right) {
+  const Worker::Message reply = ask({{{"do", "answers"}}}, kSetUpSeconds);
+  const std::size_t width = input.rule.variant.is_rotated() ? 5 : 4;
+  std::string_view data = reply.data;
+  std::vector<Answer> answers;
+  for (const json& call : reply.head["calls"]) {
+    const Rows& given = calls.rows().at(answers.size());
+    const AnswerForm form = find_answer_form(call["form"]);
+    const std::size_t count = call["count"];
+    std::vector<double> values =
+        take_numbers(data, form == AnswerForm::boxes ? count * width : count);
+    Answer& answer = answers.emplace_back(Answer{.has_order = form != AnswerForm::mask});
+    for (const double score : take_numbers(data, call["has_scores"] ? count : 0))
+      answer.scores.push_back(listed_score(score, 0, input.type));
+    if (form == AnswerForm::boxes) {
+      answer.rows = rows_with({std::move(values), call["is_whole"] ? 1.0 : 0.0}, answer.scores,
+                              input.set.with_rows(given), within_call(right, given));
+      continue;
+    }
+    for (const double row : values)
+      answer.rows.push_back(
+          static_cast<std::int32_t>(std::clamp<double>(row, -kNoLimit, kNoLimit)));
+  }
+  return answers;
+}
+
+}  // namespace nms::harness

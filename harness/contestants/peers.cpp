@@ -1,0 +1,29 @@
+// The other libraries. Each has a file of its name in python/nms_bench/worker/peers/.
+#include <array>
+
+#include "harness/contestants/python.hpp"
+
+namespace nms::harness {
+
+std::span<const Peer> peers() {
+  static constexpr auto kPeers = std::to_array<Peer>({
+      {"torchvision", Device::cuda, "torchvision"},
+      {"ultralytics", Device::cuda, "ultralytics"},
+      {"torchvision", Device::cpu, "torchvision"},
+      {"onnxruntime", Device::cpu, "onnxruntime onnx"},
+      {"opencv", Device::cpu, "opencv-python-headless"},
+      {"openvino", Device::cpu, "openvino"},
+      {"lsnms", Device::cpu, "lsnms"},
+      {"powerboxes", Device::cpu, "powerboxes"},
+      {"ultralytics", Device::cpu, "ultralytics"},
+      {"supervision", Device::cpu, "supervision"},
+      {"sahi", Device::cpu, "sahi"},
+      {"ensemble-boxes", Device::cpu, "ensemble-boxes"},
+      {"kornia", Device::cpu, "kornia"},
+  });
+  return kPeers;
+}
+
+std::string Peer::name() const { return std::string(library) + "-" + name_of(device); }
+
+}  // namespace nms::harness
