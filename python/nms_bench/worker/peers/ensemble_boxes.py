@@ -1,0 +1,73 @@
+"""ensemble-boxes' nms and soft_nms, given the boxes of one model."""
+
+import math
+from collections import defaultdict
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any
+
+import ensemble_boxes
+import numpy as np
+from numpy.typing import NDArray
+
+from ..box_set import BoxSet
+from ..library import Call, Library, Rule, Unavailable
+
+SOFT_METHODS = {"soft-linear": 1, "soft-gaussian": 2}
+VERSIONS = {"ensemble-boxes": version("ensemble-boxes"), "numba": version("numba")}
+
+
+@cache
+def _compile(score_type: np.dtype[Any]) -> None:
+    ensemble_boxes.nms([np.array([[0.0, 0, 1, 1]])], [np.ones(1, score_type)], [[0]])
+
+
+def _normalised(boxes: NDArray[Any]) -> NDArray[Any]:
+    """It clips to [0, 1]. Float64 and a scale that is a power of two keep float32 boxes exact."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        moved = boxes.astype(np.float64) - np.floor(boxes.min(initial=0))
+        unit: NDArray[Any] = np.ldexp(moved, -math.frexp(moved.max(initial=0))[1])
+    collapses = (unit[:, :2] == unit[:, 2:]) & (boxes[:, :2] != boxes[:, 2:])
+    if collapses.any() or not np.isfinite(unit).all():
+        raise Unavailable("takes coordinates from 0 to 1, and these span too much to be scaled")
+    return unit
+
+
+def _keys(boxes: NDArray[Any], labels: NDArray[Any]) -> list[tuple[float, ...]]:
+    corners = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)  # It repairs flipped boxes.
+    return [tuple(row) for row in np.column_stack([corners, labels]).tolist()]
+
+
+def _rows_of(given: tuple[Any, Any, Any], kept: tuple[Any, Any, Any]) -> NDArray[np.int64]:
+    """It returns normalised boxes, scores and labels. Scores tell equal boxes apart."""
+    unmatched = defaultdict(list)
+    for row, key in enumerate(_keys(given[0], given[2])):
+        unmatched[key].append(row)
+    rows = []
+    for key, score in zip(_keys(kept[0], kept[2]), kept[1], strict=True):
+        equal_boxes = unmatched[key]
+        rows.append(equal_boxes.pop(int(np.argmax(given[1][equal_boxes] == score))))
+    return np.array(rows, np.int64)
+
+
+def _form(rule: Rule, by_class: bool, part: BoxSet, iou: float) -> Call:
+    given = _normalised(part.boxes), part.scores, part.numbered(by_class, by_class)
+    models = [[column] for column in given]
+    if rule.policy == "greedy":
+        _compile(part.scores.dtype)
+        return Call(partial(ensemble_boxes.nms, *models, float(iou)), partial(_rows_of, given))
+    parameters = SOFT_METHODS[rule.name], iou, rule.sigma, rule.score_floor
+    run = partial(ensemble_boxes.soft_nms, *models, *parameters)
+    return Call(run, lambda kept: (_rows_of(given, kept), kept[1]))
+
+
+def load(device: str, rule: Rule) -> Library:
+    rule.require("greedy", *SOFT_METHODS)
+    name = "nms" if rule.policy == "greedy" else "soft_nms"
+    return Library(
+        {name: partial(_form, rule, False)},
+        {f"{name} with labels": partial(_form, rule, True)},
+        versions=VERSIONS,
+        limits=(),
+        any_order=True,  # It lists one label after another.
+    )
