@@ -51,6 +51,20 @@ std::span<const EdgeAlgorithm> edge_algorithms() {
   return registry;
 }
 
+std::span<const HeadAlgorithm> head_algorithms() {
+  using Built = HeadMethod;
+  static const std::vector<HeadAlgorithm> registry = {
+      {"head-reference", NMS_CPU(head_reference), "quadratic time in the candidates"},
+      {"head-cpu-tuned", NMS_CPU(head_cpu_tuned), "one thread unless --threads gives more"},
+      {"head-cuda-tuned", NMS_CUDA(head_cuda_tuned), "fastest for greedy NMS, up to 512 kept"},
+  };
+  return registry;
+}
+
+const HeadAlgorithm& find_head_algorithm(std::string_view name) {
+  return find_named("algorithm", name, head_algorithms());
+}
+
 const Algorithm& find_algorithm(std::string_view name, std::span<const Algorithm> among) {
   return find_named("algorithm", name, among);
 }

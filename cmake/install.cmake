@@ -21,7 +21,8 @@ install(TARGETS nms_shared nms_box_types EXPORT nms_bench-targets RUNTIME_DEPEND
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${headers})
 
 foreach(header algorithm arena box convention device pair_test ranking registry rule scalar suppress
-               variant edges/algorithm edges/edge_test edges/types operators/operators)
+               variant edges/algorithm edges/edge_test edges/types heads/detect heads/head
+               operators/operators)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES algorithms/${header}.hpp DESTINATION ${headers}/algorithms/${folder})
 endforeach()

@@ -9,14 +9,14 @@ target_compile_definitions(nms_test_support PUBLIC NMS_CATCH_MAJOR=${Catch2_VERS
 # Every method must pass these. Each test program says which device's methods it runs them on.
 add_library(nms_method_tests OBJECT
   methods/conventions.cpp methods/device_count.cpp methods/differential.cpp methods/edges.cpp
-  methods/extremes.cpp methods/known_answers.cpp methods/measures.cpp methods/operators.cpp
+  methods/extremes.cpp methods/heads.cpp methods/known_answers.cpp methods/measures.cpp methods/operators.cpp
   methods/simple_call.cpp methods/variants.cpp)
 target_link_libraries(nms_method_tests PUBLIC nms_test_support)
 compile_by_folder(nms_method_tests)
 
 add_executable(nms-cpu-tests
   unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
-  unit/cpu_tuned.cpp unit/edges.cpp unit/generators.cpp unit/ieee_mode.cpp unit/image_cap.cpp
+  unit/cpu_tuned.cpp unit/edges.cpp unit/generators.cpp unit/heads.cpp unit/ieee_mode.cpp unit/image_cap.cpp
   unit/interface.cpp unit/rank_test.cpp unit/readers.cpp
   unit/replay.cpp unit/sampling.cpp unit/screened_test.cpp unit/search_boxes.cpp
   unit/spatial_grid.cpp unit/truth.cpp)
@@ -35,7 +35,7 @@ compile_by_folder(nms-checker-tests)
 add_test(NAME checker COMMAND nms-checker-tests)
 
 if(NMS_HAS_CUDA)
-  add_executable(nms-gpu-tests gpu/edges.cpp gpu/gpu_methods.cpp gpu/streams.cpp gpu/tuned_paths.cpp)
+  add_executable(nms-gpu-tests gpu/edges.cpp gpu/gpu_methods.cpp gpu/heads.cpp gpu/streams.cpp gpu/tuned_paths.cpp)
   target_link_libraries(nms-gpu-tests PRIVATE nms_method_tests)
   compile_by_folder(nms-gpu-tests)
   add_test(NAME gpu COMMAND nms-gpu-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -67,6 +67,11 @@ Array::Array(const char* name, const Tensor& tensor)
   // Unsigned, since CuPy divides a negative stride as if it were.
   const std::uint64_t item_bytes = bytes_of(items_.element);
   std::uint64_t dense_stride = 1;
+  for (int i = 0; tensor.strides != nullptr && i < tensor.ndim; ++i) {
+    const auto bytes =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[i]) * item_bytes);
+    strides_.push_back(bytes / static_cast<std::int64_t>(item_bytes));
+  }
   int axis = tensor.ndim;
   for (Axis* own : {&items_.inner, &items_.middle, &items_.outer}) {
     if (--axis < 0) break;

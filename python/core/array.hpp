@@ -36,6 +36,7 @@ class Array {
   const Strided& items() const { return items_; }
   std::size_t axes() const { return shape_.size(); }
   const Sizes& shape() const { return shape_; }
+  const Sizes& strides() const { return strides_; }  // In elements. Empty if it is dense.
 
   // Of an axis. Throws past kMaxRows.
   std::int32_t length(std::size_t axis) const;
@@ -53,6 +54,7 @@ class Array {
  private:
   const char* name_;
   Sizes shape_;
+  Sizes strides_;
   Strided items_;
 };
 

@@ -3,10 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <array>
-#include <atomic>
 #include <bit>
-#include <chrono>
-#include <cstring>
 
 #include "algorithms/input_checks.hpp"
 #include "algorithms/parameters.hpp"
@@ -14,7 +11,7 @@
 #include "algorithms/require.hpp"
 #include "algorithms/suppress.hpp"
 #include "python/core/arguments.hpp"
-#include "python/core/gpu.hpp"
+#include "python/core/host_counts.hpp"
 #include "python/core/module.hpp"
 #include "python/core/rows.hpp"
 
@@ -22,57 +19,6 @@ namespace nms::python {
 namespace {
 
 namespace nb = nanobind;
-
-// Where the host reads a count that the device wrote: a copy would cost as much as a launch. The
-// GIL guards the spare words.
-class CountWord {
- public:
-  explicit CountWord([[maybe_unused]] Device device) {
-    if constexpr (kHasCuda) {
-      if (device == Device::cpu) return;
-      if (spare().empty()) spare().push_back(gpu::allocate_mapped_word());
-      word_ = spare().back();
-      spare().pop_back();
-      *word_ = kUnwritten;
-    }
-  }
-  CountWord(const CountWord&) = delete;
-  CountWord& operator=(const CountWord&) = delete;
-  ~CountWord() {
-    if (word_ != &own_) spare().push_back(word_);
-  }
-
-  void* address() { return word_; }
-
-  // Seeing the word change is some microseconds quicker than waiting for the stream. Needs no GIL.
-  std::int32_t await(const Session& session) const {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point patience = Clock::now() + std::chrono::milliseconds(1);
-    while (value() == kUnwritten && Clock::now() < patience) continue;
-    if (value() == kUnwritten) session.wait();
-    return value();
-  }
-
- private:
-  static constexpr std::int32_t kUnwritten = -2;
-
-  // The low half, which serves either index type.
-  std::int32_t value() const {
-    static_assert(std::endian::native == std::endian::little);
-    std::int32_t count = 0;
-    std::atomic_signal_fence(std::memory_order_seq_cst);  // So that a loop reads it anew.
-    std::memcpy(&count, word_, sizeof count);
-    return count;
-  }
-
-  static std::vector<std::int64_t*>& spare() {
-    static std::vector<std::int64_t*> words;
-    return words;
-  }
-
-  std::int64_t own_ = 0;
-  std::int64_t* word_ = &own_;
-};
 
 // One call, from its arguments to its method's launch.
 class BoxCall {
@@ -106,12 +52,14 @@ class BoxCall {
   std::pair<Result, std::int32_t> finish() {
     const Result indices = session.result(
         session.index_type(), {session.device() == Device::cpu ? *kept_.count : rows.count});
-    CountWord word(session.device());
+    // The low half of an int64 serves either index type.
+    static_assert(std::endian::native == std::endian::little);
+    const HostCounts word(session.device(), 1);
     std::int32_t count = 0;
     {
       const nb::gil_scoped_release unlocked;
       deliver(indices, word.address());
-      count = word.await(session);
+      count = word.await(session)[0];
     }
     require(count != kMisfitCount, kMisfitComplaint);
     return {indices, count};

@@ -88,8 +88,10 @@ std::shared_ptr<std::byte> allocate_async(std::size_t bytes, Stream stream) {
   return {static_cast<std::byte*>(memory), [stream](void* used) { cudaFreeAsync(used, stream); }};
 }
 
-std::int64_t* allocate_mapped_word() {
-  return reinterpret_cast<std::int64_t*>(cuda::allocate_pinned(sizeof(std::int64_t)).release());
+std::span<std::int32_t> allocate_mapped(std::size_t count) {
+  return {reinterpret_cast<std::int32_t*>(
+              cuda::allocate_pinned(count * sizeof(std::int32_t)).release()),
+          count};
 }
 
 bool is_capturing(Stream stream) {

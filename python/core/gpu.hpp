@@ -16,9 +16,9 @@ std::shared_ptr<void> use_device(int device);
 // Freed in the order of the stream.
 std::shared_ptr<std::byte> allocate_async(std::size_t bytes, Stream stream);
 
-// Eight bytes that a kernel and the host can both reach. They are never freed, since that would
-// wait for the whole device.
-std::int64_t* allocate_mapped_word();
+// Memory that a kernel and the host can both reach. It is never freed, since that would wait for
+// the whole device.
+std::span<std::int32_t> allocate_mapped(std::size_t count);
 
 bool is_capturing(Stream stream);
 void wait(Stream stream);

@@ -12,6 +12,7 @@ void define_open(nanobind::module_& module, const char* name, Returned (*functio
 }
 
 void define_boxes(nanobind::module_& module);
+void define_heads(nanobind::module_& module);
 void define_operators(nanobind::module_& module);
 void define_edges(nanobind::module_& module);
 void define_sets(nanobind::module_& module);

@@ -13,6 +13,8 @@ class SupportsDLPack(Protocol):
 
 Array = TypeVar("Array", bound=SupportsDLPack)
 
+Sizes = tuple[int, ...]
+
 CPU = 1  # DLPack's device type.
 LEGACY_STREAM = 1  # DLPack's name for CUDA's stream 0.
 
@@ -52,6 +54,19 @@ class Kind:
     def to_numpy(self, array: Any) -> Any:
         return np.asarray(array)
 
+    def part_of(self, flat: Any, shape: Sizes, strides: Sizes, start: int) -> Any:
+        """A dense part of an array of one axis."""
+        return flat[start : start + shape[0] * strides[0]].reshape(shape)
+
+    def beside(self, values: Any, like: Any) -> Any:
+        """Numbers from the host as an array of this library, on the device of `like`."""
+        if values is None or isinstance(values, self.array_type):
+            return values
+        return self._from_host(np.asarray(values, np.float32), like)
+
+    def _from_host(self, values: Any, like: Any) -> Any:
+        return self.adopt(values, like)
+
 
 class NumPy(Kind):
     def _export(self, array: Any) -> Any:
@@ -74,6 +89,7 @@ class Torch(Kind):
         self.exchange = getattr(array_type, "__dlpack_c_exchange_api__", None)
         torch = self._torch = sys.modules["torch"]
         self.is_pending = torch.Tensor.is_neg
+        self.part_of = torch.as_strided  # type: ignore[method-assign]
         # new_empty() would give a subclass, which torchvision's functions do not.
         self.empty = lambda like, shape, dtype: torch.empty(
             shape, dtype=getattr(torch, dtype), device=like.device
@@ -93,6 +109,9 @@ class Torch(Kind):
     def to_numpy(self, array: Any) -> Any:
         return array.detach().cpu().numpy()
 
+    def _from_host(self, values: Any, like: Any) -> Any:
+        return self._torch.as_tensor(values, device=like.device)
+
 
 class CuPy(Kind):
     def __init__(self, array_type: type) -> None:
@@ -105,6 +124,10 @@ class CuPy(Kind):
 
     def to_numpy(self, array: Any) -> Any:
         return array.get()
+
+    def _from_host(self, values: Any, like: Any) -> Any:
+        with like.device:
+            return self._cupy.asarray(values)
 
 
 class Jax(Kind):

@@ -1,0 +1,108 @@
+"""From a detector's head to its detections, in one call."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from nms_bench import _core
+from nms_bench._keywords import KEYWORDS, show_keywords
+from nms_bench._kinds import untraced_kind_of
+
+
+class Detections(NamedTuple):
+    """M = max_out slots for each of B images, best first. The slots after a count hold 0."""
+
+    boxes: Any  # [B, M, 4] as x1, y1, x2, y2. Oriented: [B, M, 5] as cx, cy, w, h, angle.
+    scores: Any  # [B, M]
+    classes: Any  # [B, M], int32.
+    anchors: Any  # [B, M], int32. An empty slot holds -1.
+    extras: Any  # [B, M, E]
+    counts: Any  # [B], int32.
+
+
+class Decoding(NamedTuple):
+    """How the core reads a head. It takes these fields by position."""
+
+    layout: str
+    scores: Any = None
+    num_classes: int | None = None
+    centres: bool = False
+    multi_label: bool = False
+    logits: bool = False
+    classes: Iterable[int] | None = None
+    rounds_corners: bool = False
+    scales: Any = None
+    offsets: Any = None
+
+
+def detect(
+    head: Any,
+    layout: str | None = None,
+    *,
+    scores: Any = None,
+    num_classes: int | None = None,
+    score_min: float | None = 0.25,
+    iou_threshold: float = 0.7,
+    max_out: int = 300,
+    multi_label: bool = False,
+    classes: Iterable[int] | None = None,
+    logits: bool = False,
+    centres: bool = False,
+    scales: Any = None,
+    offsets: Any = None,
+    **options: Any,
+) -> Detections:
+    """Filters, decodes and suppresses a batch of raw predictions, without waiting for the GPU.
+
+    `head` is float32, float16 or bfloat16, and is read where it lies. With B images, A anchors, C
+    classes and E extra channels, `layout` is one of:
+
+      "yolov8"             [B, 4+C+E, A]: cx, cy, w, h, the class scores, the extras. The default.
+      "yolov8-transposed"  [B, A, 4+C+E]
+      "yolov8-obb"         As yolov8, and the last channel is the angle in radians.
+      "yolov5", "yolox"    [B, A, 5+C+E]: an objectness follows the box.
+      "nms-free"           [B, A, 6+E]: x1, y1, x2, y2, score, class. It is only filtered.
+      "separate"           `head` is corners [B, A, 4] or [B, A, C, 4], and `scores` is [B, A, C].
+                           The default with `scores`. `centres` makes them cx, cy, w, h.
+      "onnx"               The same, and `scores` is [B, C, A].
+
+    A head with extras, such as mask coefficients or keypoints, needs `num_classes`.
+    `multi_label` makes every class of an anchor a candidate, and not only its best.
+    `classes` keeps only those classes. `logits` applies a sigmoid to the scores.
+    `scales` [B] and `offsets` [B, 2] undo a letterbox: x becomes (x - offset) / scale.
+    """
+    if scores is None and isinstance(head, tuple | list) and len(head) == 2:
+        head, scores = head
+    layout = layout or ("yolov8" if scores is None else "separate")
+    kind = untraced_kind_of(head)
+    if scales is not None or offsets is not None:
+        scales, offsets = (kind.beside(it, head) for it in (scales, offsets))
+    decoding = (
+        layout,
+        scores,
+        num_classes,
+        centres,
+        multi_label,
+        logits,
+        classes,
+        False,
+        scales,
+        offsets,
+    )
+    options["score_min"], options["max_out"] = score_min, max_out
+    reals, whole, images, most, width, extras = _core.detections_in(
+        kind, head, decoding, iou_threshold, options
+    )
+    slots, part = images * most, kind.part_of
+    return Detections(
+        part(reals, (images, most, width), (most * width, width, 1), 0),
+        part(reals, (images, most), (most, 1), slots * width),
+        part(whole, (images, most), (most, 1), 0),
+        part(whole, (images, most), (most, 1), slots),
+        part(reals, (images, most, extras), (most * extras, extras, 1), slots * (width + 1)),
+        part(whole, (images,), (1,), 2 * slots),
+    )
+
+
+show_keywords(
+    detect, [it for it in KEYWORDS if it.name not in ("images", "rotated", "score_min", "max_out")]
+)
