@@ -51,14 +51,16 @@ class Screen {
     };
     // Only NaNs are below minus infinity.
     const auto hits_among = [&](auto least, auto greatest) HWY_ATTR {
-      return hn::Or(hn::Lt(least, hn::Set(d, kMinusInfinity)), hn::Gt(greatest, hn::Set(d, highest_failing_)));
+      return hn::Or(hn::Lt(least, hn::Set(d, kMinusInfinity)),
+                    hn::Gt(greatest, hn::Set(d, highest_failing_)));
     };
     const auto are_four_idle = [&](std::int32_t first) HWY_ATTR {
       const auto a = ordered_at(first);
       const auto b = ordered_at(first + lanes);
       const auto c = ordered_at(first + 2 * lanes);
       const auto e = ordered_at(first + 3 * lanes);
-      return hn::AllFalse(d, hits_among(hn::Min(hn::Min(a, b), hn::Min(c, e)), hn::Max(hn::Max(a, b), hn::Max(c, e))));
+      return hn::AllFalse(d, hits_among(hn::Min(hn::Min(a, b), hn::Min(c, e)),
+                                        hn::Max(hn::Max(a, b), hn::Max(c, e))));
     };
     for (std::int32_t done = 0; done < count; done += lanes) {
       while (done + 4 * lanes <= count && are_four_idle(done)) done += 4 * lanes;

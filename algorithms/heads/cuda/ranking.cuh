@@ -34,7 +34,8 @@ class RankedKeys {
     last_ = Key{warp_reduce(bounds.y, cg::greater<unsigned>())} << 32 | 0x7FFFFFFF;
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < kHeld; ++k) held_[k] = thread + k * kThreads < count_ ? key_at(thread + k * kThreads) : kNoKey;
+    for (int k = 0; k < kHeld; ++k)
+      held_[k] = thread + k * kThreads < count_ ? key_at(thread + k * kThreads) : kNoKey;
   }
 
   __device__ int count() const { return count_; }
@@ -110,7 +111,7 @@ class RankedKeys {
   }
 
  private:
-  static constexpr int kHeld = 2;  // A thread keeps so many keys in registers.
+  static constexpr int kHeld = 2;       // A thread keeps so many keys in registers.
   static constexpr int kFewKeys = 128;  // So many are ranked by counting alone.
 
   __device__ static int count_below(Key key, const Key* keys, int count) {
@@ -124,7 +125,8 @@ class RankedKeys {
     scratch.binned[thread_in_block()] = held_[0];
     left_ = 0;
     __syncthreads();
-    return {count_, held_[0] != kNoKey ? count_below(held_[0], scratch.binned, count_) : -1, held_[0]};
+    return {count_, held_[0] != kNoKey ? count_below(held_[0], scratch.binned, count_) : -1,
+            held_[0]};
   }
 
   // Cuts the keys from `first` to `last` into at most kBins equal parts.

@@ -81,9 +81,11 @@ class SegmentScan {
     greatest_ = max(greatest_, static_cast<unsigned>(key >> 32));
   }
 
-  // The next kernel will need the box of an anchor with a hit, so it is fetched into the L2 cache now.
+  // The next kernel will need the box of an anchor with a hit, so it is fetched into the L2 cache
+  // now.
   __device__ void prefetch_box(int anchor) const {
-    const Value* const box = static_cast<const Value*>(head().boxes.data) + head().boxes.index_of(image_, anchor);
+    const Value* const box =
+        static_cast<const Value*>(head().boxes.data) + head().boxes.index_of(image_, anchor);
     for (int i = 0; i < 4; ++i)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(box + i * head().boxes.channel_stride));
   }
