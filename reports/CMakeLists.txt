@@ -10,7 +10,7 @@ file(CONFIGURE OUTPUT templates.inc CONTENT "@template_list@" @ONLY)
 
 add_library(nms_reports
   atomic_file.cpp columns.cpp csv.cpp identity.cpp join.cpp json.cpp json_reader.cpp outputs.cpp
-  problems.cpp render.cpp rules.cpp setting_sweep.cpp setting_table.cpp speedups.cpp table.cpp
+  peers_table.cpp problems.cpp render.cpp rules.cpp setting_sweep.cpp setting_table.cpp speedups.cpp table.cpp
   text.cpp timing.cpp
   gate/comparison.cpp gate/rank_test.cpp gate/result_index.cpp gate/summary.cpp
   page/baseline.cpp page/matrix.cpp

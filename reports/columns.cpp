@@ -28,6 +28,14 @@ void add_once(Row& names, const std::string& name) {
   if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
 }
 
+std::vector<Row> transposed(const std::vector<Row>& rows) {
+  std::vector<Row> columns(rows.at(0).size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) columns.at(i).push_back(row[i]);
+  }
+  return columns;
+}
+
 std::string lay_out(const std::vector<Row>& rows, std::size_t names, LastColumn last) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const Row& row : rows) {

@@ -13,6 +13,8 @@ std::string as_cell(std::string_view text);
 
 void add_once(Row& names, const std::string& name);
 
+std::vector<Row> transposed(const std::vector<Row>& rows);
+
 enum class LastColumn { text, number };
 
 // The first row is the header. The first `names` columns hold text; those up to the last, numbers.

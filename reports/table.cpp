@@ -11,6 +11,7 @@
 #include "reports/columns.hpp"
 #include "reports/identity.hpp"
 #include "reports/page/trade_offs.hpp"
+#include "reports/peers_table.hpp"
 #include "reports/problems.hpp"
 #include "reports/rules.hpp"
 #include "reports/setting_table.hpp"
@@ -22,6 +23,7 @@ namespace {
 using Results = std::span<const Result>;
 
 constexpr double kNoisySpread = 0.1;
+constexpr std::size_t kMaxMethodColumns = 10;
 
 std::vector<Results> by_task(Results results) {
   std::vector<Results> tasks;
@@ -104,7 +106,10 @@ std::string table_of(Results results, const TaskLabels& labels, const Machine& m
   const bool has_shares = std::any_of(results.begin(), results.end(), [&](const Result& result) {
     return !bandwidth_share_text(result, machine).empty();
   });
-  return lay_out(rows, names_rules ? 2 : 1) +
+  // With every library in a run, a column for each method would not fit a terminal.
+  const bool is_wide = algorithms.size() > std::max(kMaxMethodColumns, rows.size());
+  return (is_wide ? lay_out(transposed(rows), 1, LastColumn::number)
+                  : lay_out(rows, names_rules ? 2 : 1)) +
          (has_shares ? "\n" + bandwidth_legend(machine) + "\n" : "");
 }
 
@@ -156,33 +161,6 @@ std::string reasons(Results results, const TaskLabels& labels) {
                                           scope_of(result, results, labels), result.reason)));
   }
   return lines.empty() ? "" : fmt::format("\n{}\n", fmt::join(lines, "\n"));
-}
-
-// For other libraries: how each was called, how its answer differs, and its versions.
-std::string peers_text(Results results, const TaskLabels& labels) {
-  std::vector<Row> rows = {{"data set", "called", "kept", "added", "lost", "fastest way"}};
-  Row faults;
-  Row versions;
-  for (const Result& result : results) {
-    Row parts;
-    for (const auto& [name, version] : result.peer.versions)
-      parts.push_back(fmt::format("{} {}", name, version));
-    if (!parts.empty())
-      add_once(versions,
-               printable(fmt::format("{}: {}", result.algorithm, fmt::join(parts, ", "))));
-    if (!result.measurement || result.peer.way.empty()) continue;
-    const Difference rows_apart = result.peer.differs.value_or(Difference());
-    rows.push_back({as_cell(labels.of(result.task)), as_cell(result.algorithm),
-                    with_commas(result.measurement->answer.kept), with_commas(rows_apart.added),
-                    with_commas(rows_apart.lost), as_cell(result.peer.way)});
-    if (rows_apart.detail.empty()) continue;
-    faults.push_back(printable(fmt::format("{} differs on {}: {}", result.algorithm,
-                                           labels.of(result.task), rows_apart.detail)));
-  }
-  const auto paragraph = [](const Row& lines) {
-    return lines.empty() ? "" : fmt::format("\n{}\n", fmt::join(lines, "\n"));
-  };
-  return (rows.size() > 1 ? "\n" + lay_out(rows, 2) : "") + paragraph(faults) + paragraph(versions);
 }
 
 bool differs(const Result& result) { return result.measurement && !result.is_exact(); }
@@ -246,7 +224,7 @@ std::string to_table(const Report& report) {
   if (!sweeps.empty() && report.shard && report.shard->count > 1)
     settings += "That is the best of this shard only; `report` charts all the shards together.\n";
   return heading(report, labels) + fmt::format("{}", fmt::join(tables, "\n")) +
-         trade_offs_text(surveys[0], sweeps) + peers_text(results, labels) +
+         trade_offs_text(surveys[0], sweeps) + peers_text(report, labels) +
          reasons(results, labels) + footing(results) + settings +
          (report.partial ? "Partial: the run did not finish.\n" : "");
 }

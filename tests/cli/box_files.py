@@ -25,3 +25,16 @@ def rows_read(bench, *arguments, **options):
     with np.load(bench.folder / "read.npz") as read:
         names = [name for name in ["boxes", "scores", "classes", "images"] if name in read]
         return np.column_stack([read[name] for name in names]).tolist()
+
+
+def save_mixed_set(path):
+    """Classes and images of small whole-number boxes, which no shift rounds. No scores tie."""
+    random = np.random.default_rng(0)
+    corners = random.integers(0, 12, (300, 2))
+    np.savez(
+        path,
+        boxes=np.hstack([corners, corners + random.integers(4, 9, (300, 2))]),
+        scores=(random.permutation(300) + 1) / 512,
+        classes=random.choice([-7, 0, 2**31 - 1], 300),
+        images=random.choice([-1, 4, 9], 300),
+    )

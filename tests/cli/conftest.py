@@ -24,7 +24,7 @@ class Program:
         done = subprocess.run(
             [self.path, *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "CUDA_VISIBLE_DEVICES": ""},
+            env={**os.environ, "CUDA_VISIBLE_DEVICES": "", "NMS_BENCH_PYTHON": sys.executable},
             capture_output=True,
             encoding="utf-8",
             errors="replace",
@@ -46,17 +46,6 @@ class Program:
         """The terminal output and the validated JSON report of a quick run."""
         done = self.run(*arguments, "--samples", 4, "--json", "report.json", status=status)
         return done.stdout, read_report(self.folder / "report.json")
-
-
-class Peers(Program):
-    """Runs scripts/peers.py with this interpreter and the built package."""
-
-    def __init__(self, folder):
-        self.path = sys.executable
-        self.folder = folder
-
-    def run(self, *arguments, **options):
-        return super().run(ROOT / "scripts/peers.py", *arguments, timeout=120, **options)
 
 
 def read_report(path):
@@ -82,14 +71,6 @@ def page_of(bench):
 @pytest.fixture
 def faulty(tmp_path):
     return Program("nms-bench-faulty", tmp_path)
-
-
-@pytest.fixture
-def peers(tmp_path, monkeypatch):
-    if not (BUILD / "python/nms_bench").is_dir():
-        pytest.skip("the Python package was not built: see NMS_BENCH_BINDINGS")
-    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"), prepend=os.pathsep)
-    return Peers(tmp_path)
 
 
 @pytest.fixture(scope="session")

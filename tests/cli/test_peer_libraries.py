@@ -1,39 +1,67 @@
-"""scripts/peers.py, with the real libraries that this interpreter has."""
+"""Runs with the real libraries that this interpreter has."""
 
-import numpy as np
 import pytest
+from box_files import save_mixed_set
 
-# The ways of calling each peer on a set with several images and classes.
-WAYS = {"torchvision-cpu": 5, "onnxruntime-cpu": 7, "opencv-cpu": 5}
-
-
-@pytest.mark.parametrize("peer", WAYS)
-def test_every_way_of_calling_a_peer_gives_the_right_answer(peers, bench, peer):
-    # Small whole numbers, which no shift rounds; no IoU among them is close to the threshold.
-    random = np.random.default_rng(0)
-    corners = random.integers(0, 12, (300, 2))
-    np.savez(
-        peers.folder / "mixed.npz",
-        boxes=np.hstack([corners, corners + random.integers(4, 9, (300, 2))]),
-        scores=random.permutation(300) + 1,
-        classes=random.choice([-7, 0, 2**31 - 1], 300),
-        images=random.choice([-1, 4, 9], 300),
-    )
-    arguments = ["--data", "mixed.npz,chain:50,pile:0", "--iou", 0.4321]
-    _, theirs = peers.report("--algo", peer, *arguments)
-    mixed = theirs["results"][0]
-    if mixed["status"] == "skipped":
-        pytest.skip(f"{peer}: {mixed['reason']}")
-
-    _, ours = bench.report("--algo", "cpu-reference", *arguments)
-    for result, reference in zip(theirs["results"], ours["results"], strict=True):
-        assert result["answer_sha256"] == reference["answer_sha256"]
-    assert mixed["kept"] < 250
-    assert [set(trial) for trial in mixed["ways_tried"]] == [{"way", "median_us"}] * WAYS[peer]
+RULES = {
+    "torchvision": "greedy",
+    "onnxruntime": "greedy",
+    "opencv": "greedy,soft-linear,soft-gaussian",
+    "openvino": "greedy,soft-gaussian,matrix",
+    "lsnms": "greedy",
+    "powerboxes": "greedy",
+    "ultralytics": "greedy,fast",
+    "supervision": "greedy,greedy+ios,soft-gaussian",
+    "sahi": "greedy,greedy+ios",
+    "ensemble-boxes": "greedy",
+    "kornia": "greedy",
+}
+ROTATED_RULES = {
+    "opencv": "rotated",
+    "openvino": "rotated",
+    "powerboxes": "rotated",
+    "ultralytics": "fast+probiou+rotated",
+    "supervision": "rotated",
+}
+LIMITS = ["--score-min", 0.1, "--top-k", 80, "--max-per-class", 6, "--max-out", 15]
 
 
-def test_the_gpu_peer_is_skipped_without_a_gpu(peers):
-    table, report = peers.report("--algo", "torchvision-cuda", "--data", "chain:5")
+def results_of(bench, library, *arguments):
+    _, report = bench.report("--algo", f"{library}-cpu,cpu-tuned", "--seconds", 0.01, *arguments)
+    theirs, ours = report["results"][::2], report["results"][1::2]
+    if "is not installed" in theirs[0].get("reason", ""):
+        pytest.skip(f"{library}: {theirs[0]['reason']}")
+    return zip(theirs, ours, strict=True)
+
+
+@pytest.mark.parametrize("limits", [[], LIMITS], ids=["plain", "limited"])
+@pytest.mark.parametrize("library", RULES)
+def test_every_way_of_calling_a_library_gives_the_right_answer(bench, library, limits):
+    save_mixed_set(bench.folder / "mixed.npz")
+    # No overlap among those boxes is close to this threshold.
+    arguments = ["--data", "mixed.npz", "--iou", 0.4321, "--rule", RULES[library], *limits]
+    for theirs, ours in results_of(bench, library, *arguments):
+        assert theirs["answer_sha256"] == ours["answer_sha256"]
+        assert "differs" not in theirs
+        assert all(set(trial) == {"way", "median_us"} for trial in theirs.get("ways_tried", []))
+
+
+@pytest.mark.parametrize("library", ROTATED_RULES)
+def test_rotated_boxes_reach_a_library_in_its_own_unit(bench, library):
+    arguments = ["--data", "aerial:150", "--rule", ROTATED_RULES[library]]
+    ((theirs, ours),) = results_of(bench, library, *arguments)
+    assert theirs["answer_sha256"] == ours["answer_sha256"]
+    assert ours["kept"] < 100
+
+
+def test_undecayed_scores_are_never_ranked(bench):
+    arguments = ["--data", "clustered:60", "--rule", "soft-gaussian"]
+    ((theirs, _),) = results_of(bench, "ensemble-boxes", *arguments)
+    assert "differs" in theirs
+
+
+def test_the_gpu_peer_is_skipped_without_a_gpu(bench):
+    table, report = bench.report("--algo", "torchvision-cuda", "--data", "chain:5")
     (result,) = report["results"]
     assert (result["status"], result["device"]) == ("skipped", "cuda")
     assert f"torchvision-cuda skipped: {result['reason']}" in table

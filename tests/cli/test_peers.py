@@ -1,9 +1,11 @@
-"""scripts/peers.py, with the libraries in stand_ins/."""
+"""Other libraries in a run, with the libraries in stand_ins/."""
 
 import json
+import re
 
 import numpy as np
 import pytest
+from box_files import save_mixed_set
 from conftest import ROOT
 
 TASK = ["problem", "dataset", "input_sha256", "rule", "precision", "iou", "boxes", "options"]
@@ -16,21 +18,21 @@ def stand_ins(monkeypatch):
 
 
 @pytest.fixture
-def with_fault(peers, monkeypatch):
+def with_fault(bench, monkeypatch):
     def report(fault, data, *arguments):
         monkeypatch.setenv("NMS_TEST_FAULT", fault)
-        table, report = peers.report(*OPENCV, "--data", data, *arguments)
+        table, report = bench.report(*OPENCV, "--data", data, *arguments)
         return table, report["results"]
 
     return report
 
 
-def test_results_match_up_with_ours(peers, bench):
+def test_results_match_up_with_ours(bench):
     rows = "0,0,9,9,1,0,5\n0,0,9,9,2,0,5\n0,0,9,9,1,1,5\n0,0,9,9,1,0,-3\n0,0,9,9,1,0,-3\n"
-    (peers.folder / "a,b.csv").write_text(f"x1,y1,x2,y2,score,class,image\n{rows}")
+    (bench.folder / "a,b.csv").write_text(f"x1,y1,x2,y2,score,class,image\n{rows}")
     arguments = ["--data", "pile:0, clustered:40:3", "a,b.csv", "--iou", 0.3, "--seed", 5]
     _, ours = bench.report("--algo", "cpu-tuned", *arguments)
-    table, theirs = peers.report(*OPENCV, *arguments)
+    table, theirs = bench.report(*OPENCV, *arguments)
 
     assert "chatter" not in table
     assert theirs["machine"] == ours["machine"]
@@ -45,11 +47,14 @@ def test_results_match_up_with_ours(peers, bench):
         assert peer["wall_us"]["median"] == pytest.approx(np.median(samples), abs=1e-3)
 
 
-def test_an_absent_peer_is_skipped(peers):
-    table, report = peers.report("--algo", "onnxruntime-cpu,opencv-cpu", "--data", "chain:5")
+def test_an_absent_peer_is_skipped(bench):
+    table, report = bench.report("--algo", "onnxruntime-cpu,opencv-cpu", "--data", "chain:5")
     absent, present = report["results"]
     assert (absent["status"], present["status"]) == ("skipped", "ok")
-    assert "onnxruntime-cpu skipped: the Python module onnxruntime is not installed" in table
+    assert absent["reason"].endswith(
+        "is not installed; install it with: pip install onnxruntime onnx"
+    )
+    assert f"onnxruntime-cpu skipped: {absent['reason']}" in table
 
 
 def test_a_broken_installation_has_failed(with_fault):
@@ -62,7 +67,7 @@ def test_a_different_answer_is_counted_and_stays_ok(with_fault):
     table, (result,) = with_fault("differ", "chain:9")
     assert (result["status"], result["kept"]) == ("ok", 4)
     assert result["differs"] == {"added": 2, "lost": 1}
-    assert "|    4 |     2 |    1 | NMSBoxes, one call |" in table
+    assert "opencv-cpu differs on chain:9: 2 rows added, 1 lost" in table
 
 
 @pytest.mark.parametrize(
@@ -70,9 +75,11 @@ def test_a_different_answer_is_counted_and_stays_ok(with_fault):
     [
         ("throw", "RuntimeError: integer overflow"),
         ("exhaust", "out of memory"),
-        ("crash", "crashed: Segmentation fault"),
-        ("kill", "was killed"),
-        ("exit", "ended with status 7"),
+        ("panic", "PanicException: index out of bounds"),
+        ("quit", "SystemExit"),
+        ("crash", "Segmentation fault"),
+        ("kill", "Killed"),
+        ("exit", "exited with status 7"),
         ("hang", "time limit"),
         ("repeat", "repeats a row"),
         ("stray", "not in the input"),
@@ -105,48 +112,60 @@ def test_a_slow_call_is_sampled_once(with_fault):
     assert sample > 1e6
 
 
-def test_speed_ups_pair_results_by_input_and_rule(peers, bench, with_fault):
-    bench.run("export", "chain:9", "renamed.csv")
-    _, ours = bench.report("--algo", "cpu-tuned", "--data", "renamed.csv")
-    (peers.folder / "ours.json").write_text(json.dumps(ours))
-    table, (peer, _) = with_fault("differ", "chain:9,chain:5", "--against", "ours.json")
-    assert "with the same input and rule on: chain:5." in table
-    assert peers.run("--load", "report.json", "--against", "ours.json").stdout == table
-
-    ours["results"][0]["wall_us"]["median"] = peer["wall_us"]["median"] / 12.5
-    ours["machine"]["cpu"] = "Another CPU"
-    (peers.folder / "ours.json").write_text(json.dumps(ours))
-    table = peers.run("--load", "report.json", "--against", "ours.json").stdout
-    assert "| data set | cpu-tuned | over opencv-cpu |" in table
-    assert " †12.5x |" in table
-    assert "other hardware: Another CPU" in table
-    cause = peers.refusal("--data", "chain:9", "--iou", 0.6, "--against", "ours.json")
-    assert "times no tuned method on these sets" in cause
-    assert "give it to --against" in peers.refusal("--load", "ours.json")
+def test_methods_and_libraries_share_one_table(bench):
+    table, report = bench.report("--algo", "all,peers", "--data", "chain:5")
+    _, alone = bench.report("--algo", "all", "--data", "chain:5")
+    names = [result["algorithm"] for result in report["results"]]
+    methods = [result["algorithm"] for result in alone["results"]]
+    assert names[: len(methods)] == methods
+    libraries = {name.rsplit("-", 1)[0] for name in names[len(methods) :]}
+    files = (ROOT / "python/nms_bench/worker/peers").glob("[a-z]*.py")
+    assert libraries == {path.stem.replace("_", "-") for path in files}
+    assert re.search(r"\| chain:5 +\| cpu-\w+ +\| \w+-cpu +\| .* \| +[\d.,]+x \|", table)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"),
+    "limits",
     [
-        (["--algo", "tensorflow"], "the peers are torchvision-cuda"),
-        (["--data", "nothing"], "no such file or data set"),
-        (["--data", "nan.csv"], "nms-bench export --drop-invalid"),
-        (["--iou", 2], "must lie in [0, 1]"),
-        (["--samples", 0], "samples must be"),
-        (["--seconds", "nan"], "seconds must be"),
-        (["--json", "absent/run.json"], "cannot write absent/run.json"),
-        (["--data", "in.csv", "--json", "./in.csv"], "would be overwritten"),
-        (["--against", "in.csv"], "in.csv"),
-        (["--against", "absent.json"], "absent.json"),
-        (["--load", "run.json"], "--load goes with none"),
+        ["--score-min", 0.5],
+        ["--top-k", 40],
+        ["--max-per-class", 3],
+        ["--max-out", 7],
+        ["--agnostic"],
+        ["--score-min", 0.2, "--top-k", 60, "--max-per-class", 4, "--max-out", 9],
     ],
 )
-def test_bad_usage_is_refused_before_any_timing(peers, arguments, cause):
-    (peers.folder / "in.csv").write_text("x1,y1,x2,y2,score\n0,0,1,1,1\n")
-    (peers.folder / "nan.csv").write_text("x1,y1,x2,y2,score\n0,0,1,1,nan\n")
-    assert cause in peers.refusal("--data", "chain:5", *arguments)
+def test_every_way_keeps_the_filters_and_caps(bench, limits):
+    save_mixed_set(bench.folder / "mixed.npz")
+    arguments = ["--data", "mixed.npz", "--iou", 0.4321, *limits]
+    ours, theirs = bench.report("--algo", "cpu-tuned,opencv-cpu", *arguments)[1]["results"]
+    assert theirs["answer_sha256"] == ours["answer_sha256"]
+    assert [set(trial) for trial in theirs["ways_tried"]] == [{"way", "median_us"}] * len(
+        theirs["ways_tried"]
+    )
+    assert theirs["way"].endswith("filtered beforehand") == ("--top-k" in limits)
 
 
-@pytest.mark.parametrize("data", ["discs:32", "chain:5,discs:32"])
-def test_an_edge_set_is_refused(peers, data):
-    assert ": discs:32 is an image or an edge set" in peers.refusal("--data", data)
+def test_a_rule_that_the_library_lacks_is_skipped(bench):
+    table, _ = bench.report(
+        "--algo", "cpu-tuned,opencv-cpu", "--rule", "greedy,matrix", "--data", "chain:5"
+    )
+    assert "opencv-cpu skipped under matrix: has no matrix rule" in table
+    assert "3 right, 0 wrong, 0 failed, 1 skipped" in table
+
+
+def test_a_missing_interpreter_skips_every_library(bench):
+    table, _ = bench.report(
+        "--algo", "cpu-tuned,peers", "--data", "chain:5", "--python", "./absent"
+    )
+    assert "opencv-cpu skipped: cannot start ./absent" in table
+    assert "1 right, 0 wrong, 0 failed, 13 skipped" in table
+
+
+def test_later_processes_take_the_way_of_the_first(bench, monkeypatch):
+    _, first = bench.report(*OPENCV, "--data", "disjoint:8:2")
+    slowest = max(first["results"][0]["ways_tried"], key=lambda trial: trial["median_us"])["way"]
+    first["results"][0]["way"] = slowest
+    (bench.folder / "first.json").write_text(json.dumps(first))
+    monkeypatch.setenv("NMS_BENCH_WAYS", "first.json")
+    assert bench.report(*OPENCV, "--data", "disjoint:8:2")[1]["results"][0]["way"] == slowest

@@ -192,3 +192,65 @@ def test_a_report_replaces_only_a_report_unless_forced(tmp_path):
 def test_a_bad_call_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         benchmark({"port": plain}, **{"data": "chain:5"} | options)
+
+
+def test_the_rule_takes_every_keyword():
+    options = {"rule": "soft-linear", "measure": "ios", "score_floor": 0.2, "max_out": 9}
+    functions = {
+        "told": nms_bench.soft_nms,
+        "untold": lambda *given: nms_bench.soft_nms(*given[:3]),
+    }
+    told, untold, ours = benchmark(
+        functions, "clustered:200", algorithms="cpu-tuned", **options, **QUICK
+    ).results
+    assert (told["rule"], told["options"]) == (
+        "soft-linear+ios",
+        {"max_out": 9, "score_floor": 0.2},
+    )
+    assert told["answer_sha256"] == ours["answer_sha256"]
+    assert ("differs" in told, "differs" in untold) == (False, True)
+
+
+def test_a_base_exception_fails_only_its_function():
+    def quits(boxes, scores, iou):
+        return sys.exit(3) if len(scores) == 9 else plain(boxes, scores, iou)
+
+    results = benchmark({"quits": quits, "port": plain}, "chain:9", **QUICK).results
+    assert [it["status"] for it in results] == ["failed", "ok"]
+
+
+PEER_SCRIPT = """
+import os
+from functools import partial
+from nms_bench import Call, Library, Peer, Unavailable, benchmark, nms
+
+def load():
+    return Library({"nms": lambda part, iou: Call(partial(nms, part.boxes, part.scores, iou))})
+
+def absent():
+    raise Unavailable("no licence")
+
+def run():
+    peers = {"right": Peer(load), "absent": Peer(absent), "crashes": Peer(os.abort)}
+    for result in benchmark(peers, "clustered:50:2", samples=2).results:
+        print(result["status"], result.get("reason", "")[:60])
+"""
+
+
+def test_a_peer_of_the_main_script_gets_its_own_process(tmp_path):
+    def lines_of(ending):
+        (tmp_path / "main.py").write_text(PEER_SCRIPT + ending)
+        command = [sys.executable, tmp_path / "main.py"]
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True
+        ).stdout.splitlines()
+
+    right, absent, crashes = lines_of('if __name__ == "__main__": run()')
+    assert (right, absent) == ("ok ", "skipped no licence")
+    assert crashes.startswith("failed died of a signal")
+    assert lines_of("run()")[0].startswith("failed RuntimeError: a Peer's process imports the main")
+
+
+def test_a_function_may_not_have_an_algorithms_name():
+    with pytest.raises(ValueError, match="names both"):
+        benchmark({"cpu-tuned": plain}, "chain:5", algorithms="all")

@@ -114,8 +114,7 @@ class Caller:
 
     def tried_on(self, probe: BoxSet) -> "Caller":
         """Raises if it gets no answer. Three entries of 0 or 1 cannot be three different rows."""
-        call = self(probe, 0.5)
-        form, values, _ = call.kept_rows(call.run())
+        form, values, _ = read_answer(self(probe, 0.5).run(), probe.boxes, self.answer)
         is_mask = form == "mask" or (len(values) == 3 and np.isin(values, (0, 1)).all())
         return replace(self, answer="mask") if is_mask and self.answer is None else self
 

@@ -44,6 +44,10 @@ def misbehave(kept):
             return [-1]
         case "throw":
             raise RuntimeError("integer\noverflow")
+        case "panic":
+            raise type("PanicException", (BaseException,), {})("index out of bounds")
+        case "quit":
+            raise SystemExit(0)
         case "exhaust":
             raise MemoryError
         case "crash":
@@ -62,13 +66,18 @@ def misbehave(kept):
     return kept
 
 
-def plain(boxes, scores, _score_min, threshold):
-    kept = greedy(boxes, scores, np.zeros(len(scores)), threshold)
+def plain(boxes, scores, score_min, threshold):
+    kept = batched(boxes, scores, np.zeros(len(scores)), score_min, threshold)
     return misbehave(kept) if len(scores) == FAULTY_SIZE else kept
 
 
-def batched(boxes, scores, classes, _score_min, threshold):
-    return greedy(boxes, scores, classes, threshold)
+def batched(boxes, scores, classes, score_min, threshold):
+    return [row for row in greedy(boxes, scores, classes, threshold) if scores[row] > score_min]
 
 
-dnn = SimpleNamespace(NMSBoxes=plain, NMSBoxesBatched=batched)
+dnn = SimpleNamespace(
+    NMSBoxes=plain,
+    NMSBoxesBatched=batched,
+    SoftNMSMethod_SOFTNMS_LINEAR=1,
+    SoftNMSMethod_SOFTNMS_GAUSSIAN=2,
+)
