@@ -25,6 +25,7 @@ add_library(nms_harness
   checking/any_order.cpp checking/certificate.cpp checking/hashes.cpp checking/checker.cpp
   checking/replay.cpp checking/score_bounds.cpp
   cli/apply.cpp cli/cli.cpp cli/compare.cpp cli/export.cpp cli/files.cpp cli/list.cpp
+  cli/libraries.cpp cli/libraries_page.cpp
   cli/options.cpp cli/report.cpp cli/rule_options.cpp cli/run.cpp cli/run_sweep.cpp cli/sweep.cpp
   cli/entries.cpp cli/onnx_answer.cpp cli/read_options.cpp
   contest.cpp machine.cpp

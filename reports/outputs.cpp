@@ -21,7 +21,7 @@ struct Signature {
   const char* start;
 };
 
-constexpr std::array<Signature, 11> kSignatures = {{
+constexpr std::array<Signature, 12> kSignatures = {{
     {"a JSON report", R"((\xEF\xBB\xBF)?\s*\{)"},
     {"a CSV report", "algorithm,device,dataset,"},
     {"Google Benchmark's JSON", R"(\{\s*"context": \{\s*"date")"},
@@ -37,6 +37,7 @@ constexpr std::array<Signature, 11> kSignatures = {{
      R"(|PK\x03\x04[\s\S]{22}\x09\x00\x00\x00boxes\.npy)"},
     {"a list of rows", R"((\d+\n)*\d*$)"},
     {"an exported suite", R"(\[\s*\{\s*"name": "[^"]*",\s*"why": )"},
+    {"a page of libraries", "# NMS libraries compared\n"},
 }};
 
 std::string start_of(const fs::path& path, std::size_t bytes) {

@@ -20,6 +20,7 @@ enum class OutputKind {
   box_set,
   kept_rows,
   suite,
+  libraries_page,
 };
 
 // Throws std::invalid_argument, naming --force, if a file is there that is neither empty nor of

@@ -70,16 +70,21 @@ std::string peers_text(const Report& report, const TaskLabels& labels) {
     for (const auto& [name, version] : result.peer.versions)
       parts.push_back(fmt::format("{} {}", name, version));
     if (!parts.empty())
-      add_once(versions, printable(fmt::format("{}: {}", result.algorithm, fmt::join(parts, ", "))));
+      add_once(versions,
+               printable(fmt::format("{}: {}", result.algorithm, fmt::join(parts, ", "))));
     const std::optional<Difference>& differs = result.peer.differs;
     if (!result.measurement || !differs) continue;
-    const std::string how = differs->detail.empty()
-        ? fmt::format("{} added, {} lost", count_text(differs->added, "row", "rows"), with_commas(differs->lost))
-        : differs->detail;
-    faults.push_back(printable(fmt::format("{} differs on {}: {}", result.algorithm, labels.of(result.task), how)));
+    const std::string how =
+        differs->detail.empty()
+            ? fmt::format("{} added, {} lost", count_text(differs->added, "row", "rows"),
+                          with_commas(differs->lost))
+            : differs->detail;
+    faults.push_back(printable(
+        fmt::format("{} differs on {}: {}", result.algorithm, labels.of(result.task), how)));
   }
   const std::string leads = leads_table(report, labels);
-  return (leads.empty() ? "" : "\n" + leads) + ways_table(report, labels) + paragraph(faults) + paragraph(versions);
+  return (leads.empty() ? "" : "\n" + leads) + ways_table(report, labels) + paragraph(faults) +
+         paragraph(versions);
 }
 
 }  // namespace nms::reports

@@ -82,8 +82,10 @@ Row task_row(Results task, const Row& algorithms, const TaskLabels& labels,
   return row;
 }
 
-// For the results of one problem.
-std::string table_of(Results results, const TaskLabels& labels, const Machine& machine) {
+// For the results of one problem. With every library in a run, a column for each method would not
+// fit a terminal, so above `max_columns` methods they become the rows.
+std::string table_of(Results results, const TaskLabels& labels, const Machine& machine,
+                     std::size_t max_columns) {
   Row algorithms;
   for (const Result& result : results) {
     const auto ran = [&](const Result& other) {
@@ -106,8 +108,7 @@ std::string table_of(Results results, const TaskLabels& labels, const Machine& m
   const bool has_shares = std::any_of(results.begin(), results.end(), [&](const Result& result) {
     return !bandwidth_share_text(result, machine).empty();
   });
-  // With every library in a run, a column for each method would not fit a terminal.
-  const bool is_wide = algorithms.size() > std::max(kMaxMethodColumns, rows.size());
+  const bool is_wide = algorithms.size() > max_columns;
   return (is_wide ? lay_out(transposed(rows), 1, LastColumn::number)
                   : lay_out(rows, names_rules ? 2 : 1)) +
          (has_shares ? "\n" + bandwidth_legend(machine) + "\n" : "");
@@ -208,6 +209,10 @@ std::string footing(Results results) {
 
 }  // namespace
 
+std::string times_by_method(const Report& report) {
+  return table_of(report.results, TaskLabels(tasks_of(report)), report.machine, 0);
+}
+
 std::string to_table(const Report& report) {
   const Results results = report.results;
   const TaskLabels labels(tasks_of(report));
@@ -215,7 +220,8 @@ std::string to_table(const Report& report) {
   for (const std::string& problem : problems_of(tasks_of(report))) {
     std::vector<Result> own = report.results;
     std::erase_if(own, [&](const Result& result) { return result.task.problem != problem; });
-    tables.push_back(table_of(own, labels, report.machine));
+    tables.push_back(
+        table_of(own, labels, report.machine, std::max(kMaxMethodColumns, by_task(own).size())));
   }
   const std::vector<Survey> surveys = survey({&report, 1});
   const std::vector<SettingSweep> sweeps = setting_sweeps(surveys.at(0));

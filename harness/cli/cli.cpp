@@ -22,18 +22,20 @@ struct Command {
   Action (*define)(CLI::App&);
 };
 
-constexpr std::array<Command, 10> kCommands = {{
+constexpr auto kCommands = std::to_array<Command>({
     {"run", "Cross-check algorithms, then time them (the default command)", define_run},
     {"list", "Show the algorithms and the data sets", define_list},
     {"apply", "Print the kept row numbers of one box set", define_apply},
     {"verify", "Judge someone else's answer on a box set, and explain it", define_verify},
     {"conform", "Test someone else's program or plug-in", define_conform},
     {"inspect", "Show what in a box set makes implementations disagree", define_inspect},
+    {"libraries", "Write a page on each installed library's conventions, faults and speed",
+     define_libraries},
     {"edges", "Print the sub-pixel edges of an image", define_edges},
     {"export", "Write a box set as .npz or CSV", define_export},
     {"compare", "Judge a report against a baseline: the regression gate", define_compare},
     {"report", "Make a page with charts, Markdown or CSV from reports", define_report},
-}};
+});
 
 std::vector<std::string> with_command(std::vector<std::string> arguments) {
   if (arguments.empty()) return {"--help"};

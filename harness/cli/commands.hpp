@@ -29,6 +29,7 @@ Action define_apply(CLI::App& command);
 Action define_verify(CLI::App& command);
 Action define_conform(CLI::App& command);
 Action define_inspect(CLI::App& command);
+Action define_libraries(CLI::App& command);
 Action define_edges(CLI::App& command);
 Action define_export(CLI::App& command);
 Action define_compare(CLI::App& command);
