@@ -7,6 +7,7 @@ function(add_plugin name source rounding_flag)
 endfunction()
 
 add_plugin(cpu_plugin cpu_plugin.cpp -ffp-contract=off)
+add_plugin(soft_plugin soft_plugin.cpp -ffp-contract=off)
 if(NMS_HAS_CUDA)
   add_plugin(cuda_plugin cuda_plugin.cu -fmad=false)
 endif()

@@ -44,7 +44,11 @@ const char* run(const nms_plugin_call* call) {
 }  // namespace
 
 const nms_plugin* nms_bench_plugin() {
-  static const nms_plugin plugin = {NMS_PLUGIN_VERSION, NMS_PLUGIN_CLASSES | NMS_PLUGIN_IMAGES,
-                                    "example-cpu", workspace_bytes, run};
+  static const nms_plugin plugin = {NMS_PLUGIN_VERSION,
+                                    NMS_PLUGIN_CLASSES | NMS_PLUGIN_IMAGES,
+                                    "example-cpu",
+                                    workspace_bytes,
+                                    run,
+                                    nullptr};
   return &plugin;
 }

@@ -48,8 +48,11 @@ static const char* run(const nms_plugin_call* call) {
 }
 
 const nms_plugin* nms_bench_plugin() {
-  static const nms_plugin plugin = {NMS_PLUGIN_VERSION, NMS_PLUGIN_CLASSES | NMS_PLUGIN_CUDA,
+  static const nms_plugin plugin = {NMS_PLUGIN_VERSION,
+                                    NMS_PLUGIN_CLASSES | NMS_PLUGIN_CUDA,
                                     "example-cuda",
-                                    [](int32_t count) { return count * sizeof(int); }, run};
+                                    [](int32_t count) { return count * sizeof(int); },
+                                    run,
+                                    nullptr};
   return &plugin;
 }

@@ -39,7 +39,7 @@ add_library(nms_harness
   diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
   diagnosis/other_rules.cpp diagnosis/pair_judge.cpp diagnosis/sample.cpp diagnosis/test_case.cpp
-  plugins/plugin.cpp
+  plugins/plugin.cpp plugins/plugin_answer.cpp plugins/plugin_call.cpp plugins/plugin_contestant.cpp
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/label_folder.cpp
   quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp

@@ -13,7 +13,8 @@
 namespace nms::harness {
 namespace {
 
-constexpr std::byte kPoison{0xA5};  // As an int32 it is negative: neither a row nor a count.
+// As an int32 or a float it is negative, so it is no row, count or new score. Nor is it 0 or 1.
+constexpr std::byte kPoison{0xA5};
 
 template <class T>
 std::array<std::span<const std::byte>, 5> columns_of(const datasets::BoxSet<T>& set) {
@@ -47,18 +48,19 @@ std::optional<std::string> refusal(const Algorithm& algorithm, const datasets::B
 
 template <class T>
 PreparedCall<T>::PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& set, const Rule& rule,
-                              std::shared_ptr<Backend> backend, bool transfers)
+                              std::shared_ptr<Backend> backend, bool transfers, OutputLayout layout)
     : algorithm_(std::move(algorithm)),
       rule_(rule),
       backend_(std::move(backend)),
-      transfers_(transfers && backend_->device() != Device::cpu) {
+      transfers_(transfers && backend_->device() != Device::cpu),
+      layout_(layout) {
   input_ = {set.size(),
             allocate_column<Box<T>>(set.boxes.size()),
             allocate_column<T>(set.boxes.size()),
             allocate_column<std::int32_t>(set.classes.empty() ? 0 : set.boxes.size()),
             allocate_column<std::int32_t>(set.images.empty() ? 0 : set.boxes.size()),
             allocate_column<T>(set.angles.empty() ? 0 : set.boxes.size())};
-  const std::size_t row_bytes = sizeof(std::int32_t) * set.size();
+  const std::size_t row_bytes = layout_.entry_bytes * set.size();
   output_.rows = own<std::int32_t>(backend_->allocate(row_bytes));
   output_.count = own<std::int32_t>(backend_->allocate(sizeof(std::int32_t)));
   downloaded_.count = own<std::int32_t>(backend_->allocate_host(sizeof(std::int32_t) + row_bytes));
@@ -130,14 +132,18 @@ void PreparedCall<T>::call() {
 
 template <class T>
 void PreparedCall<T>::download() {
-  backend_->copy(downloaded_.count, output_.count, sizeof(std::int32_t));
-  backend_->wait();
+  if (layout_.has_count) {
+    backend_->copy(downloaded_.count, output_.count, sizeof(std::int32_t));
+    backend_->wait();
+  } else {
+    *downloaded_.count = input_.count;
+  }
   const std::int32_t count = *downloaded_.count;
   if (count < 0 || count > input_.count) {
     throw WrongAnswer(fmt::format("the count of kept rows is unwritten or impossible: {} of {}",
                                   count, input_.count));
   }
-  backend_->copy(downloaded_.rows, output_.rows, sizeof(std::int32_t) * count);
+  backend_->copy(downloaded_.rows, output_.rows, layout_.entry_bytes * count);
   if (output_.scores != nullptr)
     backend_->copy(downloaded_.scores, output_.scores, sizeof(T) * count);
 }
@@ -145,7 +151,7 @@ void PreparedCall<T>::download() {
 template <class T>
 void PreparedCall<T>::poison() {
   backend_->wait();
-  backend_->fill(output_.rows, kPoison, sizeof(std::int32_t) * input_.count);
+  backend_->fill(output_.rows, kPoison, layout_.entry_bytes * input_.count);
   if (output_.scores != nullptr) backend_->fill(output_.scores, kPoison, sizeof(T) * input_.count);
   backend_->fill(output_.count, kPoison, sizeof(std::int32_t));
   backend_->fill(workspace_.device.data(), kPoison, workspace_.device.size());
@@ -153,18 +159,17 @@ void PreparedCall<T>::poison() {
 }
 
 template <class T>
-std::vector<std::int32_t> PreparedCall<T>::answer() {
+std::span<const std::byte> PreparedCall<T>::output_bytes() {
   download();
   backend_->wait();
-  return {downloaded_.rows, downloaded_.rows + *downloaded_.count};
+  return {reinterpret_cast<const std::byte*>(downloaded_.rows),
+          layout_.entry_bytes * *downloaded_.count};
 }
 
 template <class T>
-Scored<T> PreparedCall<T>::scored_answer() {
-  Scored<T> scored{answer()};
+std::vector<T> PreparedCall<T>::new_scores() const {
   const T* const scores = downloaded_.scores;
-  if (scores != nullptr) scored.scores.assign(scores, scores + scored.rows.size());
-  return scored;
+  return scores != nullptr ? std::vector<T>(scores, scores + *downloaded_.count) : std::vector<T>();
 }
 
 template class PreparedCall<float>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,12 +27,18 @@ template <class T>
 std::optional<std::string> refusal(const Algorithm& algorithm, const datasets::BoxSet<T>& set,
                                    const Rule& rule, std::uint64_t max_workspace);
 
+// What a call writes to Output::rows: row numbers, unless a plug-in answers in another form.
+struct OutputLayout {
+  std::size_t entry_bytes = sizeof(std::int32_t);
+  bool has_count = true;  // Otherwise there is an entry for every input row.
+};
+
 template <class T>
 class PreparedCall {
  public:
   // With `transfers`, each call also copies the input to the GPU and the answer back.
   PreparedCall(Algorithm algorithm, const datasets::BoxSet<T>& set, const Rule& rule,
-               std::shared_ptr<Backend> backend, bool transfers = false);
+               std::shared_ptr<Backend> backend, bool transfers = false, OutputLayout layout = {});
 
   void set_threads(int threads) { workspace_.threads = threads; }
 
@@ -42,8 +49,18 @@ class PreparedCall {
   void poison();
 
   // Waits. Throws WrongAnswer if the count cannot be right.
-  std::vector<std::int32_t> answer();
-  Scored<T> scored_answer();
+  template <class Item>
+  std::vector<Item> output() {
+    const std::span<const std::byte> bytes = output_bytes();
+    std::vector<Item> items(bytes.size() / sizeof(Item));
+    if (!items.empty()) std::memcpy(items.data(), bytes.data(), bytes.size());
+    return items;
+  }
+  std::vector<std::int32_t> answer() { return output<std::int32_t>(); }
+  Scored<T> scored_answer() { return {answer(), new_scores()}; }
+
+  // One for each entry of the latest output(), or none if the rule changes no score.
+  std::vector<T> new_scores() const;
 
   // Replaces the input with another of the same shape.
   void load(const datasets::BoxSet<T>& set);
@@ -67,11 +84,13 @@ class PreparedCall {
   template <class Item>
   Item* allocate_column(std::size_t count);
   void download();
+  std::span<const std::byte> output_bytes();
 
   Algorithm algorithm_;
   Rule rule_;
   std::shared_ptr<Backend> backend_;
   bool transfers_;
+  OutputLayout layout_;
   std::vector<Memory> memory_;
   std::vector<Upload> uploads_;  // Boxes, scores, classes, images, angles.
   BoxInput<T> input_;

@@ -7,7 +7,8 @@
 #include "harness/cli/files.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/cli/rule_options.hpp"
-#include "harness/plugins/plugin.hpp"
+#include "harness/contestants/method.hpp"
+#include "harness/plugins/plugin_answer.hpp"
 
 namespace nms::harness {
 namespace {
@@ -20,14 +21,27 @@ struct ApplyOptions {
 };
 
 template <class T>
-Scored<T> kept_rows(const Algorithm& chosen, const datasets::BoxSet<T>& set,
-                    const ApplyOptions& options) {
+Scored<T> kept_by_plugin(const Plugin& plugin, const datasets::BoxSet<T>& set, const Rule& rule) {
+  PreparedCall<T> call(plugin.algorithm, set, rule, make_backend(plugin.algorithm.device), false,
+                       output_layout<T>(plugin, rule));
+  call.poison();
+  call.call();
+  const auto right = [&] { return suppress_and_score(set.view(), rule); };
+  return as_scored<T>(read_answer<T>(plugin, call, set, rule, false, right));
+}
+
+template <class T>
+Scored<T> kept_rows(const Algorithm& chosen, const std::vector<Plugin>& plugins,
+                    const datasets::BoxSet<T>& set, const ApplyOptions& options) {
   const SharedOptions& shared = options.shared;
   const auto quirk = options.algorithm ? std::nullopt : quirk_in(set.view(), shared.rule);
   if (quirk) warn("using the slow cpu-reference: " + *quirk);
   const Algorithm& algorithm = quirk ? find_algorithm("cpu-reference") : chosen;
   if (const auto reason = refusal(algorithm, set, shared.rule, shared.max_workspace)) {
     throw std::invalid_argument(fmt::format("{} {}", algorithm.name, *reason));
+  }
+  for (const Plugin& plugin : plugins) {
+    if (plugin.algorithm.name == algorithm.name) return kept_by_plugin(plugin, set, shared.rule);
   }
   return score_once(algorithm, set, shared.rule, shared.threads);
 }
@@ -48,12 +62,16 @@ std::string text_of(const Scored<T>& answer) {
 Exit apply(ApplyOptions options, const Invocation& invocation) {
   const SharedOptions& shared = options.shared;
   validate(shared.rule);
-  const std::vector<Algorithm> all = with_plugins(invocation.algorithms, options.plugins);
+  const std::vector<Plugin> plugins = load_plugins(options.plugins, invocation.algorithms);
+  std::vector<Algorithm> all(invocation.algorithms.begin(), invocation.algorithms.end());
+  for (const Plugin& plugin : plugins) all.push_back(plugin.algorithm);
   if (!options.algorithm && !options.plugins.empty()) options.algorithm = all.back().name;
   // Starting a GPU takes longer than most files do.
   const std::string usual = tuned_algorithm(Device::cpu).name;
   const Algorithm& algorithm = find_runnable(options.algorithm.value_or(usual), all);
-  const auto solve = [&](const auto& set) { return text_of(kept_rows(algorithm, set, options)); };
+  const auto solve = [&](const auto& set) {
+    return text_of(kept_rows(algorithm, plugins, set, options));
+  };
   fmt::print("{}", std::visit(solve, load_any_set(options.data, shared)));
   return Exit::fine;
 }

@@ -12,7 +12,7 @@
 #include "harness/contestants/command.hpp"
 #include "harness/contestants/isolated.hpp"
 #include "harness/contestants/method.hpp"
-#include "harness/plugins/plugin.hpp"
+#include "harness/plugins/plugin_contestant.hpp"
 #include "harness/running/interrupt.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
@@ -44,33 +44,11 @@ bool contains(const Names& names, const char* name) {
   return std::count(names.begin(), names.end(), name) > 0;
 }
 
-// A plug-in that takes no filters and caps is still held to those of the rule, as a program is. It
-// shifts classes, or does not, by itself.
-class PluginContestant final : public MethodContestant {
- public:
-  PluginContestant(const Plugin& plugin, std::uint64_t max_workspace)
-      : MethodContestant(plugin.algorithm, max_workspace) {
-    traits.has_classes = plugin.has_classes;
-    traits.has_images = plugin.has_images;
-    traits.has_limits = plugin.has_limits;
-  }
-
-  Reply ask(const TestCase& test_case, double seconds) override {
-    const Rule unlimited{test_case.rule.iou_threshold};
-    return MethodContestant::ask({test_case.set, traits.has_limits ? test_case.rule : unlimited},
-                                 seconds);
-  }
-};
-
 std::shared_ptr<Contestant> contestant_for(const Options& options, const Invocation& invocation) {
   const std::uint64_t limit = options.shared.max_workspace;
   if (options.plugin) {
-    if (options.shared.precision == Precision::f64) {
-      throw std::invalid_argument("a plug-in takes only float32");
-    }
-    return isolated_contestant([=, path = *options.plugin] {
-      return std::make_shared<PluginContestant>(load_plugin(path), limit);
-    });
+    return isolated_contestant(
+        [=, path = *options.plugin] { return plugin_contestant(load_plugin(path), limit); });
   }
   if (options.algorithm) {
     PythonOptions python = completed(options.python, options.shared, options.run.seconds_per_call);

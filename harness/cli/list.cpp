@@ -10,7 +10,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/contestants/python.hpp"
-#include "harness/plugins/plugin.hpp"
+#include "harness/plugins/plugin_call.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -39,21 +39,28 @@ void list_edges(std::span<const EdgeAlgorithm> algorithms) {
     fmt::print("  {:<15} {}\n", scene.name, scene.summary);
 }
 
-Exit list(const Invocation& invocation) {
+std::string followers_of(const Variant& rule, std::span<const Algorithm> algorithms,
+                         const std::vector<Plugin>& plugins) {
+  std::vector<std::string> followers;
+  std::vector<std::string> others;
+  for (const Algorithm& algorithm : algorithms)
+    (algorithm.refusal(rule) ? others : followers).push_back(algorithm.name);
+  for (const Plugin& plugin : plugins)
+    (follows(plugin, rule) ? followers : others).push_back(plugin.algorithm.name);
+  if (!rule.is_plain_greedy()) return reports::list_text(followers);
+  return others.empty() ? "all" : "all but " + reports::list_text(others);
+}
+
+Exit list(const Invocation& invocation, const std::vector<Plugin>& plugins) {
   fmt::print("Algorithms, and their limits\n");
   print_algorithms(invocation.algorithms);
+  for (const Plugin& plugin : plugins) print_algorithms(std::span(&plugin.algorithm, 1));
   fmt::print("\nOther libraries, all of them as `peers`, and what installs each\n");
   for (const Peer& peer : peers())
     fmt::print("  {:<19} pip install {}\n", peer.name(), peer.requirements);
   fmt::print("\nRules, and the algorithms that follow them\n");
-  for (const Variant& rule : named_rules()) {
-    std::vector<std::string> names;
-    for (const Algorithm& algorithm : invocation.algorithms) {
-      if (!algorithm.refusal(rule)) names.push_back(algorithm.name);
-    }
-    fmt::print("  {:<15} {}\n", name_of(rule),
-               rule.is_plain_greedy() ? "all" : reports::list_text(names));
-  }
+  for (const Variant& rule : named_rules())
+    fmt::print("  {:<15} {}\n", name_of(rule), followers_of(rule, invocation.algorithms, plugins));
   fmt::print("\nMeasures, each under any rule and on either shape\n  {}\n",
              names_in(Measure::all()));
   fmt::print("\nRecorded data sets\n");
@@ -77,7 +84,7 @@ Action define_list(CLI::App& command) {
   const auto plugins = std::make_shared<std::vector<std::string>>();
   add_plugin_option(command, *plugins);
   return [plugins](const Invocation& invocation) {
-    return list({{}, with_plugins(invocation.algorithms, *plugins), invocation.edge_algorithms});
+    return list(invocation, load_plugins(*plugins, invocation.algorithms));
   };
 }
 

@@ -9,7 +9,7 @@
 #include "harness/cli/python_options.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/cli/run_sweep.hpp"
-#include "harness/plugins/plugin.hpp"
+#include "harness/plugins/plugin_contestant.hpp"
 #include "harness/running/interrupt.hpp"
 #include "harness/running/processes.hpp"
 
@@ -154,13 +154,12 @@ Action define_run(CLI::App& command) {
   command.add_option("--check-by", options->check_by, "What answers are checked against")
       ->check(CLI::IsMember({"auto", "reference", "certificate"}))
       ->capture_default_str();
-  return [options](Invocation invocation) {
+  return [options](const Invocation& invocation) {
     // A plug-in runs whatever --algo names.
-    const std::vector<Algorithm> all = with_plugins(invocation.algorithms, options->plugins);
-    for (const Algorithm& added : std::span(all).subspan(invocation.algorithms.size())) {
-      options->sweep.algorithms.push_back(added.name);
+    for (const Plugin& plugin : load_plugins(options->plugins, invocation.algorithms)) {
+      options->sweep.algorithms.push_back(plugin.algorithm.name);
+      options->sweep.plugins.push_back(plugin_contestant(plugin));
     }
-    invocation.algorithms = all;
     return run(*options, invocation);
   };
 }

@@ -39,16 +39,22 @@ Names spelt_out(const Names& names, const Names& all) {
 }  // namespace
 
 Selection::Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
-                     std::span<const EdgeAlgorithm> known_for_edges, const PythonOptions& python)
+                     const Contestants& plugins, std::span<const EdgeAlgorithm> known_for_edges,
+                     const PythonOptions& python)
     : named_(names), knows_edges_(!known_for_edges.empty()) {
   Names known;
   add_names(known_for_boxes, known);
+  const auto name_of_plugin = [](const auto& plugin) { return plugin->traits.name; };
+  std::ranges::transform(plugins, std::back_inserter(known), name_of_plugin);
   add_names(known_for_edges, known);
   for (const std::string& name : spelt_out(names, known)) {
     const auto method = std::ranges::find(known_for_boxes, name, &Algorithm::name);
+    const auto plugin = std::ranges::find(plugins, name, name_of_plugin);
     const auto for_edges = std::ranges::find(known_for_edges, name, &EdgeAlgorithm::name);
     if (method != known_for_boxes.end()) {
       boxes.push_back(std::make_shared<MethodContestant>(*method));
+    } else if (plugin != plugins.end()) {
+      boxes.push_back(*plugin);
     } else if (for_edges != known_for_edges.end()) {
       edges.push_back(*for_edges);
     } else if (const auto contestant = python_contestant(name, python)) {

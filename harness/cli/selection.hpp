@@ -27,7 +27,8 @@ class Selection {
 
   // "all" brings in every known algorithm, and "peers" every other library. This starts nothing.
   Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
-            std::span<const EdgeAlgorithm> known_for_edges, const PythonOptions& python);
+            const Contestants& plugins, std::span<const EdgeAlgorithm> known_for_edges,
+            const PythonOptions& python);
 
   // Loads the contestants. What cannot run here is listed as skipped, but naming a method that
   // cannot is an error. Returns whether a method for boxes will run on the GPU.

@@ -242,7 +242,7 @@ Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
                  const Invocation& invocation, const PythonOptions& python,
                  const std::string& settings) {
   Sweep sweep{.algorithms = Selection(algorithms_in(options), invocation.algorithms,
-                                      invocation.edge_algorithms, python)};
+                                      options.plugins, invocation.edge_algorithms, python)};
   Contestants& contestants = sweep.algorithms.boxes;
   for (const auto& given : options.given_contestants) {
     if (std::ranges::any_of(

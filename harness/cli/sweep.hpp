@@ -26,7 +26,8 @@ struct SweepOptions {
   std::vector<std::string> thresholds = {"0.5"};
   std::optional<std::string> shard{};
   std::vector<std::string> rules = {"greedy"};
-  ValueLists values{};  // Already split.
+  ValueLists values{};    // Already split.
+  Contestants plugins{};  // `algorithms` may name them.
 
   // From Python: contestants that come before those of `algorithms`, and sets in place of `data`.
   Contestants given_contestants{};

@@ -19,6 +19,7 @@ struct RequestHead {
   Rule rule;
   FloatType type;
   std::optional<ClassShift> shift;
+  bool any_order;
 };
 static_assert(std::is_trivially_copyable_v<RequestHead>);
 
@@ -59,8 +60,8 @@ TestCase receive_test_case(int from) {
   };
   std::vector<RequestHead> head;
   take(head, 1);
-  const auto& [shape, has_angles, rule, type, shift] = head[0];
-  TestCase test_case{{}, rule, type, shift};
+  const auto& [shape, has_angles, rule, type, shift, any_order] = head[0];
+  TestCase test_case{{}, rule, type, shift, any_order};
   take(test_case.set.boxes, shape.count);
   take(test_case.set.scores, shape.count);
   take(test_case.set.classes, shape.has_classes ? shape.count : 0);
@@ -140,8 +141,8 @@ class Isolated final : public Contestant {
       if (Reply greeting = fork_child(test_case.rule); !greeting.answered()) return greeting;
     }
     const datasets::BoxSet<double>& set = test_case.set;
-    const RequestHead head{set.view().shape(), !set.angles.empty(), test_case.rule, test_case.type,
-                           test_case.shift};
+    const RequestHead head{set.view().shape(), !set.angles.empty(), test_case.rule,
+                           test_case.type,     test_case.shift,     test_case.any_order};
     Reply reply =
         exchange(packed(head, set.boxes, set.scores, set.classes, set.images, set.angles), seconds);
     if (reply.kind == Reply::Kind::error) reply.cause = "failed: " + reply.cause;

@@ -1,9 +1,29 @@
-// A built-in method or a plug-in, called in this process.
+// A built-in method, called in this process. A plug-in's contestant builds on it.
 #pragma once
 
 #include "harness/contestants/contestant.hpp"
 
 namespace nms::harness {
+
+// How a call's output is laid out, and how it becomes an answer. Reading is never timed. An answer
+// without an order must come back sorted, so that equal rows have an equal hash.
+template <class T>
+struct OutputReader {
+  OutputLayout layout{};
+  std::function<Answer(PreparedCall<T>&)> read = [](PreparedCall<T>& call) {
+    return as_answer(call.scored_answer());
+  };
+};
+
+// The inverse of as_answer.
+template <class T>
+Scored<T> as_scored(const Answer& answer) {
+  Scored<T> scored{answer.rows};
+  scored.scores.reserve(answer.scores.size());
+  for (const ListedScore& score : answer.scores)
+    scored.scores.push_back(static_cast<T>(score.value));
+  return scored;
+}
 
 class MethodContestant : public Contestant {
  public:
@@ -14,6 +34,13 @@ class MethodContestant : public Contestant {
   std::optional<std::string> start(const Rule& rule) override;
   Reply ask(const TestCase& test_case, double seconds) override;
   Trial prepare(const AnyProblem& problem) override;
+
+ protected:
+  template <class T>
+  Reply reply_to(const datasets::BoxSet<T>& set, const Rule& rule,
+                 const OutputReader<T>& reader = {}) const;
+  template <class T>
+  Trial trial_of(const Problem<T>& problem, const OutputReader<T>& reader = {}) const;
 
  private:
   Algorithm algorithm_;

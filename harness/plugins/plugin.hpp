@@ -1,4 +1,4 @@
-// Makes an Algorithm of a shared library.
+// Loads a shared library, and checks what it says of itself.
 #pragma once
 
 #include <span>
@@ -6,21 +6,25 @@
 #include <vector>
 
 #include "algorithms/algorithm.hpp"
+#include "harness/plugins/nms_plugin.h"
 
 namespace nms::harness {
 
 struct Plugin {
-  Algorithm algorithm;  // Its workspace_size throws Skipped for a call that needs what it lacks.
-  bool has_classes;
-  bool has_images;
-  bool has_limits;
+  nms_plugin description;  // The fields that its version lacks are zero.
+
+  // Its workspace_size throws Skipped for a call that the plug-in does not take. It writes a mask
+  // or boxes in place of the rows, so a PreparedCall of it needs output_layout().
+  Algorithm algorithm{};
+
+  bool has(std::uint32_t feature) const { return (description.features & feature) != 0; }
 };
 
 // The library stays loaded. Throws std::invalid_argument, naming the file and the cause.
 Plugin load_plugin(const std::string& path);
 
-// `known`, and then the plug-ins, whose names must be new.
-std::vector<Algorithm> with_plugins(std::span<const Algorithm> known,
-                                    const std::vector<std::string>& paths);
+// Their names must differ from each other's and from those of `known`.
+std::vector<Plugin> load_plugins(const std::vector<std::string>& paths,
+                                 std::span<const Algorithm> known);
 
 }  // namespace nms::harness
