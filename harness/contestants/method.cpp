@@ -1,5 +1,7 @@
 #include "harness/contestants/method.hpp"
 
+#include <utility>
+
 #include "harness/checking/hashes.hpp"
 #include "harness/timing/forecast.hpp"
 #include "harness/timing/stopwatch.hpp"

@@ -86,8 +86,10 @@ nms_plugin_f64& fields_in(nms_plugin_call& call, double /*precision*/) { return 
 
 template <class T>
 void run(const nms_plugin& plugin, const Call<T>& given) {
-  const auto& [input, rule, output, workspace, stream] = given;
-  nms_plugin_call call = call_without_arrays(input.count, rule);
+  const BoxInput<T>& input = given.input;
+  const TypedOutput<T>& output = given.output;
+  const Workspace& workspace = given.workspace;
+  nms_plugin_call call = call_without_arrays(input.count, given.rule);
   auto& typed = fields_in(call, T());
   typed.boxes = reinterpret_cast<const T*>(input.boxes);
   typed.scores = input.scores;
@@ -108,7 +110,7 @@ void run(const nms_plugin& plugin, const Call<T>& given) {
   std::byte* scratch =
       (declares(plugin, NMS_PLUGIN_CUDA) ? workspace.device : workspace.host).data();
   call.workspace = scratch + -reinterpret_cast<std::uintptr_t>(scratch) % kAlignment;
-  call.stream = stream;
+  call.stream = given.stream;
   if (const char* failure = plugin.run(&call)) throw std::runtime_error(failure);
 }
 
