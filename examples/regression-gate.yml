@@ -1,4 +1,5 @@
-# Copy to .github/workflows/. It fails a pull request that changes an answer or is slower.
+# For this repository or a fork: copy to .github/workflows/. It fails a pull request that changes an
+# answer or is slower. gate-your-function.yml is for other repositories.
 name: NMS regression gate
 
 on: pull_request

@@ -28,6 +28,7 @@ add_library(nms_harness
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/label_folder.cpp
   quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp
+  cli/gate.cpp gate/rounds.cpp gate/side_process.cpp gate/sides.cpp
   running/interrupt.cpp running/processes.cpp running/record.cpp
   timing/bandwidth.cpp timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)
 add_dependencies(nms_harness nms_commit)

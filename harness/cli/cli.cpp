@@ -22,7 +22,7 @@ struct Command {
   Action (*define)(CLI::App&);
 };
 
-constexpr std::array<Command, 10> kCommands = {{
+constexpr std::array<Command, 11> kCommands = {{
     {"run", "Cross-check algorithms, then time them (the default command)", define_run},
     {"list", "Show the algorithms and the data sets", define_list},
     {"apply", "Print the kept row numbers of one box set", define_apply},
@@ -31,6 +31,7 @@ constexpr std::array<Command, 10> kCommands = {{
     {"inspect", "Show what in a box set makes implementations disagree", define_inspect},
     {"edges", "Print the sub-pixel edges of an image", define_edges},
     {"export", "Write a box set as .npz or CSV", define_export},
+    {"gate", "Time an old and a new version in turn, and judge the change", define_gate},
     {"compare", "Judge a report against a baseline: the regression gate", define_compare},
     {"report", "Make a page with charts, Markdown or CSV from reports", define_report},
 }};

@@ -31,6 +31,7 @@ Action define_conform(CLI::App& command);
 Action define_inspect(CLI::App& command);
 Action define_edges(CLI::App& command);
 Action define_export(CLI::App& command);
+Action define_gate(CLI::App& command);
 Action define_compare(CLI::App& command);
 Action define_report(CLI::App& command);
 

@@ -57,6 +57,11 @@ bool Record::has(reports::Status status) const {
                                 [&](const auto& result) { return result.status == status; });
 }
 
+reports::Report Record::so_far() const {
+  const std::scoped_lock lock(mutex_);
+  return report_.value_or(reports::Report{});
+}
+
 void Record::write_files(const Outputs& outputs) const {
   if (!report_) return;
   if (outputs.json) reports::write_atomically(*outputs.json, reports::to_json_text(*report_));

@@ -32,6 +32,7 @@ class Record {
   void cut_short() noexcept;
 
   bool has(reports::Status status) const;
+  reports::Report so_far() const;
 
  private:
   void write_files(const Outputs& outputs) const;

@@ -78,6 +78,36 @@ void judge_skip(Pair& pair, const GateOptions& options) {
       "--max-call-seconds, or give --answers-only";
 }
 
+// A library is only reported as differing from the rule, but a user's own function is held to it,
+// unless the base shows that it has always given this answer.
+bool is_newly_wrong(const Pair& pair) {
+  return pair.after->algorithm.starts_with("python:") &&
+         !(is_timed(pair.before) && pair.before->peer.differs);
+}
+
+std::string difference_text(const Difference& difference) {
+  if (!difference.detail.empty()) return difference.detail;
+  return fmt::format("it keeps {} that the rule drops, and drops {} that it keeps",
+                     count_text(difference.added, "row", "rows"), with_commas(difference.lost));
+}
+
+void compare_answers(Pair& pair, const Answer& old, const Answer& now) {
+  const std::optional<Difference>& before = pair.before->peer.differs;
+  const std::optional<Difference>& after = pair.after->peer.differs;
+  if (old.sha256 != now.sha256 || old.kept != now.kept) {
+    return pair.judge(
+        Verdict::changed,
+        fmt::format("{} kept, hash {:.8}; the base has {}, hash {:.8}{}", now.kept, now.sha256,
+                    old.kept, old.sha256, before && !after ? "; it now follows the rule" : ""));
+  }
+  // A peer's hash covers neither its order nor its scores.
+  if (after && (!before || before->detail != after->detail)) {
+    return pair.judge(Verdict::changed, after->detail);
+  }
+  pair.finding.differs = after.has_value();
+  pair.judge(Verdict::same_answer);
+}
+
 void judge_answer(Pair& pair, const GateOptions& options) {
   const Result& after = *pair.after;
   const Status before = pair.before != nullptr ? pair.before->status : Status::skipped;
@@ -92,20 +122,14 @@ void judge_answer(Pair& pair, const GateOptions& options) {
     return pair.judge(Verdict::untested,
                       fmt::format("{}: {}", name_of(after.status), after.reason));
   }
+  if (after.peer.differs && is_newly_wrong(pair)) {
+    return pair.judge(Verdict::wrong, difference_text(*after.peer.differs));
+  }
   if (pair.before == nullptr) return pair.judge(Verdict::added);
   if (!pair.before->measurement) {
     return pair.judge(Verdict::added, fmt::format("the base has it as {}", name_of(before)));
   }
-  const Answer& old = pair.before->measurement->answer;
-  const Answer& now = after.measurement->answer;
-  if (old.sha256 == now.sha256 && old.kept == now.kept) {
-    // A peer's hash covers neither its order nor its scores.
-    const bool is_spoilt = pair.before->is_exact() && after.peer.differs;
-    return is_spoilt ? pair.judge(Verdict::changed, after.peer.differs->detail)
-                     : pair.judge(Verdict::same_answer);
-  }
-  pair.judge(Verdict::changed, fmt::format("{} kept, hash {:.8}; the base has {}, hash {:.8}",
-                                           now.kept, now.sha256, old.kept, old.sha256));
+  compare_answers(pair, pair.before->measurement->answer, after.measurement->answer);
 }
 
 // Pairs whose answers are gone are not "in common", unless that fails the gate anyway.
@@ -236,7 +260,7 @@ void judge_times(std::vector<Pair>& pairs, int testable, const GateOptions& opti
                                 : Verdict::inconclusive;
     const bool is_suspect =
         verdict == Verdict::inconclusive && estimate.ratio > 1 + options.tolerance;
-    // scripts/regress gathers more processes when it reads either of these details.
+    pair.finding.needs_more_processes = is_suspect || !estimate.interval;
     pair.judge(verdict, is_suspect ? "may be slower" : "");
     if (!estimate.interval) {
       ++too_few;

@@ -60,6 +60,8 @@ struct Finding {
   std::optional<double> base_us{};  // The median of the processes' medians.
   std::optional<double> new_us{};
   std::optional<RatioEstimate> estimate{};
+  bool needs_more_processes = false;  // It may be slower, or has too few for an interval.
+  bool differs = false;               // Both sides give one answer, which is not the rule's.
 };
 
 struct Comparison {

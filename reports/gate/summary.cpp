@@ -48,6 +48,11 @@ std::string time_text(const std::optional<double>& microseconds) {
   return microseconds ? duration_text(*microseconds) : "";
 }
 
+std::string detail_of(const Finding& finding) {
+  if (!finding.differs) return finding.detail;
+  return finding.detail + (finding.detail.empty() ? "" : "; ") + "both differ from the rule";
+}
+
 View row_of(const Finding& finding) {
   const std::optional<RatioEstimate>& estimate = finding.estimate;
   return {{"algorithm", finding.algorithm},
@@ -60,7 +65,7 @@ View row_of(const Finding& finding) {
                ? fmt::format("{:.3f} to {:.3f}", estimate->interval->low, estimate->interval->high)
                : ""},
           {"verdict", name_of(finding.verdict)},
-          {"detail", finding.detail},
+          {"detail", detail_of(finding)},
           {"fails", fails(finding)},
           {"unproved", is_unproved(finding)}};
 }
@@ -85,10 +90,11 @@ std::string to_table(const Comparison& comparison) {
   for (const Finding& finding : comparison.findings) {
     if (finding.verdict == Verdict::untested) continue;
     const View view = row_of(finding);
+    const std::string detail = detail_of(finding);
     rows.push_back({as_cell(finding.algorithm), as_cell(finding.task), view["base"], view["new"],
                     view["ratio"], view["interval"],
                     as_cell(fmt::format("{}{}{}", name_of(finding.verdict),
-                                        finding.detail.empty() ? "" : ": ", finding.detail))});
+                                        detail.empty() ? "" : ": ", detail))});
   }
   for (Row& row : rows) {
     if (!timed) row.erase(row.begin() + 2, row.end() - 1);

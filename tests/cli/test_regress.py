@@ -27,10 +27,11 @@ if sys.argv[1] != "run":
     os.execv({str(BUILD / "nms-bench")!r}, sys.argv)
 from made_reports import report, result
 output = pathlib.Path(sys.argv[-1])
-number = len(list(output.parent.glob(output.stem + "-*")))
+side, number = output.stem.split("-")
+number = int(number)
 outcome = outcomes[number % len(outcomes)]
 with open("order.txt", "a") as log:
-    print(output.stem, *sys.argv[2:-2], file=log)
+    print(side, *sys.argv[2:-2], file=log)
 if outcome == "crash":
     os.abort()
 times = outcome if isinstance(outcome, str) else [outcome + number / 1000]
@@ -69,10 +70,10 @@ def test_the_working_tree_alternates_with_the_revision(repository):
     done = regress(repository, [115], "HEAD", "--out", "gate", "--", "--data", "mine", status=3)
     assert done.stdout.endswith("Failed: 1 slower.\n")
     sides = [call[0] for call in calls(repository)]
-    assert [sorted(sides[i : i + 2]) for i in range(0, len(sides), 2)] == [["base", "new"]] * 12
+    assert [sorted(sides[i : i + 2]) for i in range(0, len(sides), 2)] == [["new", "old"]] * 12
     assert calls(repository)[0].count("--data") == 1
     assert "mine" in calls(repository)[0]
-    assert sides[0] == "base"
+    assert sides[0] == "old"
     (base,) = read_report(repository / "gate/base.json")["results"]
     assert round(base["wall_us"]["median"]) == 100
     assert "slower" in (repository / "gate/summary.md").read_text()
