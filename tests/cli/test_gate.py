@@ -163,3 +163,70 @@ def test_bad_usage(bench, arguments, cause):
         (bench.folder / name).write_text("mine")
     words = [bench.path if word == "PROGRAM" else word for word in arguments.split()]
     assert cause in bench.refusal("gate", *words)
+
+
+RIGHT = "planted = nms"
+REVERSED = "def planted(boxes, scores, iou): return nms(boxes, -scores, iou)"
+LOOSE = "def planted(boxes, scores, iou): return nms(boxes, scores, 0.99)"
+BROKEN = "def planted(boxes, scores, iou): return nms(boxes, scores, iou) if {} else 1 / 0"
+BROKEN_EVERYWHERE = BROKEN.format("len(boxes) < 5")  # Its signature is found on three boxes.
+BROKEN_ON_PILE = BROKEN.format("len(boxes) != 9")
+
+
+@pytest.fixture
+def checkouts(bench, monkeypatch):
+    """Writes two versions of one package, and returns their names for the gate."""
+    monkeypatch.setenv("NMS_BENCH_PYTHON", sys.executable)
+
+    def write(*versions):
+        for side, version in zip(["old", "new"], versions, strict=True):
+            package = bench.folder / side / "mine"
+            package.mkdir(parents=True)
+            (package / "__init__.py").touch()
+            shutil.copy(ROOT / "tests/support/numpy_nms.py", package)
+            (package / "version.py").write_text(f"from .numpy_nms import nms\n{version}\n")
+            (package / "api.py").write_text("from mine.version import planted\n")
+        return [f"python:{side}/mine/api.py:planted" for side in ["old", "new"]]
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "text"),
+    [
+        (RIGHT, RIGHT, 0, "Passed: 2 same answer."),
+        (RIGHT, REVERSED, 1, "Failed: 2 wrong."),
+        (REVERSED, RIGHT, 1, "it now follows the rule"),
+        (LOOSE, REVERSED, 1, "answer changed"),
+        (REVERSED, REVERSED, 0, "both differ from the rule"),
+        (RIGHT, BROKEN_EVERYWHERE, 1, "Failed: 2 failed."),
+        (RIGHT, BROKEN_ON_PILE, 1, "Failed: 1 failed, 1 same answer."),
+        (BROKEN_ON_PILE, RIGHT, 0, "Passed: 1 same answer, 1 new."),
+        (BROKEN_ON_PILE, REVERSED, 1, "Failed: 2 wrong."),
+        (BROKEN_EVERYWHERE, RIGHT, 2, "the old function has no answer"),
+        (BROKEN_EVERYWHERE, BROKEN_EVERYWHERE, 2, "ZeroDivisionError"),
+    ],
+)
+def test_two_checkouts_of_a_function(bench, checkouts, old, new, status, text):
+    done = gate(bench, *checkouts(old, new), status=status)
+    assert text in done.stdout + done.stderr
+
+
+def test_the_time_of_a_function_that_always_differed_is_judged(bench, checkouts):
+    sides = checkouts(REVERSED, REVERSED)
+    gate(bench, *sides)
+    done = bench.run("compare", "out/base.json", "out/new.json", "--tolerance=99999%")
+    assert "too few processes: 2 and 2; both differ from the rule" in done.stdout
+
+
+def test_each_side_has_its_own_interpreter_and_the_first_report_of_ways(bench, checkouts):
+    for side in ["old", "new"]:
+        wrapper = bench.folder / f"{side}-python"
+        note = f'echo {side} "${{NMS_BENCH_WAYS##*/}}" >> calls.txt'
+        wrapper.write_text(f'#!/bin/sh\n{note}\nexec {sys.executable} "$@"\n')
+        wrapper.chmod(0o755)
+    pythons = ["--old-python=./old-python", "--new-python=./new-python"]
+    gate(bench, *checkouts(RIGHT, RIGHT), *pythons)
+    first, *later = (bench.folder / "calls.txt").read_text().splitlines()
+    assert first == "old "
+    assert sorted(later) == ["new old-0.json", "new old-0.json", "old old-0.json"]
