@@ -59,7 +59,7 @@ void Rounds::run_round() {
 }
 
 reports::Comparison Rounds::compare(const reports::GateOptions& options) const {
-  std::array so_far = {records_[0].so_far(), records_[1].so_far()};
+  std::array so_far = {records_[0].report(), records_[1].report()};
   for (reports::Report& report : so_far) report.partial = false;  // Every process was whole.
   try {
     return reports::compare(so_far[0], so_far[1], options);

@@ -31,8 +31,8 @@ class Record {
   void finish();
   void cut_short() noexcept;
 
-  bool has(reports::Status status) const;
-  reports::Report so_far() const;
+  // The results so far.
+  reports::Report report() const;
 
  private:
   void write_files(const Outputs& outputs) const;
