@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -53,7 +54,10 @@ void Rounds::run_round() {
     const SideProcess process = run_side(sides_[i], path, launcher_);
     std::ranges::for_each(process.warnings, warn_);
     records_[i].add(process.report);
-    for (Side& side : sides_) side.launch.environment.try_emplace(kEarlierWaysVariable, path);
+    // The new side starts from the old one's ways. Where it lacks one, it then keeps to its own.
+    for (Side& side : std::span(sides_).subspan(i)) {
+      if (done_ == 0) side.launch.environment[kEarlierWaysVariable] = path;
+    }
   }
   ++done_;
 }

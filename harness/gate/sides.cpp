@@ -149,6 +149,9 @@ Sides plan_sides(const std::array<NamedSide, 2>& named, const Words& run_options
            sides[1].title);
   }
   check_run_options(run_options, are_programs);
+  if ((named[0].python || named[1].python) && has_option(run_options, "--python")) {
+    refuse("--python is for both sides, and would override --old-python and --new-python");
+  }
   sides[0].algorithm = sides[1].algorithm;
 
   const RunDefaults suite =

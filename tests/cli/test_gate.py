@@ -146,6 +146,10 @@ def test_it_replaces_only_reports_unless_forced(bench, name):
         ("cpu-tuned PROGRAM", "cannot be compared"),
         ("PROGRAM /bin/false", "not a working nms-bench program"),
         ("cpu-tuned cpu-tuned --old-python python3", "is for a Python function"),
+        ("python:a:f python:b:f --new-python a -- --python b", "would override"),
+        ("python:mine.py python:mine.py", "is not python:MODULE:FUNCTION"),
+        ("python:absent.py:nms cpu-tuned", "absent.py"),
+        ("opencv-cpu opencv-cpu --old-python ./absent", "cannot start ./absent"),
         ("cpu-tuned cpu-tuned --processes 251", "--processes"),
         ("cpu-tuned cpu-tuned --tolerance 5", "such as 5%"),
         ("cpu-tuned cpu-tuned --out notes.txt", "cannot make the folder"),
@@ -229,4 +233,4 @@ def test_each_side_has_its_own_interpreter_and_the_first_report_of_ways(bench, c
     gate(bench, *checkouts(RIGHT, RIGHT), *pythons)
     first, *later = (bench.folder / "calls.txt").read_text().splitlines()
     assert first == "old "
-    assert sorted(later) == ["new old-0.json", "new old-0.json", "old old-0.json"]
+    assert sorted(later) == ["new new-0.json", "new old-0.json", "old old-0.json"]
