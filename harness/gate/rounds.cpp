@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "harness/gate/side_process.hpp"
+#include "reports/text.hpp"
 
 namespace nms::harness {
 namespace {
@@ -85,7 +86,8 @@ reports::Comparison Rounds::decide(int first_rounds, reports::GateOptions option
 
   int rounds = first_rounds;
   for (const double risk : kLookRisks) {
-    fmt::print(stderr, "Running up to {} processes of each side\n", rounds);
+    fmt::print(stderr, "Running up to {} of each side\n",
+               reports::count_text(rounds, "process", "processes"));
     while (done_ < rounds) run_round();
     options.risk = risk;
     comparison = compare(options);

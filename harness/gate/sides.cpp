@@ -30,8 +30,10 @@ struct RunDefaults {
   const char* seconds;
 };
 
-// Few enough boxes for a loop in Python: with classes, with most suppressed, and with most kept.
-constexpr RunDefaults kSmallSuite = {"deploy,crowd,uniform:500", "0.04"};
+// The first two have a set with classes, one with most boxes suppressed, and one with most kept.
+// A function may be a loop in Python, and a plug-in or a library may take quadratic time.
+constexpr RunDefaults kFunctionSuite = {"deploy,clustered:1000,uniform:200", "0.04"};
+constexpr RunDefaults kCompiledSuite = {"deploy,crowd,uniform:1000", "0.04"};
 constexpr RunDefaults kCpuSuite = {"deploy,crowd,anchors,validation,batch,rpn,pile,chain", "0.08"};
 constexpr RunDefaults kGpuSuite = {"deploy,crowd,validation,batch", "0.08"};
 
@@ -154,8 +156,9 @@ Sides plan_sides(const std::array<NamedSide, 2>& named, const Words& run_options
   }
   sides[0].algorithm = sides[1].algorithm;
 
-  const RunDefaults suite =
-      are_programs ? select_in_programs(sides, run_options, launcher) : kSmallSuite;
+  RunDefaults suite =
+      std::ranges::count(kinds, Kind::function) > 0 ? kFunctionSuite : kCompiledSuite;
+  if (are_programs) suite = select_in_programs(sides, run_options, launcher);
   for (Side& side : sides) {
     Words& words = side.launch.arguments;
     // The user's come first, so that a stray word is not taken for one more value of ours.
