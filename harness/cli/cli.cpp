@@ -33,6 +33,7 @@ constexpr auto kCommands = std::to_array<Command>({
      define_libraries},
     {"edges", "Print the sub-pixel edges of an image", define_edges},
     {"export", "Write a box set as .npz or CSV", define_export},
+    {"gate", "Time an old and a new version in turn, and judge the change", define_gate},
     {"compare", "Judge a report against a baseline: the regression gate", define_compare},
     {"report", "Make a page with charts, Markdown or CSV from reports", define_report},
 });
