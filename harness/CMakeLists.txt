@@ -29,16 +29,17 @@ add_library(nms_harness
   cli/entries.cpp cli/onnx_answer.cpp cli/read_options.cpp
   contest.cpp machine.cpp
   cli/conform.cpp cli/inspect.cpp cli/verify.cpp
-  conformance/built_cases.cpp
+  conformance/built_cases.cpp conformance/conventions_text.cpp
   conformance/conformance.cpp conformance/examiner.cpp conformance/fresh_cases.cpp conformance/inference.cpp
   conformance/shrink.cpp conformance/small_cases.cpp conformance/suite.cpp
-  conformance/summary.cpp
+  conformance/summary.cpp conformance/symptoms.cpp conformance/triggers.cpp conformance/variant_cases.cpp
   contestants/answer_forms.cpp contestants/child.cpp contestants/command.cpp contestants/isolated.cpp
   contestants/library.cpp contestants/method.cpp contestants/peers.cpp contestants/python.cpp
   contestants/python_trial.cpp contestants/ways.cpp contestants/worker.cpp
   diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
-  diagnosis/other_rules.cpp diagnosis/pair_judge.cpp diagnosis/sample.cpp diagnosis/test_case.cpp
+  diagnosis/matching.cpp diagnosis/pair_judge.cpp diagnosis/rule_deviations.cpp
+  diagnosis/sample.cpp diagnosis/test_case.cpp
   plugins/plugin.cpp
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/label_folder.cpp
   quality/truth.cpp

@@ -35,7 +35,7 @@ constexpr std::array<Signature, 11> kSignatures = {{
     {"an export",
      R"((x1,y1,x2,y2|cx,cy,w,h,angle),score(,class)?(,image)?\n($|-?(\d+[.e]|inf|nan)))"
      R"(|PK\x03\x04[\s\S]{22}\x09\x00\x00\x00boxes\.npy)"},
-    {"a list of rows", R"((\d+\n)*\d*$)"},
+    {"a list of rows", R"((\d+\n)*\d*$|(\d+ (\d+[.e][\d.e+-]*|inf)\n)+(\d+ ?[\d.e+-]*)?$)"},
     {"an exported suite", R"(\[\s*\{\s*"name": "[^"]*",\s*"why": )"},
 }};
 

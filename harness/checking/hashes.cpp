@@ -78,6 +78,22 @@ std::string bytes_sha256(std::initializer_list<std::span<const std::byte>> parts
   return hash.finish();
 }
 
+// A score never looks like a row number.
+template <class T>
+std::string answer_text(const Scored<T>& answer) {
+  if (answer.scores.empty()) return answer_text(answer.rows);
+  std::string text;
+  for (std::size_t i = 0; i < answer.rows.size(); ++i) {
+    const std::string score = fmt::format("{}", answer.scores[i]);
+    const bool is_bare = score.find_first_not_of("0123456789") == std::string::npos;
+    text += fmt::format("{} {}{}\n", answer.rows[i], score, is_bare ? ".0" : "");
+  }
+  return text;
+}
+
+template std::string answer_text(const Scored<float>&);
+template std::string answer_text(const Scored<double>&);
+
 std::string answer_sha256(std::span<const std::int32_t> rows) {
   return text_sha256(answer_text(rows));
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "algorithms/suppress.hpp"
 #include "datasets/box_set.hpp"
 
 namespace nms::harness {
@@ -21,6 +22,10 @@ std::string bytes_sha256(std::initializer_list<std::span<const std::byte>> parts
 
 // Each row number and a newline: what `apply` prints.
 std::string answer_text(std::span<const std::int32_t> rows);
+
+// The same with each row's new score, if it has one.
+template <class T>
+std::string answer_text(const Scored<T>& answer);
 
 std::string answer_sha256(std::span<const std::int32_t> rows);
 

@@ -32,19 +32,6 @@ Scored<T> kept_rows(const Algorithm& chosen, const datasets::BoxSet<T>& set,
   return score_once(algorithm, set, shared.rule, shared.threads);
 }
 
-// A score never looks like a row number.
-template <class T>
-std::string text_of(const Scored<T>& answer) {
-  if (answer.scores.empty()) return answer_text(answer.rows);
-  std::string text;
-  for (std::size_t i = 0; i < answer.rows.size(); ++i) {
-    const std::string score = fmt::format("{}", answer.scores[i]);
-    const bool is_bare = score.find_first_not_of("0123456789") == std::string::npos;
-    text += fmt::format("{} {}{}\n", answer.rows[i], score, is_bare ? ".0" : "");
-  }
-  return text;
-}
-
 Exit apply(ApplyOptions options, const Invocation& invocation) {
   const SharedOptions& shared = options.shared;
   validate(shared.rule);
@@ -53,7 +40,9 @@ Exit apply(ApplyOptions options, const Invocation& invocation) {
   // Starting a GPU takes longer than most files do.
   const std::string usual = tuned_algorithm(Device::cpu).name;
   const Algorithm& algorithm = find_runnable(options.algorithm.value_or(usual), all);
-  const auto solve = [&](const auto& set) { return text_of(kept_rows(algorithm, set, options)); };
+  const auto solve = [&](const auto& set) {
+    return answer_text(kept_rows(algorithm, set, options));
+  };
   fmt::print("{}", std::visit(solve, load_any_set(options.data, shared)));
   return Exit::fine;
 }

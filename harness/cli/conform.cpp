@@ -8,6 +8,7 @@
 #include "harness/cli/files.hpp"
 #include "harness/cli/load_test_case.hpp"
 #include "harness/cli/python_options.hpp"
+#include "harness/cli/rule_options.hpp"
 #include "harness/conformance/summary.hpp"
 #include "harness/contestants/command.hpp"
 #include "harness/contestants/isolated.hpp"
@@ -84,7 +85,8 @@ std::shared_ptr<Contestant> contestant_for(const Options& options, const Invocat
   const std::optional<std::string>& form = options.python.answer;
   auto program =
       command_contestant(command, form ? std::optional(find_answer_form(*form)) : std::nullopt);
-  if (command.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
+  if (command.find("{iou}") == std::string::npos && !options.suite.has_one_threshold &&
+      options.shared.rule.variant.has_threshold()) {
     throw std::invalid_argument(
         "--command needs {iou} where the threshold goes; for a built-in one, give it as --iou");
   }
@@ -244,6 +246,7 @@ Action define_conform(CLI::App& command) {
       ->transform(whole_number(1, 1'000'000))
       ->capture_default_str();
   add_shared_options(command, options->shared);
+  add_variant_options(command, options->shared);
   add_python_options(command, options->python, options->any_order);
   CLI::Option* iou = command.get_option("--iou")->default_str("")->description(
       "Use this threshold in every case, and on --data (default there: 0.5)");

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 #include <filesystem>
 
-#include "algorithms/suppress.hpp"
 #include "datasets/formats/file_bytes.hpp"
 #include "datasets/formats/row_list.hpp"
 #include "datasets/input_error.hpp"
+#include "datasets/lower_case.hpp"
 #include "harness/checking/checker.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/files.hpp"
@@ -15,7 +15,7 @@
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"
-#include "harness/diagnosis/other_rules.hpp"
+#include "harness/diagnosis/matching.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
 
@@ -32,45 +32,82 @@ struct VerifyOptions {
   SharedOptions shared{};
 };
 
-datasets::RowList read_answer(const std::string& name, const Variant& variant) {
+struct GivenAnswer {
+  datasets::RowList list;
+  bool has_truth_values;
+};
+
+// Writes True and False, in any case, as 1 and 0. Returns whether the text had any.
+bool replace_truth_values(std::string& text) {
+  if (text.find('\0') != std::string::npos) return false;  // An .npy array.
+  const std::string lower = datasets::lower_case(text);
+  bool has_any = false;
+  for (const std::string_view word : {"true", "false"}) {
+    for (auto at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
+      if (at > 0 && lower[at - 1] == '=') continue;  // Such as a tensor's requires_grad=True.
+      std::fill_n(&text[at], word.size(), ' ');
+      text[at] = word == "true" ? '1' : '0';
+      has_any = true;
+    }
+  }
+  return has_any;
+}
+
+GivenAnswer read_answer(const std::string& name, const Variant& variant) {
   std::error_code absent;
   const bool is_typed_out = name != "-" && !name.empty() &&
                             !std::filesystem::exists(name, absent) &&
                             (name.find_first_not_of("0123456789-, ") == std::string::npos ||
                              name.ends_with(']') || name.ends_with(')'));
   try {
+    std::string text = is_typed_out  ? name
+                       : name == "-" ? datasets::read_standard_input()
+                                     : datasets::read_bytes(name);
+    const bool has_truth_values = replace_truth_values(text);
     datasets::RowList list =
-        datasets::read_row_list(is_typed_out  ? name
-                                : name == "-" ? datasets::read_standard_input()
-                                              : datasets::read_bytes(name),
-                                variant.changes_scores(), variant.is_plain_greedy());
+        datasets::read_row_list(text, variant.changes_scores(), variant.is_plain_greedy());
     for (const std::string& warning : list.warnings) warn(fmt::format("{}: {}", name, warning));
-    return list;
+    return {std::move(list), has_truth_values};
   } catch (const std::invalid_argument& error) {
     datasets::refuse("--keep {}: {}", name, error.what());
   }
 }
 
-// `Causes` is a list of things with a name and a detail. Each list alone accounts for the answer.
-template <class Causes>
-void print_causes(const std::vector<Causes>& alternatives, bool is_thin,
-                  const char* condition = "") {
-  if (alternatives.empty()) return;
-  if (is_thin || alternatives.size() > 1) {
+// Three numbers that are all 0 or 1 cannot be three different rows.
+std::optional<Answer> as_mask(const GivenAnswer& given, std::int32_t count) {
+  const Rows& flags = given.list.rows;
+  const bool fits = std::ssize(flags) == count && !given.list.is_in_triples &&
+                    given.list.scores.empty() &&
+                    std::ranges::all_of(flags, [](auto flag) { return flag == 0 || flag == 1; });
+  if (given.has_truth_values && !fits)
+    datasets::refuse("--keep: a keep mask needs a True or False for each of the {} rows", count);
+  if (!fits || (count < 3 && !given.has_truth_values)) return std::nullopt;
+  if (!given.has_truth_values)
+    warn("--keep has a 0 or 1 for each row, so it is read as a keep mask");
+  Answer answer{.has_order = false};
+  for (std::int32_t row = 0; row < count; ++row) {
+    if (flags[row] == 1) answer.rows.push_back(row);
+  }
+  return answer;
+}
+
+void print_causes(const Explanation& explanation) {
+  if (explanation.models.empty()) return;
+  if (explanation.is_thin || explanation.models.size() > 1) {
     fmt::print("The evidence is thin, so the cause may be another. ");
   }
-  fmt::print("Reproduced exactly{} by:\n", condition);
-  for (const Causes& causes : alternatives) {
-    if (causes.size() > 1) fmt::print("  {} together:\n", names_of(causes));
-    for (const auto& part : causes)
-      fmt::print("{:{}}{}: {}\n", "", causes.size() > 1 ? 4 : 2, part.name, part.detail);
+  fmt::print("Reproduced exactly{} by:\n", explanation.needs_own_tie_order
+                                               ? ", with equal scores in the answer's own order,"
+                                               : "");
+  for (const Model& model : explanation.models) {
+    if (model.size() > 1) fmt::print("  {} together:\n", names_of(model));
+    for (const Deviation& part : model)
+      fmt::print("{:{}}{}: {}\n", "", model.size() > 1 ? 4 : 2, part.name, part.detail);
   }
 }
 
 void print_explanation(const Explanation& explanation, Verdict verdict) {
-  print_causes(
-      explanation.models, explanation.is_thin,
-      explanation.needs_own_tie_order ? ", with equal scores in the answer's own order," : "");
+  print_causes(explanation);
   if (!explanation.libraries.empty()) {
     fmt::print("It is the answer of --like {}.\n", fmt::join(explanation.libraries, ", "));
   } else if (explanation.models.empty()) {
@@ -83,75 +120,38 @@ void print_explanation(const Explanation& explanation, Verdict verdict) {
   }
 }
 
-// On a few boxes, many measures give one answer. Otherwise five wrong scores or rows will do.
-template <class T>
-bool is_thin_under_other_rule(const datasets::BoxSet<T>& set, const Rule& rule, const Rows& rows,
-                              const std::vector<ListedScore>& scores) {
-  constexpr std::int32_t kFewBoxes = 100;
-  constexpr double kClearError = 1e-3;
-  if (set.size() < kFewBoxes) return true;
-  const Scored<T> right = suppress_and_score(set.view(), rule);
-  int wrong_scores = 0;
-  for (std::size_t place = 0; place < std::min(scores.size(), right.scores.size()); ++place)
-    wrong_scores += std::abs(scores[place].value - right.scores[place]) > kClearError ? 1 : 0;
-  return wrong_scores < kConvincingRows && is_thin_evidence(right.rows, rows);
-}
-
-template <class T>
-Exit verify_by_replay(const datasets::BoxSet<T>& set, const datasets::RowList& list,
+Exit verify_by_replay(const TestCase& test_case, const Answer& answer,
                       const VerifyOptions& options) {
-  const Rule& rule = options.shared.rule;
-  const Answer answer =
-      as_answer(list, sizeof(T) == sizeof(float) ? FloatType::f32 : FloatType::f64);
-  const std::vector<ListedScore>& scores = answer.scores;
-  const std::string name = name_of(rule.variant);
-  const Ordering ordering = options.any_order ? Ordering::any : Ordering::exact;
-  Checker<T> checker(set, rule, CheckBy::tuned);
-  if (const auto fault = checker.fault_in(answer, ordering)) {
-    if (checker.verdict_on(answer, ordering) == Verdict::tie_order) {
-      fmt::print(
-          "Differs only in tie order, which --lenient passes.\nUnder the {} rule's order: {}.\n",
-          name, *fault);
-      return options.lenient ? Exit::fine : Exit::wrong_answer;
-    }
-    fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
-    std::fflush(stdout);
-    const auto causes = causes_of<T>(set, rule, answer.rows, scores, options.any_order);
-    if (causes.empty()) {
-      fmt::print(
-          "No known convention or fault reproduces this answer.{}\n",
-          set.size() > kRowsForPairsOfCauses ? " On so many rows, no combination was tried." : "");
-    } else {
-      print_causes(causes, is_thin_under_other_rule(set, rule, answer.rows, scores));
-    }
-    return Exit::wrong_answer;
+  const std::string name = name_of(test_case.rule.variant);
+  const std::optional<std::string> fault = fault_in(test_case, answer);
+  if (!fault) {
+    fmt::print("Right: the {} rule keeps these {} of {}{}.\n", name,
+               reports::with_commas(std::ssize(answer.rows)),
+               reports::count_text(test_case.set.size(), "row", "rows"),
+               answer.scores.empty() ? "" : ", with these scores");
+    return Exit::fine;
   }
-  fmt::print("Right: the {} rule keeps these {} of {}{}.\n", name,
-             reports::with_commas(std::ssize(answer.rows)),
-             reports::count_text(set.size(), "row", "rows"),
-             scores.empty() ? "" : ", with these scores");
-  return Exit::fine;
+  if (const Verdict verdict = lenient_verdict_on(test_case, answer); verdict != Verdict::fault) {
+    fmt::print("Differs only in {}, which --lenient passes.\nUnder the {} rule{}: {}.\n",
+               name_of(verdict), name, verdict == Verdict::tie_order ? "'s order" : "", *fault);
+    return options.lenient ? Exit::fine : Exit::wrong_answer;
+  }
+  fmt::print("Wrong under the {} rule: {}.\n", name, *fault);
+  std::fflush(stdout);
+  const Explanation explanation = explain(test_case, answer);
+  print_causes(explanation);
+  if (explanation.models.empty()) {
+    fmt::print("No known convention or fault reproduces this answer.{}\n",
+               test_case.set.size() > kRowsForCombinations
+                   ? " On so many rows, no combination was tried."
+                   : "");
+  }
+  return Exit::wrong_answer;
 }
 
-Exit verify_variant(const VerifyOptions& options) {
-  if (options.svg)
-    throw std::invalid_argument("--svg draws differences only for greedy NMS on axis-aligned IoU");
-  const datasets::RowList answer = read_answer(options.keep, options.shared.rule.variant);
-  return std::visit([&](const auto& set) { return verify_by_replay(set, answer, options); },
-                    load_any_set(options.data, options.shared));
-}
-
-Exit verify(const VerifyOptions& options) {
-  validate(options.shared.rule);
-  if (!options.shared.rule.variant.is_plain_greedy()) return verify_variant(options);
-  std::vector<std::string> inputs = extra_inputs(options.shared);
-  inputs.insert(inputs.end(), {options.data, options.keep});
-  require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
-  const datasets::RowList list = read_answer(options.keep, options.shared.rule.variant);
-  const auto [test_case, names] = load_test_case(options.data, options.shared);
-  Rows answer = rows_meant_by(list, test_case, names, options.shared.reading.multi_label);
-  if (options.any_order) sort_by_rank(ranked_rows(test_case), answer);
-
+Exit verify_greedy(const TestCase& test_case, const datasets::Names& names, Rows answer,
+                   const VerifyOptions& options) {
+  if (test_case.any_order) sort_by_rank(ranked_rows(test_case), answer);
   const Rows right = right_answer(test_case);
   if (answer == right) {
     const std::string text = fmt::format("Right: the rule keeps these {} of {}.",
@@ -173,8 +173,30 @@ Exit verify(const VerifyOptions& options) {
   fmt::print("The answer has {}.\n\n{}\n", tally_text(right, answer),
              text_of(difference, test_case, names));
   std::fflush(stdout);  // The search takes seconds on a large set.
-  print_explanation(explain(test_case, answer, options.any_order), verdict);
+  print_explanation(explain(test_case, {answer}), verdict);
   return options.lenient && verdict != Verdict::fault ? Exit::fine : Exit::wrong_answer;
+}
+
+Exit verify(const VerifyOptions& options) {
+  const SharedOptions& shared = options.shared;
+  validate(shared.rule);
+  const bool is_greedy = shared.rule.variant.is_plain_greedy();
+  if (options.svg && !is_greedy)
+    throw std::invalid_argument("--svg draws differences only for greedy NMS on axis-aligned IoU");
+  std::vector<std::string> inputs = extra_inputs(shared);
+  inputs.insert(inputs.end(), {options.data, options.keep});
+  require_safe_outputs({{options.svg, OutputKind::drawing}}, inputs, options.force);
+  const GivenAnswer given = read_answer(options.keep, shared.rule.variant);
+  auto [test_case, names] = load_test_case(options.data, shared);
+  const std::optional<Answer> mask = as_mask(given, test_case.set.size());
+  test_case.any_order = options.any_order || mask;
+  if (!is_greedy)
+    return verify_by_replay(test_case, mask ? *mask : as_answer(given.list, test_case.type),
+                            options);
+  return verify_greedy(
+      test_case, names,
+      mask ? mask->rows : rows_meant_by(given.list, test_case, names, shared.reading.multi_label),
+      options);
 }
 
 }  // namespace
@@ -186,7 +208,8 @@ Action define_verify(CLI::App& command) {
       ->required();
   command
       .add_option("--keep", options->keep,
-                  "The answer: a file of row numbers from 0, in output order, or the list itself")
+                  "The answer: a file of row numbers from 0, in output order, or the list itself, "
+                  "or a keep mask")
       ->type_name("LIST")
       ->required();
   command.add_flag("--lenient", options->lenient,

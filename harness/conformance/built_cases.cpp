@@ -93,6 +93,15 @@ Rows random_ids(std::int32_t count, std::int32_t distinct, Random& random) {
   return ids;
 }
 
+// Most angles are close to one another, as those of one object's boxes are.
+Set at_random_angles(const Set& set, Random& random) {
+  const double common = random.between(-180, 180);
+  std::vector<double> degrees(set.size());
+  for (double& angle : degrees)
+    angle = random.below(4) == 0 ? random.between(-180, 180) : common + random.between(-15, 15);
+  return with_angles(set, degrees);
+}
+
 void add_limits(Rule& rule, std::int32_t count, Random& random) {
   if (random.below(3) == 0) rule.score_min = random.below(8) / 8.0;
   for (std::optional<std::int32_t>* limit : {&rule.top_k, &rule.max_per_class, &rule.max_out}) {
@@ -104,9 +113,11 @@ void add_limits(Rule& rule, std::int32_t count, Random& random) {
 
 void add_threshold_cases(Suite& suite) {
   const SuiteOptions& options = suite.options();
+  const Rule& rule = options.expected.rule;
   const auto each_of = [&](const std::vector<double>& thresholds) {
-    return options.has_one_threshold ? std::vector{options.expected.rule.iou_threshold}
-                                     : thresholds;
+    return options.has_one_threshold || !rule.variant.has_threshold()
+               ? std::vector{rule.iou_threshold}
+               : thresholds;
   };
   std::vector<double> ladder(20);
   for (std::size_t step = 0; step < ladder.size(); ++step) ladder[step] = (step + 0.5) / 20;
@@ -114,6 +125,7 @@ void add_threshold_cases(Suite& suite) {
     suite.add(fmt::format("clear_of_{}", threshold),
               "IoUs from 0.025 to 0.975, none at the threshold.", pairs_at(ladder), threshold);
   }
+  if (!is_exact(rule)) return;  // A replay lets a pair at the threshold go either way.
   for (const double threshold : each_of({0.25, 0.45, 0.6, 0.65, 0.7})) {
     suite.add(fmt::format("exactly_{}", threshold), "Whole coordinates whose IoU is the threshold.",
               pairs_at(std::vector(40, threshold)), threshold);
@@ -173,6 +185,7 @@ void add_random_cases(Suite& suite) {
     const datasets::Generator& generator = generators[round % generators.size()];
     const auto count = static_cast<std::int32_t>(random.across_octaves(10, 6));
     Set set = converted<double>(generator.generate(count, round % 3 == 1 ? 3 : 1, random.bits()));
+    if (options.expected.rule.variant.is_rotated()) set = at_random_angles(set, random);
     if (round % 5 == 4) set.images = random_ids(count, 3, random);
     Case& added = suite.add(fmt::format("random_{}_{}", round, generator.name),
                             fmt::format("From the seed {}.", options.seed), set,

@@ -7,10 +7,12 @@
 #include <map>
 
 #include "datasets/input_error.hpp"
-#include "harness/checking/checker.hpp"
 #include "harness/conformance/examiner.hpp"
 #include "harness/conformance/fresh_cases.hpp"
 #include "harness/conformance/inference.hpp"
+#include "harness/conformance/triggers.hpp"
+#include "harness/diagnosis/deviations.hpp"
+#include "harness/diagnosis/matching.hpp"
 #include "reports/text.hpp"
 
 namespace nms::harness {
@@ -19,33 +21,22 @@ namespace {
 // Give up on an implementation that fails this many cases without answering any.
 constexpr int kCasesBeforeGivingUp = 8;
 
-// Failures with the same symptom are reported as one finding.
-struct Symptom {
-  std::string name;
-  std::string detail;
-
-  bool operator==(const Symptom&) const = default;
-};
-
-const Symptom kRaceSymptom{kRace, "the same input gets different answers"};
-const Symptom kUnnamedSymptom{kUnnamedFault, "no known one accounts for these answers"};
-const Symptom kRoundingSymptom{kOwnRounding, "its arithmetic rounds in a way of its own"};
-
-Symptom symptom_of_no_answer(Reply::Kind kind) {
-  if (kind == Reply::Kind::crash) return {"crash", "it dies of a signal"};
-  if (kind == Reply::Kind::hang) return {"hang", "it does not end in time (--timeout)"};
-  if (kind == Reply::Kind::garbled)
-    return {"unreadable output", "it must print only the kept rows"};
-  return {"error", "it fails on a valid input"};
-}
-
 std::optional<double> only_threshold_of(const std::vector<Case>& cases) {
   const auto threshold = [](const Case& one) { return one.test_case.rule.iou_threshold; };
-  if (cases.empty() ||
+  if (cases.empty() || !cases[0].test_case.rule.variant.has_threshold() ||
       std::ranges::adjacent_find(cases, std::not_equal_to(), threshold) != cases.end()) {
     return std::nullopt;
   }
   return threshold(cases[0]);
+}
+
+// Whether two answers to one input are the same in all that is judged.
+bool are_alike(const TestCase& test_case, const Answer& one, const Answer& other) {
+  if (one == other) return true;
+  const bool has_same_rows =
+      counts_order(test_case, one) ? one.rows == other.rows : are_same_rows(one.rows, other.rows);
+  return has_same_rows &&
+         lenient_verdict_on(test_case, one) == lenient_verdict_on(test_case, other);
 }
 
 struct Observation {
@@ -53,7 +44,6 @@ struct Observation {
   Reply reply;
   bool is_unstable = false;
   bool is_harmless = false;
-  bool is_side_effect = false;
 };
 
 class Session {
@@ -74,7 +64,19 @@ class Session {
       if (std::any_of(failures_.begin(), failures_.end(), is_unstable))
         repeat_the_unexplained(options_.repeats);
     }
-    for (const auto& [symptom, failures] : by_symptom()) add_finding(symptom, failures);
+    Groups groups = by_symptom();
+    // A fault that also shows on ordinary boxes is not set off by a kind of box.
+    const auto is_open = [&](const auto& group) {
+      return group.first.name != kImpreciseScores &&
+             is_unexplained(group.first, options_.expected.rule);
+    };
+    const auto names_a_trigger = [](const auto& group) { return is_trigger(group.first); };
+    if (std::ranges::any_of(groups, is_open) && std::ranges::any_of(groups, names_a_trigger)) {
+      names_triggers_ = false;
+      groups = by_symptom();
+    }
+    for (const auto& [symptom, failures] : groups) add_finding(symptom, failures);
+    result_.is_only_misordered = is_only_misordered();
     result_.has_classes = examiner_.has_classes();
     result_.has_images = examiner_.has_images();
     if (skipped_data_ && result_.passes(options_.lenient))
@@ -90,8 +92,12 @@ class Session {
   }
 
  private:
-  using Observations = std::vector<Observation*>;
-  using Groups = std::vector<std::pair<Symptom, Observations>>;
+  struct Member {
+    const Observation* seen;
+    bool is_side_effect = false;  // It shows another symptom, which is blamed on the group's.
+  };
+  using Members = std::vector<Member>;
+  using Groups = std::vector<std::pair<Symptom, Members>>;
 
   void run_cases() {
     for (std::size_t i = 0; i < cases_.size(); ++i) {
@@ -116,8 +122,10 @@ class Session {
     }
     if (one.may_race) repeat(seen, options_.repeats);
     if (seen.reply.answered()) {
-      const Verdict verdict = verdict_on(one.test_case, seen.reply.answer);
-      if (!seen.is_unstable) evidence_.push_back({&one.test_case, seen.reply.answer.rows});
+      const Verdict verdict = lenient_verdict_on(one.test_case, seen.reply.answer);
+      if (!seen.is_unstable) evidence_.push_back({&one.test_case, seen.reply.answer});
+      result_.has_scores |= !seen.reply.answer.scores.empty();
+      if (!counts_order(one.test_case, seen.reply.answer)) result_.has_order = false;
       seen.is_harmless = verdict != Verdict::fault;
       if (verdict == Verdict::right) {
         ++result_.passed;
@@ -137,7 +145,7 @@ class Session {
     for (TestCase& one : fresh_) {
       one = examiner_.adapted(std::move(one));
       if (Reply reply = examiner_.ask(one); reply.answered())
-        evidence_.push_back({&one, std::move(reply.answer.rows), true});
+        evidence_.push_back({&one, std::move(reply.answer), true});
     }
   }
 
@@ -146,10 +154,10 @@ class Session {
     const TestCase& test_case = seen.source->test_case;
     for (int time = 0; time < times && seen.reply.answered(); ++time) {
       Reply again = examiner_.ask(test_case);
-      if (again.answered() && again.answer.rows == seen.reply.answer.rows) continue;
+      if (again.answered() && are_alike(test_case, again.answer, seen.reply.answer)) continue;
       seen.is_unstable = again.answered();
-      if (!again.answered() ||
-          verdict_on(test_case, again.answer) > verdict_on(test_case, seen.reply.answer)) {
+      if (!again.answered() || lenient_verdict_on(test_case, again.answer) >
+                                   lenient_verdict_on(test_case, seen.reply.answer)) {
         seen.reply = std::move(again);
       }
     }
@@ -160,66 +168,96 @@ class Session {
     for (Observation& seen : failures_) {
       const TestCase& test_case = seen.source->test_case;
       if (seen.is_unstable || !seen.reply.answered() ||
-          answer_of(result_.model, test_case) == seen.reply.answer.rows)
+          reproduces(result_.model, test_case, seen.reply.answer))
         continue;
       repeat(seen, times);
-      seen.is_harmless =
-          seen.reply.answered() && verdict_on(test_case, seen.reply.answer) != Verdict::fault;
+      seen.is_harmless = seen.reply.answered() &&
+                         lenient_verdict_on(test_case, seen.reply.answer) != Verdict::fault;
     }
   }
 
-  // Empty for the right answer.
-  std::vector<Symptom> symptoms_of(const TestCase& test_case, const Reply& reply) const {
-    if (reply.kind == Reply::Kind::skipped) return {};
-    if (!reply.answered()) return {symptom_of_no_answer(reply.kind)};
-    if (!fault_in(test_case, reply.answer)) return {};
-    if (reply.answer.rows == right_answer(test_case)) return {kUnnamedSymptom};
-    const Model& model = result_.model;
-    std::vector<Symptom> symptoms;
-    if (answer_of(model, test_case) == reply.answer.rows) {
-      for (const Deviation& deviation : model) {
-        if (answer_of(without(model, deviation.name), test_case) == reply.answer.rows) continue;
-        symptoms.push_back({deviation.name, deviation.detail});
-      }
-      if (symptoms.empty()) symptoms.push_back({model[0].name, model[0].detail});
-      return symptoms;
-    }
-    const Verdict verdict =
-        std::min(verdict_on(test_case, reply.answer),
-                 verdict_on(behaviour_of(model, test_case).test_case, reply.answer));
-    if (verdict == Verdict::fault) return {kUnnamedSymptom};
-    if (verdict == Verdict::tie_order || verdict == Verdict::tie_order_and_rounding) {
-      return {{kLooseTies, "equal scores rank in no fixed order, as after an unstable sort"}};
-    }
-    return {kRoundingSymptom};
+  bool is_answered_as_modelled(const TestCase& test_case) {
+    if (!is_answerable(test_case)) return false;
+    const Reply reply = examiner_.ask(test_case);
+    return reply.answered() &&
+           verdict_under(result_.model, test_case, reply.answer) != Verdict::fault;
   }
 
-  static Groups::iterator group_of(Groups& groups, const Symptom& symptom) {
-    return std::find_if(groups.begin(), groups.end(),
-                        [&](const auto& entry) { return entry.first == symptom; });
+  // Under Fast and Matrix NMS, an answer does not reveal the order in which its ties were ranked.
+  // So the implementation is asked again without them. A few rows are judged as they are, since a
+  // fault such as needing a strictly better rival would vanish with the ties too.
+  bool fails_only_on_ties(const TestCase& test_case) {
+    constexpr std::int32_t kFewRows = 10;
+    if (test_case.rule.variant.policy() == Policy::greedy || test_case.set.size() <= kFewRows)
+      return false;
+    const std::optional<TestCase> untied = without_ties(test_case);
+    return untied && is_answered_as_modelled(*untied);
+  }
+
+  std::vector<Symptom> symptoms_in(const TestCase& test_case, const Reply& reply) {
+    std::vector<Symptom> symptoms = symptoms_of(result_.model, test_case, reply);
+    if (symptoms.size() != 1 || !is_unexplained(symptoms[0], test_case.rule)) return symptoms;
+    if (fails_only_on_ties(test_case)) return {kLooseTiesSymptom};
+    if (!names_triggers_) return symptoms;
+    for (const auto& [symptom, without_it] : triggers_in(test_case)) {
+      if (without_it.set.size() == 0 || is_answered_as_modelled(without_it)) return {symptom};
+    }
+    return symptoms;
+  }
+
+  // Failing on no rows is a fault of its own, unless other inputs fail in the same words.
+  bool fails_only_for_being_empty(const Observation& seen) const {
+    return seen.source->test_case.set.size() == 0 && seen.reply.kind == Reply::Kind::error &&
+           std::ranges::count(failures_, seen.reply.cause,
+                              [](const Observation& other) { return other.reply.cause; }) == 1;
+  }
+
+  std::vector<Symptom> symptoms_in(const Observation& seen) {
+    if (seen.is_unstable) return {kRaceSymptom};
+    if (fails_only_for_being_empty(seen)) return {{"error", "it fails on an input without rows"}};
+    return symptoms_in(seen.source->test_case, seen.reply);
+  }
+
+  bool is_only_misordered() const {
+    const auto passes = [&](const Observation& seen) {
+      TestCase test_case = seen.source->test_case;
+      test_case.any_order = true;
+      const Verdict most = options_.lenient ? Verdict::tie_order_and_rounding : Verdict::right;
+      return seen.reply.answered() && lenient_verdict_on(test_case, seen.reply.answer) <= most;
+    };
+    const auto is_of_order = [](const Finding& finding) { return finding.name == kOutputOrder; };
+    return std::ranges::any_of(result_.findings, is_of_order) &&
+           std::ranges::all_of(failures_, passes);
+  }
+
+  // Moves the failures of each symptom called `name` to `cause`, if that has any of its own.
+  static void blame_on(const Symptom& cause, const char* name, Groups& groups) {
+    const auto into = std::ranges::find(groups, cause, &Groups::value_type::first);
+    if (into == groups.end()) return;
+    for (auto& [symptom, failures] : groups) {
+      if (symptom.name != name) continue;
+      for (const Member& member : failures) into->second.push_back({member.seen, true});
+    }
+    std::erase_if(groups, [&](const auto& group) { return group.first.name == name; });
   }
 
   Groups by_symptom() {
     Groups groups;
     for (Observation& seen : failures_) {
-      const TestCase& test_case = seen.source->test_case;
-      for (const Symptom& symptom :
-           seen.is_unstable ? std::vector{kRaceSymptom} : symptoms_of(test_case, seen.reply)) {
-        auto group = group_of(groups, symptom);
+      const std::vector<Symptom> symptoms = symptoms_in(seen);
+      // No checker can tell every tie order of the other policies, so the diagnosis decides.
+      if (seen.source->test_case.rule.variant.policy() != Policy::greedy && symptoms.size() == 1)
+        seen.is_harmless |= symptoms[0].name == kTieOrder || symptoms[0].name == kLooseTies;
+      for (const Symptom& symptom : symptoms) {
+        auto group = std::ranges::find(groups, symptom, &Groups::value_type::first);
         if (group == groups.end()) group = groups.insert(group, {symptom, {}});
-        group->second.push_back(&seen);
+        group->second.push_back({&seen});
       }
     }
-    // When all pairs are at the threshold, most faults look like rounding. Blame the unnamed fault.
-    const auto unnamed = group_of(groups, kUnnamedSymptom);
-    const auto rounding = group_of(groups, kRoundingSymptom);
-    if (unnamed != groups.end() && rounding != groups.end()) {
-      for (Observation* seen : rounding->second) {
-        seen->is_side_effect = true;
-        unnamed->second.push_back(seen);
-      }
-      groups.erase(rounding);
-    }
+    // When all pairs are at the threshold, most faults look like rounding.
+    blame_on(kUnnamedSymptom, kOwnRounding, groups);
+    // An unstable sort has a fixed order on short lists.
+    blame_on(kLooseTiesSymptom, kTieOrder, groups);
     return groups;
   }
 
@@ -230,11 +268,11 @@ class Session {
       repeat(seen, options_.repeats);
       if (!seen.is_unstable) return std::nullopt;
     } else {
-      const std::vector<Symptom> symptoms = symptoms_of(test_case, seen.reply);
+      const std::vector<Symptom> symptoms = symptoms_in(test_case, seen.reply);
       if (std::count(symptoms.begin(), symptoms.end(), symptom) == 0) return std::nullopt;
     }
     if (needs_fault && seen.reply.answered() &&
-        verdict_on(test_case, seen.reply.answer) != Verdict::fault) {
+        lenient_verdict_on(test_case, seen.reply.answer) != Verdict::fault) {
       return std::nullopt;
     }
     return seen.reply;
@@ -242,15 +280,15 @@ class Session {
 
   // Picks the example to shrink. It prefers, in order: a failure that fails the run, one from the
   // user's data, one that is more than tie order or rounding, and the smallest non-empty one.
-  void add_finding(const Symptom& symptom, Observations failures) {
-    const auto unfitness = [&](const Observation* seen) {
+  void add_finding(const Symptom& symptom, Members failures) {
+    const auto unfitness = [&](const Member& member) {
+      const Observation* const seen = member.seen;
       const std::int32_t rows = seen->source->test_case.set.size();
-      return std::tuple(seen->is_side_effect, options_.lenient && seen->is_harmless,
+      return std::tuple(member.is_side_effect, options_.lenient && seen->is_harmless,
                         !seen->source->is_users, seen->is_harmless, rows == 0, rows);
     };
-    std::stable_sort(failures.begin(), failures.end(),
-                     [&](auto* a, auto* b) { return unfitness(a) < unfitness(b); });
-    const Observation& first = *failures[0];
+    std::ranges::stable_sort(failures, {}, unfitness);
+    const Observation& first = *failures[0].seen;
     const TestCase& test_case = first.source->test_case;
     options_.tell(fmt::format("Shrinking {}: {}",
                               reports::count_text(test_case.set.size(), "box", "boxes"),
@@ -264,7 +302,7 @@ class Session {
                     {},
                     test_case.set.size(),
                     shrink({test_case, first.reply}, again, options_.seconds_per_shrink)};
-    for (const Observation* seen : failures) {
+    for (const auto& [seen, is_side_effect] : failures) {
       finding.is_harmless &= seen->is_harmless;
       finding.cases.push_back(seen->source->name);
     }
@@ -278,6 +316,7 @@ class Session {
   std::vector<Evidence> evidence_;
   std::vector<Observation> failures_;
   std::optional<std::string> skipped_data_;
+  bool names_triggers_ = true;
   Conformance result_;
 };
 

@@ -3,7 +3,7 @@
 
 #include "harness/conformance/shrink.hpp"
 #include "harness/conformance/suite.hpp"
-#include "harness/diagnosis/model.hpp"
+#include "harness/conformance/symptoms.hpp"
 
 namespace nms::harness {
 
@@ -36,6 +36,9 @@ struct Conformance {
   int failed = 0;
   int calls = 0;
   std::vector<std::string> skips{};  // A reason for each case that was not run.
+  bool has_order = true;             // Whether the order of its answers was judged.
+  bool has_scores = false;           // Whether it returns any.
+  bool is_only_misordered = false;   // It would pass if the order did not count.
   Model model{};
   std::vector<Finding> findings{};
 
@@ -45,10 +48,5 @@ struct Conformance {
 // Classes and images in the user's own cases are always tested. Throws std::invalid_argument if the
 // implementation declares no support for them, or would pass while skipping such a case.
 Conformance conform(Contestant& contestant, std::vector<Case> cases, const ConformOptions& options);
-
-inline constexpr const char* kUnnamedFault = "unnamed fault";
-inline constexpr const char* kLooseTies = "unspecified tie order";
-inline constexpr const char* kOwnRounding = "rounding at the threshold";
-inline constexpr const char* kRace = "race";
 
 }  // namespace nms::harness

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "harness/conformance/suite.hpp"
+
 namespace nms::harness {
 
 using Set = datasets::BoxSet<double>;
@@ -13,6 +15,12 @@ Examiner::Examiner(Contestant& contestant, const TestCase& expected, double seco
   TestCase probe = expected;
   probe.set = {{{0, 0, 40, 40}, {0, 0, 40, 40}, {0, 0, 40, 40}, {90, 0, 130, 40}},
                {0.75, 0.875, 0.625, 0.5}};
+  if (const Variant& variant = probe.rule.variant; variant.changes_scores()) {
+    // A keep mask shows a decay only where it ends under the floor.
+    probe.set.boxes.push_back(probe.set.boxes.back());
+    probe.set.scores.push_back(1.5 * variant.score_floor.value_or(kDefaultScoreFloor));
+  }
+  probe.set = in_shape_of(probe.rule, probe.set);
   find_needed_columns(probe);
   const auto find = [&](const char* name, std::optional<bool>& ability, Rows Set::*column) {
     if (ability) return;
@@ -43,9 +51,13 @@ Examiner::Reaction Examiner::reaction_to(Rows Set::*column, const TestCase& prob
   const Reply plain = ask(with_it);
   if (has_classes()) with_it.set.classes.resize(probe.set.size());
   with_it.set.*column = {0, 1, 1, 1};
+  (with_it.set.*column).resize(probe.set.size());
   const Reply reply = ask(with_it);
   if (!reply.answered()) return Reaction::fails;
-  return reply.answer.rows == plain.answer.rows ? Reaction::ignores : Reaction::uses;
+  const bool has_same_rows = probe.any_order ? are_same_rows(reply.answer.rows, plain.answer.rows)
+                                             : reply.answer.rows == plain.answer.rows;
+  const bool is_same = has_same_rows && rows_scored_apart(reply.answer, plain.answer, 1e-3).empty();
+  return is_same ? Reaction::ignores : Reaction::uses;
 }
 
 TestCase Examiner::adapted(TestCase test_case) const {

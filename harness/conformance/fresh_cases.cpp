@@ -2,17 +2,20 @@
 
 #include <cmath>
 
-#include "datasets/synthetic/random.hpp"
+#include "harness/conformance/suite.hpp"
 
 namespace nms::harness {
 namespace {
 
 // Boxes in one row, with scores at and just above the values that people give to score filters.
 // The scores descend, so an implementation that numbers rows after its filter lists the same ones.
-datasets::BoxSet<double> score_ladder() {
+datasets::BoxSet<double> score_ladder(const Variant& variant) {
   datasets::BoxSet<double> set;
   for (const float step : {0.5F, 0.4F, 0.3F, 0.25F, 0.2F, 0.1F, 0.05F, 0.01F, 0.001F, 0.0F, -0.25F,
                            -0.5F, -1.0F, -2.0F}) {
+    // A decay has no answer on a negative score, and one at the floor is a matter of rounding.
+    const auto floor = static_cast<float>(variant.score_floor.value_or(kDefaultScoreFloor));
+    if (variant.changes_scores() && (step < 0 || step == floor)) continue;
     for (const float score : {step + 0x1p-13F, step}) {
       const double x = 30.0 * set.size();
       set.boxes.push_back({x, 0, x + 20, 20});
@@ -45,21 +48,37 @@ datasets::BoxSet<double> random_pairs(datasets::Random& random) {
   return set;
 }
 
+// A pair's boxes have nearly the same angle, so that many still overlap.
+datasets::BoxSet<double> turned_in_pairs(const datasets::BoxSet<double>& set,
+                                         datasets::Random& random) {
+  std::vector<double> degrees;
+  for (std::int32_t row = 0; row < set.size(); ++row)
+    degrees.push_back(row % 2 == 0 ? random.between(-90, 90)
+                                   : degrees.back() + random.between(-20, 20));
+  return with_angles(set, degrees);
+}
+
 }  // namespace
 
 std::vector<TestCase> fresh_cases(const TestCase& expected, std::optional<double> threshold,
                                   std::int32_t max_rows) {
+  const Variant& variant = expected.rule.variant;
   datasets::Random random(1);
   std::vector<TestCase> cases;
   const auto add = [&](const datasets::BoxSet<double>& set, double own_threshold) {
     TestCase& one = cases.emplace_back(expected);
-    one.set = set.first(std::min(set.size(), max_rows));
+    one.set = in_shape_of(one.rule, set.first(std::min(set.size(), max_rows)));
     one.rule.iou_threshold = threshold.value_or(own_threshold);
   };
-  add(score_ladder(), 0.5);
+  add(score_ladder(variant), 0.5);
   // Flipped boxes tell OpenCV's test for empty boxes from an IoU of 0 / 0.
-  add({{{20, 0, 0, 20}, {60, 0, 40, 20}, {100, 0, 80, 20}}, {0.75, 0.5, 0.25}}, 0.5);
-  for (const double own_threshold : {0.23, 0.47, 0.71}) add(random_pairs(random), own_threshold);
+  if (!variant.is_rotated())
+    add({{{20, 0, 0, 20}, {60, 0, 40, 20}, {100, 0, 80, 20}}, {0.75, 0.5, 0.25}}, 0.5);
+  for (const double own_threshold : {0.23, 0.47, 0.71}) {
+    const datasets::BoxSet<double> pairs = random_pairs(random);
+    add(variant.is_rotated() ? turned_in_pairs(pairs, random) : pairs, own_threshold);
+  }
+  std::erase_if(cases, [](const TestCase& one) { return !is_answerable(one); });
   return cases;
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/checking/checker.hpp"
 #include "harness/diagnosis/deviations.hpp"
+#include "harness/diagnosis/matching.hpp"
 
 namespace nms::harness {
 namespace {
@@ -17,6 +17,9 @@ constexpr std::int32_t kCheapRows = 300;
 constexpr int kCostlyTries = 3;
 
 constexpr std::size_t kAnswersToFitTo = 4;
+
+// Scores that are closer than this say nothing for or against a deviation.
+constexpr double kTellingScoreGap = 1e-3;
 
 class Inference {
  public:
@@ -48,16 +51,20 @@ class Inference {
     const auto add = [&](const std::vector<Deviation>& more) {
       all.insert(all.end(), more.begin(), more.end());
     };
+    const Variant& variant = with_all_columns.rule.variant;
+    if (variant.has_threshold() && !variant.is_plain_greedy()) {
+      for (const double usual : {0.5, 0.3, 0.45, 0.7, 0.1}) all.push_back(fixed_threshold(usual));
+    }
     std::set<std::string> thresholds;
     for (const Evidence* one : unexplained_) {
       const auto other =
-          fitted_threshold(behaviour_of(model_, *one->test_case).test_case, one->answer);
+          fitted_threshold(behaviour_of(model_, *one->test_case).test_case, one->answer.rows);
       if (other && thresholds.insert(other->detail).second) all.push_back(*other);
     }
     for (std::size_t i = 0; i < unexplained_.size(); ++i) {
       const auto& [test_case, answer, is_fresh] = *unexplained_[i];
       if (i >= kAnswersToFitTo && i + kAnswersToFitTo < unexplained_.size() && !is_fresh) continue;
-      if (const auto modelled = answer_of(model_, *test_case)) {
+      if (const auto modelled = prediction_of(model_, *test_case)) {
         add(fitted_deviations(*test_case, *modelled, answer));
       }
     }
@@ -65,20 +72,26 @@ class Inference {
     return all;
   }
 
-  // A deviation predicts that certain rows of the fresh cases change their fate. It is refuted if
-  // over a tenth of them do not.
+  // A deviation predicts that certain rows of the fresh cases change their fate or their score. It
+  // is refuted if over a tenth of them do not.
   bool is_refuted(const Deviation& deviation) const {
     std::size_t predicted = 0;
     std::size_t missed = 0;
     for (const auto& [test_case, answer, is_fresh] : evidence_) {
       if (!is_fresh) continue;
-      const std::optional<Rows> with_it = answer_of(model_, *test_case);
-      const std::optional<Rows> without_it = answer_of(without(model_, deviation.name), *test_case);
+      const auto with_it = prediction_of(model_, *test_case);
+      const auto without_it = prediction_of(without(model_, deviation.name), *test_case);
       if (!with_it || !without_it) continue;
-      const Rows added = only_in(*with_it, *without_it);
-      const Rows lost = only_in(*without_it, *with_it);
+      const Rows added = only_in(with_it->rows, without_it->rows);
+      const Rows lost = only_in(without_it->rows, with_it->rows);
       predicted += added.size() + lost.size();
-      missed += only_in(added, answer).size() + lost.size() - only_in(lost, answer).size();
+      missed +=
+          only_in(added, answer.rows).size() + lost.size() - only_in(lost, answer.rows).size();
+      if (answer.scores.empty()) continue;
+      const Rows rescored = rows_scored_apart(*with_it, *without_it, kTellingScoreGap);
+      const Rows misscored = rows_scored_apart(*with_it, answer, kTellingScoreGap);
+      predicted += rescored.size();
+      missed += rescored.size() - only_in(rescored, misscored).size();
     }
     return 10 * missed > predicted;
   }
@@ -95,7 +108,7 @@ class Inference {
     const auto survives = [&](bool cheap) {
       for (const Evidence* one : explained_) {
         if ((one->test_case->set.size() <= kCheapRows) != cheap) continue;
-        if (answer_of(trial, *one->test_case).value_or(one->answer) != one->answer) ++broken;
+        if (match_of(trial, *one->test_case, one->answer) == Match::no) ++broken;
         if (broken > kMaxCoincidences) return false;
       }
       return true;
@@ -104,7 +117,7 @@ class Inference {
     int gained = 0;
     int costly_misses = 0;
     for (const Evidence* one : unexplained_) {
-      if (answer_of(trial, *one->test_case) == one->answer) {
+      if (reproduces(trial, *one->test_case, one->answer)) {
         ++gained;
       } else if (gained == 0 && one->test_case->set.size() > kCheapRows &&
                  trial.back().kind != Deviation::Kind::fitted && ++costly_misses == kCostlyTries) {
@@ -118,7 +131,7 @@ class Inference {
     explained_.clear();
     unexplained_.clear();
     for (const Evidence& one : evidence_) {
-      (answer_of(model_, *one.test_case) == one.answer ? explained_ : unexplained_).push_back(&one);
+      (reproduces(model_, *one.test_case, one.answer) ? explained_ : unexplained_).push_back(&one);
     }
     // Each step must explain more answers than the last, or two variants could alternate forever.
     if (unexplained_.empty() || std::ssize(explained_) <= most_explained_) return false;
@@ -138,10 +151,19 @@ class Inference {
 
   bool leaves_a_fault() const {
     return std::any_of(unexplained_.begin(), unexplained_.end(), [&](const Evidence* one) {
-      const TestCase modelled = behaviour_of(model_, *one->test_case).test_case;
-      return verdict_on(*one->test_case, {one->answer}) == Verdict::fault &&
-             verdict_on(modelled, {one->answer}) == Verdict::fault;
+      return verdict_under({}, *one->test_case, one->answer) == Verdict::fault &&
+             verdict_under(model_, *one->test_case, one->answer) == Verdict::fault;
     });
+  }
+
+  // Whether the model and `other` predict answers that one of this form would tell apart.
+  bool differs_from(const Model& other, const TestCase& test_case, const Answer& form) const {
+    std::optional<Answer> predicted = prediction_of(model_, test_case);
+    if (!predicted) return false;
+    predicted->has_order = form.has_order;
+    if (form.scores.empty()) predicted->scores.clear();
+    predicted->scores.resize(predicted->scores.empty() ? 0 : predicted->rows.size());
+    return !reproduces(other, test_case, *predicted);
   }
 
   // Considers the answers that the deviation should change. The model must reproduce at least a
@@ -152,12 +174,14 @@ class Inference {
     int in_favour = 0;
     int against = 0;
     for (const auto& [test_case, answer, is_fresh] : evidence_) {
-      const std::optional<Rows> with_it = answer_of(model_, *test_case);
-      const std::optional<Rows> without_it = answer_of(rest, *test_case);
-      if (!with_it || with_it == without_it) continue;
+      const Match with_it = match_of(model_, *test_case, answer);
+      const Match without_it = match_of(rest, *test_case, answer);
+      if (with_it == Match::unknown || (with_it == Match::yes && without_it == Match::yes))
+        continue;
+      if (with_it == without_it && !differs_from(rest, *test_case, answer)) continue;
       ++changed;
-      in_favour += with_it == answer ? 1 : 0;
-      against += without_it == answer ? 1 : 0;
+      in_favour += with_it == Match::yes ? 1 : 0;
+      against += without_it == Match::yes ? 1 : 0;
     }
     return in_favour >= least_in_favour && 3 * in_favour >= changed && 10 * against <= in_favour;
   }
@@ -173,10 +197,5 @@ class Inference {
 }  // namespace
 
 Model infer_model(std::vector<Evidence> evidence) { return Inference(std::move(evidence)).run(); }
-
-Model without(Model model, const std::string& name) {
-  std::erase_if(model, [&](const Deviation& deviation) { return deviation.name == name; });
-  return model;
-}
 
 }  // namespace nms::harness

@@ -7,7 +7,7 @@ namespace nms::harness {
 
 struct Evidence {
   const TestCase* test_case;
-  Rows answer;
+  Answer answer;
   bool is_fresh = false;  // From fresh_cases(), whose rows each count alone.
 };
 
@@ -15,7 +15,5 @@ struct Evidence {
 // answers contradict, or that the fresh ones refute, are dropped, so some answers may stay
 // unexplained.
 Model infer_model(std::vector<Evidence> evidence);
-
-Model without(Model model, const std::string& name);
 
 }  // namespace nms::harness

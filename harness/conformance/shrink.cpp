@@ -15,6 +15,7 @@ using Clock = std::chrono::steady_clock;
 // Above kRowsTriedEach rows, a pass gives up after this many consecutive failed removals.
 constexpr int kMaxMissesInARow = 12;
 constexpr std::int32_t kRowsTriedEach = 40;
+constexpr std::pair kRowsForPairs{5, 10};
 
 class Shrinker {
  public:
@@ -27,6 +28,7 @@ class Shrinker {
       try_the_suspects();
       for (std::int32_t run = size() / 2; run > 0; run = std::min(run, size()) / 2)
         remove_runs_of(run);
+      if (size() == before) remove_a_pair();
     }
     return std::move(smallest_);
   }
@@ -38,6 +40,7 @@ class Shrinker {
     const bool is_late = std::chrono::duration<double>(Clock::now() - start_).count() > seconds_;
     if (is_late || rows.empty() || std::ssize(rows) >= size()) return false;
     TestCase test_case = smallest_.test_case.with_rows(rows);
+    if (!is_answerable(test_case)) return false;
     std::optional<Reply> reply = retry_(test_case);
     if (reply) smallest_ = {std::move(test_case), std::move(*reply)};
     return reply.has_value();
@@ -47,10 +50,13 @@ class Shrinker {
   // offset fault also needs the box with the largest coordinate.
   void try_the_suspects() {
     const auto& [test_case, reply] = smallest_;
+    if (!reply.answered() || !is_exact(test_case.rule) || size() == 0) return;
     const Rows right = right_answer(test_case);
-    if (!reply.answered() || reply.answer.rows == right || size() == 0) return;
+    Rows answer = reply.answer.rows;
+    if (!counts_order(test_case, reply.answer)) sort_by_rank(right, answer);
+    if (answer == right) return;
     std::set<std::int32_t> suspects;
-    for (const auto& box : find_difference(test_case, right, reply.answer.rows).involved)
+    for (const auto& box : find_difference(test_case, right, answer).involved)
       suspects.insert(box.row);
     const std::vector<Box<double>>& boxes = test_case.set.boxes;
     const auto furthest = std::max_element(boxes.begin(), boxes.end(),
@@ -74,6 +80,16 @@ class Shrinker {
       }
       if (++misses == kMaxMissesInARow && size() > kRowsTriedEach) return;
       first += run;
+    }
+  }
+
+  // A fault that depends on positions may need two rows to go at once.
+  void remove_a_pair() {
+    if (size() < kRowsForPairs.first || size() > kRowsForPairs.second) return;
+    for (std::int32_t first = 0; first < size(); ++first) {
+      for (std::int32_t second = first + 1; second < size(); ++second) {
+        if (fails_with(only_in(first_rows(size()), {first, second}))) return;
+      }
     }
   }
 

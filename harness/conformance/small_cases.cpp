@@ -24,6 +24,8 @@ void add(Suite& suite, const char* name, const char* why, const Table& table,
 void add_scores(Suite& suite) {
   add(suite, "tie_orders_output", "Boxes that lie apart and tie are listed by row.",
       {{0, 0, 10, 10, 0.5}, {50, 0, 60, 10, 0.5}, {100, 0, 110, 10, 0.5}});
+  add(suite, "tie_against_position", "Of two that tie, the lower row wins, wherever it lies.",
+      {{2, 0, 22, 20, 0.5}, {0, 0, 20, 20, 0.5}, {60, 0, 80, 20, 0.25}, {62, 0, 82, 20, 0.25}});
   add(suite, "negative_scores", "Logits are scores too.",
       {{0, 0, 20, 20, -3.5}, {1, 0, 21, 20, -0.25}, {50, 0, 70, 20, -7}, {90, 0, 110, 20, 2.5}});
   add(suite, "score_of_zero", "A kernel that marks dead boxes by a score of 0 loses a live one.",
@@ -63,6 +65,11 @@ void add_shapes(Suite& suite) {
        {0.12501, 0.125, 0.12521, 0.1252, 0.5},
        {0.001, 0.001, 0.00102, 0.00102, 0.45},
        {0.001001, 0.001, 0.001021, 0.00102, 0.4}});
+  add(suite, "tiny_copies", "Likewise, down to an epsilon of 1e-9.",
+      {{0, 0, 0.0001, 0.0001, 0.9},
+       {0, 0, 0.0001, 0.0001, 0.8},
+       {0.01, 0, 0.01001, 0.00001, 0.7},
+       {0.01, 0, 0.01001, 0.00001, 0.6}});
   add(suite, "normalised_boxes",
       "An epsilon outweighs only the second pair; +1 or integers spoil all.",
       {{0.1, 0.1, 0.3, 0.3, 0.9},
@@ -86,6 +93,8 @@ void add_shapes(Suite& suite) {
       {{10, 10, 50, 50, 0.9}, {50, 10, 10, 50, 0.8}, {10, 50, 50, 10, 0.7}});
   add(suite, "empty_boxes_apart", "OpenCV has two empty boxes overlap at any distance.",
       {{5, 5, 5, 5, 0.9}, {80, 80, 80, 90, 0.8}});
+  add(suite, "empty_box_among_others", "It overlaps nothing, so it stays.",
+      {{0, 0, 20, 20, 0.9}, {50, 0, 50, 20, 0.8}, {90, 0, 110, 20, 0.7}});
   add(suite, "threshold_one", "No IoU is above 1, so even equal boxes stay.",
       {{3, 4, 33, 44, 0.9}, {3, 4, 33, 44, 0.8}}, 1);
 }
@@ -96,6 +105,12 @@ void add_groups(Suite& suite) {
        {0, 0, 40, 40, 0.9, 2},
        {0, 0, 40, 40, 0.7, 0},
        {1, 0, 41, 40, 0.8, 7}});
+  add(suite, "ties_across_classes", "Equal scores are listed by row, whatever their classes.",
+      {{50, 0, 60, 10, 0.5, 2}, {100, 0, 110, 10, 0.5, 0}, {0, 0, 10, 10, 0.5, 1}});
+  add(suite, "ties_within_and_across", "Likewise where one of them is suppressed.",
+      {{0, 0, 20, 20, 0.5, 1}, {0, 0, 20, 20, 0.5, 0}, {1, 0, 21, 20, 0.5, 1}});
+  add(suite, "class_offset_meets", "An offset of the largest coordinate plus 1 makes them meet.",
+      {{20, 20, 99, 99, 0.6, 0}, {-80, -80, -1, -1, 0.7, 1}, {-80, 20, -40, 60, 0.8, 1}});
   add(suite, "wide_class_numbers", "They are equal in their low 8 or 16 bits.",
       {{0, 0, 40, 40, 0.9, 1}, {0, 0, 40, 40, 0.8, 257}, {0, 0, 40, 40, 0.7, 65537}});
   add(suite, "class_offset_4096", "A fixed offset of 4,096 moves one box onto the other.",

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -29,13 +30,41 @@ void add_shuffles(Suite& suite) {
   }
 }
 
+// A rotated box has no corners to flip, and libraries take a negative side for bad input.
+bool has_negative_side(const datasets::BoxSet<double>& set) {
+  return !set.angles.empty() && std::ranges::any_of(set.boxes, [](const Box<double>& box) {
+    return box.x2 < 0 || box.y2 < 0;
+  });
+}
+
+std::string right_answer_text(const TestCase& test_case) {
+  return test_case.prepared().in_own_type(
+      [&](const auto& set) { return answer_text(suppress_and_score(set.view(), test_case.rule)); });
+}
+
 }  // namespace
+
+datasets::BoxSet<double> with_angles(datasets::BoxSet<double> set, std::vector<double> degrees) {
+  for (Box<double>& box : set.boxes)
+    box = {(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2, box.x2 - box.x1, box.y2 - box.y1};
+  set.angles = std::move(degrees);
+  return set;
+}
+
+datasets::BoxSet<double> in_shape_of(const Rule& rule, datasets::BoxSet<double> set) {
+  if (rule.variant.is_rotated() && set.angles.empty())
+    set = with_angles(set, std::vector<double>(set.size()));
+  const double unit = TypedRule<double>(rule).variant.half_turn / 180;
+  for (double& angle : set.angles) angle = angle * unit + 0.0;  // Never -0.
+  return converted<double>(converted<float>(set));
+}
 
 Case& Suite::add(std::string name, std::string why, const datasets::BoxSet<double>& set,
                  double threshold) {
   TestCase test_case = options_.expected;
-  test_case.set = converted<double>(converted<float>(set));
-  if (!options_.has_one_threshold) test_case.rule.iou_threshold = threshold;
+  test_case.set = in_shape_of(test_case.rule, set);
+  if (!options_.has_one_threshold && test_case.rule.variant.has_threshold())
+    test_case.rule.iou_threshold = threshold;
   return cases.emplace_back(Case{std::move(name), std::move(why), std::move(test_case)});
 }
 
@@ -53,12 +82,16 @@ std::vector<Case> build_suite(const SuiteOptions& options) {
   Suite suite(options);
   add_field_cases(suite);
   add_small_cases(suite);
+  add_variant_cases(suite);
   add_threshold_cases(suite);
   add_size_cases(suite);
   add_random_cases(suite);
   add_shuffles(suite);
-  std::erase_if(suite.cases,
-                [&](const Case& one) { return one.test_case.set.size() > options.most_boxes; });
+  std::erase_if(suite.cases, [&](const Case& one) {
+    const TestCase& test_case = one.test_case;
+    return test_case.set.size() > options.most_boxes || has_negative_side(test_case.set) ||
+           !is_answerable(test_case);
+  });
   return std::move(suite.cases);
 }
 
@@ -81,10 +114,11 @@ void export_suite(const std::vector<Case>& cases, const std::string& folder, boo
   for (const Case& one : cases) {
     const TestCase& test_case = one.test_case;
     add(one.name + ".csv", OutputKind::box_set, csv_of(test_case));
-    add(one.name + ".keep", OutputKind::kept_rows, answer_text(right_answer(test_case)));
+    add(one.name + ".keep", OutputKind::kept_rows, right_answer_text(test_case));
     list.push_back({{"name", one.name},
                     {"why", one.why},
                     {"input", one.name + ".csv"},
+                    {"rule", name_of(test_case.rule.variant)},
                     {"iou", test_case.rule.iou_threshold},
                     {"keep", one.name + ".keep"},
                     {"boxes", test_case.set.size()},

@@ -31,7 +31,7 @@ class Suite {
  public:
   explicit Suite(SuiteOptions options) : options_(std::move(options)) {}
 
-  // Rounds the values to float32, so that the cases are the same in either precision.
+  // `set` is as in_shape_of() takes it.
   Case& add(std::string name, std::string why, const datasets::BoxSet<double>& set,
             double threshold);
 
@@ -44,11 +44,20 @@ class Suite {
 
 void add_field_cases(Suite& suite);
 void add_small_cases(Suite& suite);
+void add_variant_cases(Suite& suite);
 void add_threshold_cases(Suite& suite);
 void add_size_cases(Suite& suite);
 void add_random_cases(Suite& suite);
 
-// Builds every case that has at most options.most_boxes rows.
+// The set as the rule takes it. `set` has corners, or else angles in degrees, clockwise. For a
+// rotated rule, corners become boxes at angle 0, and angles get the rule's unit and direction. The
+// values are rounded to float32, so that the cases are the same in either precision.
+datasets::BoxSet<double> in_shape_of(const Rule& rule, datasets::BoxSet<double> set);
+
+// Gives boxes with corners an angle each, in degrees, around their centres.
+datasets::BoxSet<double> with_angles(datasets::BoxSet<double> set, std::vector<double> degrees);
+
+// Builds every case that has at most options.most_boxes rows, and an answer under the rule.
 std::vector<Case> build_suite(const SuiteOptions& options);
 
 Rows shuffled_rows(std::int32_t count, datasets::Random& random);

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <cctype>
 #include <regex>
 
-#include "algorithms/convention.hpp"
+#include "harness/checking/checker.hpp"
 #include "harness/checking/hashes.hpp"
+#include "harness/conformance/conventions_text.hpp"
+#include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"
 #include "reports/text.hpp"
@@ -20,115 +22,72 @@ using reports::printable;
 
 constexpr std::int32_t kMaxRowsShown = 12;
 
-bool has_finding(const Conformance& result, std::string_view name) {
-  return std::any_of(result.findings.begin(), result.findings.end(),
-                     [&](const Finding& finding) { return finding.name == name; });
-}
-
-// Such as "--top-k 5000", with a space before each.
-std::string limits_text(const Rule& rule) {
-  std::string text;
-  if (rule.score_min) text += fmt::format(" --score-min {}", *rule.score_min);
-  if (rule.top_k) text += fmt::format(" --top-k {}", *rule.top_k);
-  if (rule.max_per_class) text += fmt::format(" --max-per-class {}", *rule.max_per_class);
-  if (rule.max_out) text += fmt::format(" --max-out {}", *rule.max_out);
-  return text;
-}
-
-std::string libraries_like(const TestCase& own, bool has_classes) {
-  const auto key = [](const Rule& of) {
-    const Convention& part = of.convention;
-    return std::tuple(part.suppress_at_threshold, part.plus_one, part.overlap,
-                      part.double_threshold, part.higher_row_first, part.repair_corners,
-                      limits_text(of));
-  };
-  std::vector<std::string_view> names;
-  for (const Profile& profile : profiles()) {
-    if (has_classes && profile.rule.class_shift.has_value() != own.shift.has_value()) continue;
-    if (key(profile.rule) == key(own.rule)) names.push_back(profile.name);
+// Such as "[3, 0]", or with scores "[3: 0.9, 0: 0.25]".
+std::string listing_text(const Answer& answer, bool with_scores, int digits) {
+  std::vector<std::string> entries;
+  for (std::size_t i = 0; i < std::min<std::size_t>(answer.rows.size(), kMaxRowsShown); ++i) {
+    entries.push_back(std::to_string(answer.rows[i]));
+    if (with_scores && i < answer.scores.size())
+      entries.back() += fmt::format(": {:.{}g}", answer.scores[i].value, digits);
   }
-  return names.empty() ? ""
-                       : fmt::format("That is the rule of --like {}.\n", fmt::join(names, ", "));
-}
-
-std::string arithmetic_text(const Conformance& result, const Behaviour& own) {
-  constexpr std::array kTypes = {"float16", "float32", "float64"};
-  const FloatType type = own.arithmetic.type.value_or(own.test_case.type);
-  std::string text = kTypes.at(static_cast<std::size_t>(type));
-  if (has(result.model, "fused multiply-add")) text += ", fused";
-  if (own.test_case.rule.convention.double_threshold) text += ", against an unrounded threshold";
-  return has_finding(result, kOwnRounding) ? text + ", rounded in its own way" : text;
-}
-
-std::string conventions_text(const Conformance& result, const TestCase& expected) {
-  const Behaviour own = behaviour_of(result.model, expected);
-  const Rule& rule = own.test_case.rule;
-  const Convention& convention = rule.convention;
-  constexpr std::array kTests = {"I / U {} t", "I {} t U", "OpenCV's overlap {} t"};
-  std::string text = has_finding(result, kUnnamedFault) || has_finding(result, kRace)
-                         ? "The implementation's conventions, as far as its faults reveal them:\n"
-                         : "The implementation's conventions:\n";
-  const auto line = [&](const char* part, const std::string& choice) {
-    text += fmt::format("  {:<18}{}\n", part, choice);
-  };
-  line("suppresses when",
-       fmt::format(fmt::runtime(kTests.at(static_cast<std::size_t>(convention.overlap))),
-                   convention.suppress_at_threshold ? ">=" : ">"));
-  line("a side is", convention.plus_one ? "x2 - x1 + 1" : "x2 - x1");
-  const char* ties = convention.higher_row_first ? "higher row first" : "lower row first";
-  line("equal scores", has_finding(result, kLooseTies) ? "in no fixed order" : ties);
-  line("flipped corners", convention.repair_corners ? "repaired" : "taken as given");
-  line("arithmetic", arithmetic_text(result, own));
-  line("filters and caps", limits_text(rule).empty() ? "none" : limits_text(rule).substr(1));
-  const char* classes = own.test_case.shift ? "by offsets" : rule.agnostic ? "ignored" : "compared";
-  const auto ability = [&](const char* name, bool is_tested, const char* manner) {
-    const bool fails = std::ranges::count(result.failed_on, name) > 0;
-    line(name, fails ? "cause a failure" : is_tested ? manner : "not tested");
-  };
-  ability("classes", result.has_classes, classes);
-  ability("batches", result.has_images,
-          has(result.model, "images ignored") ? "ignored" : "supported");
-  const bool is_all_convention =
-      std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
-        return std::any_of(result.model.begin(), result.model.end(), [&](const Deviation& known) {
-          return known.name == finding.name && known.kind != Deviation::Kind::fault;
-        });
-      });
-  return is_all_convention && own.test_case.type == expected.type
-             ? text + libraries_like(own.test_case, result.has_classes)
-             : text;
-}
-
-std::string rows_text(const Rows& rows) {
-  const std::size_t shown = std::min<std::size_t>(rows.size(), kMaxRowsShown);
-  return fmt::format("[{}{}]", fmt::join(rows.begin(), rows.begin() + shown, ", "),
-                     shown < rows.size() ? ", ..." : "");
+  if (entries.size() < answer.rows.size()) entries.emplace_back("...");
+  return fmt::format("[{}]", fmt::join(entries, ", "));
 }
 
 // On a few boxes a known fault may match by chance, so the text offers it only as a hint.
-std::string resemblance_text(const TestCase& test_case, const Rows& answer) {
+std::string resemblance_text(const TestCase& test_case, const Answer& answer) {
   std::vector<std::string> names;
   for (const Model& model : explain(test_case, answer).models) {
-    if (model.back().kind != Deviation::Kind::fitted) names.push_back(names_of(model));
+    const bool is_telling = model.size() == 1 && model[0].kind != Deviation::Kind::fitted &&
+                            model[0].name != kNothingSuppressed;
+    if (is_telling) names.push_back(names_of(model));
   }
   return names.empty()
              ? ""
              : fmt::format("On these boxes alone it resembles: {}.\n", fmt::join(names, "; "));
 }
 
+std::string first_fault_text(const TestCase& test_case, const Rows& right, const Answer& answer) {
+  Rows rows = answer.rows;
+  if (!counts_order(test_case, answer)) sort_by_rank(right, rows);
+  if (test_case.rule.variant.is_plain_greedy() && rows != right) {
+    const Difference difference = find_difference(test_case, right, rows);
+    return difference.what + "\n" + (difference.overlap.empty() ? "" : difference.overlap + "\n");
+  }
+  std::string fault = fault_in(test_case, answer).value_or("");
+  if (fault.empty()) return "";
+  // A position means nothing in an answer without an order.
+  if (!counts_order(test_case, answer) && fault.starts_with("at position"))
+    fault.erase(0, fault.find(", ") + 2);
+  fault[0] = static_cast<char>(std::toupper(fault[0]));
+  return fault + ".\n";
+}
+
 std::string outcome_text(const Finding& finding) {
   const auto& [test_case, reply] = finding.example;
   if (!reply.answered()) return fmt::format("The implementation {}.\n", printable(reply.cause));
-  const Rows right = right_answer(test_case);
-  const Difference difference = find_difference(test_case, right, reply.answer.rows);
+  const Answer& answer = reply.answer;
+  const Answer right = scored_answer(test_case);
+  const bool with_scores = test_case.rule.variant.changes_scores() || finding.name == kWrongScores;
+  const int digits = finding.name == kImpreciseScores ? 8 : 4;
   std::string text = test_case.set.size() > kMaxRowsShown
-                         ? fmt::format("The answer has {}.\n", tally_text(right, reply.answer.rows))
+                         ? fmt::format("The answer has {}.\n", tally_text(right.rows, answer.rows))
                          : fmt::format("The rule keeps {}; the implementation keeps {}.\n",
-                                       rows_text(right), rows_text(reply.answer.rows));
-  text += difference.what + "\n";
-  if (!difference.overlap.empty()) text += difference.overlap + "\n";
-  return finding.name == kUnnamedFault ? text + resemblance_text(test_case, reply.answer.rows)
-                                       : text;
+                                       listing_text(right, with_scores, digits),
+                                       listing_text(answer, with_scores, digits));
+  text += first_fault_text(test_case, right.rows, answer);
+  return finding.name == kUnnamedFault ? text + resemblance_text(test_case, answer) : text;
+}
+
+// Such as "at --iou 0.5 --top-k 100", or "under the matrix rule".
+std::string setting_text(const Rule& rule) {
+  const Variant& variant = rule.variant;
+  const std::string options =
+      (variant.has_threshold() ? fmt::format(" --iou {}", rule.iou_threshold) : "") +
+      limits_text(rule);
+  if (variant.is_plain_greedy()) return "at" + options;
+  return fmt::format("under the {} rule{}{}", name_of(variant), options.empty() ? "" : " at",
+                     options);
 }
 
 std::string finding_text(const Finding& finding, const std::string& file) {
@@ -137,18 +96,19 @@ std::string finding_text(const Finding& finding, const std::string& file) {
   std::string text = fmt::format(
       "Seen in {}, such as {}{}.\n", count_text(std::ssize(finding.cases), "case", "cases"),
       printable(finding.cases[0]), finding.is_harmless ? "; --lenient passes it" : "");
-  text += fmt::format("{} at --iou {}{}{}{}:\n", count_text(rows, "box", "boxes"),
-                      test_case.rule.iou_threshold, limits_text(test_case.rule),
-                      rows < finding.rows_before
-                          ? ", shrunk from " + reports::with_commas(finding.rows_before)
-                          : "",
-                      file.empty() ? "" : ", saved as " + printable(file));
+  text += fmt::format(
+      "{} {}{}{}:\n", count_text(rows, "box", "boxes"), setting_text(test_case.rule),
+      rows < finding.rows_before ? ", shrunk from " + reports::with_commas(finding.rows_before)
+                                 : "",
+      file.empty() ? "" : ", saved as " + printable(file));
   if (rows <= kMaxRowsShown) text += "\n" + csv_of(finding) + "\n";
   return text + outcome_text(finding);
 }
 
 std::string advice_text(const Conformance& result) {
   std::string text;
+  if (result.is_only_misordered)
+    text += "Only the order of its answers is wrong. If that need not count, give --any-order.\n";
   if (!result.ignored.empty()) {
     text += fmt::format(
         "The implementation ignores {}. If it should support them, give --require {}.\n",
@@ -162,24 +122,26 @@ std::string advice_text(const Conformance& result) {
   return text;
 }
 
-std::string untested_text(const Conformance& result) {
+std::string untested_text(const Conformance& result, const Variant& variant) {
   std::vector<std::string> parts;
   if (!result.has_classes) parts.emplace_back("classes");
   if (!result.has_images) parts.emplace_back("batches");
+  if (!result.has_order) parts.emplace_back("the order");
+  if (variant.changes_scores() && !result.has_scores) parts.emplace_back("the new scores");
   if (result.only_threshold) {
     parts.push_back(fmt::format("any threshold but {}", *result.only_threshold));
   }
   return parts.empty() ? "" : ". Not tested: " + reports::list_text(parts);
 }
 
-std::string verdict_text(const Conformance& result, bool lenient) {
+std::string verdict_text(const Conformance& result, const ConformOptions& options) {
   std::string text =
-      fmt::format("{}: {} of {} right, in {}", result.passes(lenient) ? "Passed" : "Failed",
+      fmt::format("{}: {} of {} right, in {}", result.passes(options.lenient) ? "Passed" : "Failed",
                   result.passed, count_text(result.passed + result.failed, "case", "cases"),
                   count_text(result.calls, "call", "calls"));
   if (!result.findings.empty())
     text += "; " + count_text(std::ssize(result.findings), "finding", "findings");
-  text += untested_text(result);
+  text += untested_text(result, options.expected.rule.variant);
   if (result.skips.empty()) return text + ".\n";
   return text + fmt::format(". Not run: {}, the first because {}.\n",
                             count_text(std::ssize(result.skips), "case", "cases"),
@@ -211,7 +173,7 @@ std::string summary_of(const Conformance& result, const ConformOptions& options,
   if (4 * result.passed >= result.failed || !result.model.empty()) {
     text += conventions_text(result, options.expected) + "\n";
   }
-  return text + advice_text(result) + verdict_text(result, options.lenient);
+  return text + advice_text(result) + verdict_text(result, options);
 }
 
 }  // namespace nms::harness

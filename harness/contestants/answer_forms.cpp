@@ -31,6 +31,13 @@ double distance_between(const Coordinates& one, const Coordinates& other) {
   return most;
 }
 
+// Whether a cast to integers, by truncating or by rounding, turns `given` into `returned`.
+bool is_cast_of(const Coordinates& given, const Coordinates& returned) {
+  const auto by = [&](auto cast) { return std::ranges::equal(given, returned, {}, cast); };
+  return by([](double value) { return std::trunc(value); }) ||
+         by([](double value) { return std::nearbyint(value); });
+}
+
 // The numbers of each line or innermost list. A header, and keywords such as dtype, are left out.
 using PrintedLines = std::vector<std::vector<std::string>>;
 
@@ -127,6 +134,9 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
   for (std::int32_t place = 0; place < std::ssize(preferred); ++place)
     places[preferred[place]] = place;
 
+  const bool are_whole = boxes.slack >= 1 && std::ranges::all_of(boxes.numbers, [](double value) {
+                           return value == std::trunc(value);
+                         });
   std::vector<bool> is_taken(set.size());
   Rows rows;
   for (std::size_t first = 0; first < boxes.numbers.size(); first += width) {
@@ -137,8 +147,10 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
       const bool has_other_score =
           !scores.empty() &&
           std::abs(scores[rows.size()].value - set.scores[row]) > scores[rows.size()].slack;
-      return std::tuple(static_cast<bool>(is_taken[row]), coordinates_of(set, row) != box,
-                        has_other_score, places[row]);
+      const Coordinates given = coordinates_of(set, row);
+      const bool fits = are_whole ? is_cast_of(given, box) : given == box;
+      return std::tuple(static_cast<bool>(is_taken[row]), !fits, has_other_score, places[row],
+                        -set.scores[row]);
     };
     std::optional<std::int32_t> best;
     const double key = search_key(box);

@@ -146,7 +146,8 @@ Library::Description Library::describe(const Rule& rule) {
   return description;
 }
 
-void Library::prepare(const std::string& form, const TestCase& input, const Calls& calls) {
+void Library::prepare(const std::string& form, const TestCase& input, const Calls& calls,
+                      bool undistorted) {
   Rows rows;
   std::vector<std::size_t> sizes;
   for (const Rows& own : calls.rows()) {
@@ -156,6 +157,7 @@ void Library::prepare(const std::string& form, const TestCase& input, const Call
   const TestCase given = input.with_rows(rows);
   const json request = {{"do", "prepare"},
                         {"form", form},
+                        {"undistorted", undistorted},
                         {"iou", input.rule.iou_threshold},
                         {"sizes", sizes},
                         {"dtype", input.type == FloatType::f64 ? "float64" : "float32"},

@@ -26,8 +26,10 @@ class Library {
 
   Description describe(const Rule& rule);
 
-  // Has the worker convert each call's rows. `input` must be under the rule last described.
-  void prepare(const std::string& form, const TestCase& input, const Calls& calls);
+  // Has the worker convert each call's rows. `input` must be under the rule last described. With
+  // `undistorted`, it declines rows that it would have to round for the library.
+  void prepare(const std::string& form, const TestCase& input, const Calls& calls,
+               bool undistorted = false);
 
   // The microseconds of each of `count` passes through the calls, which together may take
   // `seconds`.

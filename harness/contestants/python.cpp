@@ -50,7 +50,7 @@ class PythonContestant final : public Contestant {
       const Forms::Names& names = is_plain ? forms.plain : forms.batched;
       if (names.empty()) return {Reply::Kind::error, {}, "has no function"};
       const Calls calls(forms, {names[0]}, test_case);
-      library_.prepare(names[0], test_case, calls);
+      library_.prepare(names[0], test_case, calls, /*undistorted=*/true);
       library_.time(1, seconds);
       const Rows right = right_answer(test_case);
       const std::vector<Answer> answers = library_.answers(test_case, calls, right);

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <tuple>
 
 namespace nms::harness {
 namespace {
@@ -41,15 +43,17 @@ void add_conventions(const Rule& rule, Deviations& all) {
        {"+1", "each side is one longer, as if it counted pixels (--plus-one)"},
        {"no +1", "a side is the difference of its coordinates (--no-plus-one)"});
   flip(&Convention::higher_row_first,
-       {"tie order", "of equal scores, the higher row ranks first (--ties higher)"},
-       {"tie order", "of equal scores, the lower row ranks first (--ties lower)"});
-  flip(&Convention::double_threshold,
-       {"double threshold", "the threshold is not rounded to float32 (--double-threshold)"},
-       {"float32 threshold", "the threshold is rounded to float32 (--no-double-threshold)"});
+       {kTieOrder, "of equal scores, the higher row ranks first (--ties higher)"},
+       {kTieOrder, "of equal scores, the lower row ranks first (--ties lower)"});
+  if (is_exact(rule)) {
+    flip(&Convention::double_threshold,
+         {"double threshold", "the threshold is not rounded to float32 (--double-threshold)"},
+         {"float32 threshold", "the threshold is rounded to float32 (--no-double-threshold)"});
+  }
   flip(&Convention::repair_corners,
        {"corner repair", "flipped corners are put in order (--repair)"},
        {"no corner repair", "flipped corners are taken as given (--no-repair)"});
-  if (rule.score_min) {
+  if (rule.score_min || rule.variant.changes_scores()) {
     flip(&Convention::keep_score_min,
          {"score at the minimum", "such a row stays (--score-compare ge)"},
          {"score at the minimum", "such a row is dropped (--score-compare gt)"});
@@ -57,12 +61,61 @@ void add_conventions(const Rule& rule, Deviations& all) {
   for (const auto& [overlap, detail] :
        {std::pair{Overlap::divide, "I / U is compared with t (--overlap divide)"},
         {Overlap::multiply, "I is compared with t U, without dividing (--overlap multiply)"},
-        {Overlap::opencv, "OpenCV's, in which empty boxes overlap (--overlap opencv)"}}) {
+        {Overlap::opencv,
+         rule.variant.is_rotated()
+             ? "OpenCV's, in which a box inside another has an IoU of 1 (--overlap opencv)"
+             : "OpenCV's, in which empty boxes overlap (--overlap opencv)"}}) {
     if (overlap == rule.convention.overlap) continue;
     all.push_back({"overlap formula", detail, convention, [value = overlap](Behaviour& to) {
                      to.test_case.rule.convention.overlap = value;
                    }});
   }
+}
+
+void add_tie_orders(const TestCase& test_case, Deviations& all) {
+  const auto add = [&](const char* how, bool by_class, bool by_corners) {
+    all.push_back(
+        {kTieOrder, fmt::format("equal scores rank by {}", how), fault, [=](Behaviour& to) {
+           const BoxInput<double> input = to.test_case.set.view();
+           to.tie_order = first_rows(input.count);
+           std::ranges::stable_sort(to.tie_order, {}, [&](std::int32_t row) {
+             const bool counts = by_corners && !std::isnan(area(input.boxes[row]));
+             const auto [x1, y1, x2, y2] = counts ? input.boxes[row] : Box<double>{};
+             return std::tuple(by_class ? input.class_of(row) : 0, x1, y1, x2, y2);
+           });
+         }});
+  };
+  const bool has_classes = !test_case.set.classes.empty();
+  if (has_classes) add("class, and then by row", true, false);
+  if (test_case.rule.variant.is_rotated()) return;
+  add("x1, y1, x2 and y2, the lower first", false, true);
+  if (has_classes) add("class, and then by x1, y1, x2 and y2, the lower first", true, true);
+}
+
+void add_dropping_of_empty_boxes(Deviations& all) {
+  all.push_back(
+      {"empty boxes dropped", "a box with a side of 0 is never listed", fault, [](Behaviour& to) {
+         datasets::BoxSet<double>& set = to.test_case.set;
+         for (std::int32_t row = 0; row < set.size(); ++row) {
+           const Box<double>& box = set.boxes[row];
+           if ((set.angles.empty() ? area(box) : box.x2 * box.y2) == 0) set.scores[row] = NAN;
+         }
+       }});
+}
+
+void suppress_nothing(Behaviour& to) {
+  Rule& rule = to.test_case.rule;
+  if (rule.variant.changes_scores()) {
+    // Each box is in a class of its own.
+    rule.agnostic = false;
+    rule.max_per_class.reset();
+    to.test_case.shift.reset();
+    to.test_case.set.classes = first_rows(to.test_case.set.size());
+    return;
+  }
+  rule.iou_threshold = 1;
+  rule.convention.suppress_at_threshold = false;
+  rule.convention.overlap = Overlap::divide;
 }
 
 void store_as_half(Behaviour& to, bool scores_too) {
@@ -118,9 +171,15 @@ void add_roundings(const TestCase& test_case, Deviations& all) {
                  }});
   all.push_back({"float64 arithmetic", "the float32 values are computed on in float64", convention,
                  [](Behaviour& to) { to.test_case.type = FloatType::f64; }});
+  all.push_back({"float64 arithmetic",
+                 "the IoU is worked out in float64, and then rounded to float32", convention,
+                 [](Behaviour& to) {
+                   to.arithmetic.type = FloatType::f64;
+                   to.arithmetic.narrows_iou = to.arithmetic.keeps_threshold_wide = true;
+                 }});
 }
 
-void add_formula_faults(Deviations& all) {
+void add_formula_faults(const Rule& rule, Deviations& all) {
   for (const double epsilon : {1e-5, 1e-6, 1e-7, 1e-9}) {
     all.push_back({"epsilon", fmt::format("about {} is added to the union", epsilon), fault,
                    [=](Behaviour& to) { to.arithmetic.epsilon = epsilon; }});
@@ -142,6 +201,7 @@ void add_formula_faults(Deviations& all) {
   all.push_back({"NaN suppresses",
                  "it keeps what has iou <= t, so two empty boxes conflict, by 0 / 0", fault,
                  [](Behaviour& to) { to.arithmetic.nan_suppresses = true; }});
+  if (rule.variant.policy() == Policy::fast) return;
   all.push_back({kFastNms, "dead boxes suppress too", fault,
                  [](Behaviour& to) { to.dead_boxes_suppress = true; }});
 }
@@ -152,7 +212,7 @@ void add_group_faults(const TestCase& test_case, Deviations& all) {
                    [](Behaviour& to) { to.test_case.set.images.clear(); }});
     all.push_back({"images leak", "one image's boxes suppress those of later images", fault,
                    [](Behaviour& to) { to.images_meet = true; }});
-    all.push_back({"output order", "by score, whatever the image", fault,
+    all.push_back({kOutputOrder, "by score, whatever the image", fault,
                    [](Behaviour& to) { to.order = Order::score; }});
   }
   if (test_case.set.classes.empty()) return;
@@ -171,13 +231,25 @@ void add_group_faults(const TestCase& test_case, Deviations& all) {
     all.push_back({"class offsets", "each box is moved by class x " + how, fault,
                    [=](Behaviour& to) { to.test_case.shift = ClassShift{offset}; }});
   }
+  all.push_back({kOutputOrder, "class after class", fault,
+                 [](Behaviour& to) { to.order = Order::class_then_rank; }});
+  if (!is_exact(test_case.rule)) return;
   all.push_back(
       {"class offsets", "they are added in fp16, which rounds the boxes", fault, [](Behaviour& to) {
          to.test_case.shift = ClassShift{};
          to.shifts_in = FloatType::f16;
        }});
-  all.push_back({"output order", "class after class", fault,
-                 [](Behaviour& to) { to.order = Order::class_then_rank; }});
+  all.push_back({"class offsets",
+                 "each box is moved by class x (largest coordinate + 1), in float64", fault,
+                 [](Behaviour& to) {
+                   if (to.test_case.set.classes.empty()) return;
+                   to.test_case.shift = ClassShift{};
+                   to.test_case.type = FloatType::f64;
+                 }});
+  all.push_back({"class offsets",
+                 "on up to 1,000 rows, each box is moved by class x (largest coordinate + 1)",
+                 fault,
+                 [](Behaviour& to) { to.test_case.shift = ClassShift{.most_merged_rows = 1000}; }});
 }
 
 void add_layout_faults(Deviations& all) {
@@ -223,7 +295,7 @@ void add_ranking_faults(Deviations& all) {
   }
 }
 
-void add_listing_faults(const TestCase& test_case, Deviations& all) {
+void add_position_faults(const TestCase& test_case, Deviations& all) {
   const auto list = [&](const char* name, const char* detail, Numbering numbering) {
     all.push_back({name, detail, fault, [=](Behaviour& to) { to.numbering = numbering; }});
   };
@@ -238,37 +310,47 @@ void add_listing_faults(const TestCase& test_case, Deviations& all) {
     list("subset positions", "it counts the rows of each class from 0",
          {.per_image = true, .per_class = true});
   }
+}
+
+void add_plain_listing_faults(const Rule& rule, Deviations& all) {
   all.push_back({"counting from 1", "each row number is one too high", fault,
                  [](Behaviour& to) { to.numbering.first = 1; }});
-  all.push_back({"output order", "by row number instead of score", fault,
+  all.push_back({kOutputOrder, "by row number instead of score", fault,
                  [](Behaviour& to) { to.order = Order::row; }});
+  if (!rule.variant.changes_scores()) return;
+  all.push_back({kOutputOrder, "by the scores from before the decay", fault,
+                 [](Behaviour& to) { to.order = Order::score; }});
 }
 
 }  // namespace
 
 std::vector<Deviation> ranking_and_listing_faults(const TestCase& test_case) {
   Deviations all;
-  add_ranking_faults(all);
-  add_listing_faults(test_case, all);
+  if (!test_case.rule.variant.changes_scores()) add_ranking_faults(all);
+  if (is_exact(test_case.rule)) add_position_faults(test_case, all);
+  add_plain_listing_faults(test_case.rule, all);
   return all;
 }
 
 std::vector<Deviation> known_deviations(const TestCase& test_case) {
+  const Rule& rule = test_case.rule;
   Deviations all;
-  add_conventions(test_case.rule, all);
+  const auto add = [&](const Deviations& more) { all.insert(all.end(), more.begin(), more.end()); };
+  add_conventions(rule, all);
   all.push_back(
-      {kNothingSuppressed, "every row is kept, whatever it overlaps", fault, [](Behaviour& to) {
-         to.test_case.rule.iou_threshold = 1;
-         to.test_case.rule.convention.suppress_at_threshold = false;
-         to.test_case.rule.convention.overlap = Overlap::divide;
-       }});
-  add_roundings(test_case, all);
-  add_half_precision(all);
+      {kNothingSuppressed, "every row is kept, whatever it overlaps", fault, suppress_nothing});
+  // A replay allows for rounding, and has no other pair test than the rule's.
+  if (is_exact(rule)) {
+    add_roundings(test_case, all);
+    add_half_precision(all);
+  }
   add_group_faults(test_case, all);
-  add_formula_faults(all);
-  add_layout_faults(all);
-  add_ranking_faults(all);
-  add_listing_faults(test_case, all);
+  if (is_exact(rule)) add_formula_faults(rule, all);
+  add(rule_deviations(rule));
+  if (!rule.variant.is_rotated()) add_layout_faults(all);
+  add_dropping_of_empty_boxes(all);
+  add_tie_orders(test_case, all);
+  add(ranking_and_listing_faults(test_case));
   return all;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "harness/diagnosis/model.hpp"
-#include "reports/text.hpp"
 
 namespace nms::harness {
 
@@ -15,21 +14,13 @@ struct Explanation {
   bool needs_own_tie_order = false;  // The models match only with the answer's tie order.
 };
 
-inline constexpr std::int64_t kConvincingRows = 5;
+// Under any rule but plain greedy NMS, deviations are combined only on up to this many rows.
+inline constexpr std::int32_t kRowsForCombinations = 3000;
 
-// Whether fewer rows than that are wrong, or out of place.
-bool is_thin_evidence(const Rows& right, const Rows& answer);
+// Explains a wrong answer.
+Explanation explain(const TestCase& test_case, const Answer& answer);
 
-// Explains a wrong answer. With `any_order`, the caller must have applied sort_by_rank to it.
-Explanation explain(const TestCase& test_case, const Rows& answer, bool any_order = false);
-
-// Of deviations or causes, such as ">= and +1".
-template <class Part>
-std::string names_of(const std::vector<Part>& parts) {
-  std::vector<std::string> names;
-  names.reserve(parts.size());
-  for (const Part& part : parts) names.push_back(part.name);
-  return reports::list_text(names);
-}
+// Such as ">= and +1".
+std::string names_of(const Model& model);
 
 }  // namespace nms::harness

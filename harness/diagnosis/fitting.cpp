@@ -106,10 +106,60 @@ void add_padding(std::int32_t rows, const Rows& modelled, const Rows& answer, De
                  kFitted, [=](Behaviour& to) { to.pad = pad; }});
 }
 
+// The highest usual floor under every score of the answer.
+void add_floor(const Rule& rule, const Answer& modelled, const Answer& answer, Deviations& all) {
+  const Answer& scored = answer.scores.empty() ? modelled : answer;
+  Rows listed = answer.rows;
+  std::ranges::sort(listed);
+  double lowest = INFINITY;
+  for (std::size_t place = 0; place < scored.scores.size(); ++place) {
+    if (std::ranges::binary_search(listed, scored.rows[place]))
+      lowest = std::min(lowest, scored.scores[place].value);
+  }
+  for (const double floor : {0.5, 0.3, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 1e-3, 1e-4, 1e-5}) {
+    if (floor >= lowest) continue;
+    if (floor == rule.variant.score_floor.value_or(kDefaultScoreFloor)) return;
+    all.push_back({"other floor",
+                   fmt::format("only new scores above {0} are listed (--score-floor {0})", floor),
+                   kFitted, [=](Behaviour& to) { to.test_case.rule.variant.score_floor = floor; }});
+    return;
+  }
+}
+
+// Both lists must be in the same order.
+void add_cuts(const TestCase& test_case, const Rows& modelled, const Rows& answer,
+              Deviations& all) {
+  const std::int32_t count = test_case.set.size();
+  if (answer.size() > modelled.size()) {
+    if (std::equal(modelled.begin(), modelled.end(), answer.begin())) {
+      add_padding(count, modelled, answer, all);
+    }
+    return;
+  }
+  Rows lost;
+  auto next = answer.begin();
+  for (const std::int32_t row : modelled) {
+    if (row < 0 || row >= count) return;
+    if (next != answer.end() && *next == row) {
+      ++next;
+    } else {
+      lost.push_back(row);
+    }
+  }
+  if (next == answer.end() && !lost.empty() && !answer.empty())
+    add_limits(test_case, lost, answer, all);
+}
+
 }  // namespace
+
+Deviation fixed_threshold(double threshold) {
+  return {"threshold ignored", fmt::format("it acts as if given {}", threshold), kFitted,
+          [=](Behaviour& to) { to.test_case.rule.iou_threshold = threshold; }};
+}
 
 // The threshold is at least every IoU between kept boxes, and below each dropped box's best IoU.
 std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows& answer) {
+  if (!test_case.rule.variant.is_plain_greedy()) return std::nullopt;
   const TestCase prepared = test_case.prepared();
   const Rows ranked = ranked_rows(prepared);
   const Rows dropped = only_in(ranked, answer);
@@ -134,36 +184,26 @@ std::optional<Deviation> fitted_threshold(const TestCase& test_case, const Rows&
       const double threshold = percent / 100.0;
       const double typed = rounded(threshold, test_case.type);
       if (typed < least || typed >= beyond || threshold == test_case.rule.iou_threshold) continue;
-      return Deviation{"threshold ignored", fmt::format("it acts as if given {}", threshold),
-                       kFitted,
-                       [=](Behaviour& to) { to.test_case.rule.iou_threshold = threshold; }};
+      return fixed_threshold(threshold);
     }
   }
   return std::nullopt;
 }
 
-std::vector<Deviation> fitted_deviations(const TestCase& test_case, const Rows& modelled,
-                                         const Rows& answer) {
+std::vector<Deviation> fitted_deviations(const TestCase& test_case, const Answer& modelled,
+                                         const Answer& answer) {
   Deviations all;
-  const std::int32_t count = test_case.set.size();
-  if (answer.size() > modelled.size()) {
-    if (std::equal(modelled.begin(), modelled.end(), answer.begin())) {
-      add_padding(count, modelled, answer, all);
-    }
+  if (modelled.rows.size() == answer.rows.size()) return all;
+  const Rule& rule = test_case.rule;
+  if (rule.variant.changes_scores()) add_floor(rule, modelled, answer, all);
+  if (counts_order(test_case, answer) && !rule.variant.changes_scores()) {
+    add_cuts(test_case, modelled.rows, answer.rows, all);
     return all;
   }
-  Rows lost;
-  auto next = answer.begin();
-  for (const std::int32_t row : modelled) {
-    if (row < 0 || row >= count) return all;
-    if (next != answer.end() && *next == row) {
-      ++next;
-    } else {
-      lost.push_back(row);
-    }
-  }
-  if (next == answer.end() && !lost.empty() && !answer.empty())
-    add_limits(test_case, lost, answer, all);
+  // The answer has no order, or one in which near-ties may fall either way.
+  Rows rows = answer.rows;
+  sort_by_rank(modelled.rows, rows);
+  add_cuts(test_case, modelled.rows, rows, all);
   return all;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "algorithms/convention.hpp"
 #include "harness/checking/certificate.hpp"
@@ -42,7 +43,8 @@ class ModelledTest {
     const double whole = round(denominator(first, second, both) + steps_.epsilon);
     const bool multiplies = convention_.overlap == Overlap::multiply;
     if (multiplies && steps_.guards_product && shared == 0) return false;
-    const double value = multiplies ? shared : round(shared / whole);
+    const double ratio = rounded(shared / whole, steps_.narrows_iou ? FloatType::f32 : type_);
+    const double value = multiplies ? shared : ratio;
     const double bar = multiplies ? round(threshold_ * whole) : threshold_;
     if (std::isnan(value)) return steps_.nan_suppresses;
     return convention_.suppress_at_threshold ? value >= bar : value > bar;
@@ -139,6 +141,8 @@ std::optional<Rows> decide_pair_by_pair(const Behaviour& behaviour, Rows ranked)
     return places[a] < places[b] &&
            (is_usual ? judge.conflict(a, b) : test.conflict(input.boxes[a], input.boxes[b]));
   };
+  const bool is_fast =
+      behaviour.dead_boxes_suppress || test_case.rule.variant.policy() == Policy::fast;
   std::int64_t tests_left = kTestsAnyway + kTestsPerRow * input.count;
   std::vector<bool> is_dead(input.count);
   Rows kept;
@@ -146,7 +150,7 @@ std::optional<Rows> decide_pair_by_pair(const Behaviour& behaviour, Rows ranked)
     if (is_dead[row]) continue;
     const bool is_suppressed = neighbours.any(row, [&](std::int32_t other) {
       --tests_left;
-      if (behaviour.dead_boxes_suppress) return suppresses(other, row);
+      if (is_fast) return suppresses(other, row);
       if (!is_dead[other] && suppresses(row, other)) is_dead[other] = true;
       return false;
     });
@@ -156,13 +160,16 @@ std::optional<Rows> decide_pair_by_pair(const Behaviour& behaviour, Rows ranked)
   return apply_caps(test_case.set.view(), test_case.rule, kept);
 }
 
-void put_in_order(Order order, const BoxInput<double>& input, Rows& answer) {
-  std::stable_sort(answer.begin(), answer.end(), [&](std::int32_t a, std::int32_t b) {
-    if (order == Order::row) return a < b;
-    if (order == Order::score) return input.scores[a] > input.scores[b];
-    return std::pair(input.image_of(a), input.class_of(a)) <
-           std::pair(input.image_of(b), input.class_of(b));
+void put_in_order(Order order, const BoxInput<double>& input, Answer& answer) {
+  Rows places = first_rows(answer.rows.size());
+  std::ranges::stable_sort(places, [&](std::int32_t a, std::int32_t b) {
+    return is_listed_before(order, input, answer.rows[a], answer.rows[b]);
   });
+  const Answer ranked = std::exchange(answer, {});
+  for (const std::int32_t place : places) {
+    answer.rows.push_back(ranked.rows[place]);
+    if (!ranked.scores.empty()) answer.scores.push_back(ranked.scores[place]);
+  }
 }
 
 void renumber(Numbering numbering, const BoxInput<double>& input, Rows counted, Rows& answer) {
@@ -179,10 +186,50 @@ void renumber(Numbering numbering, const BoxInput<double>& input, Rows counted, 
   for (std::int32_t& row : answer) row = numbers[row];
 }
 
+bool changes_only_the_rule(const Behaviour& behaviour) {
+  return behaviour.arithmetic == Arithmetic{} && !behaviour.dead_boxes_suppress &&
+         !behaviour.images_meet;
+}
+
+void apply_class_shift(const datasets::BoxSet<double>& given, Behaviour& behaviour) {
+  TestCase& own = behaviour.test_case;
+  if (!own.shift) return;
+  // shift_classes_in() knows no score filter, class cap, row limit or rotated box.
+  const bool needs_prepared = own.rule.score_min || own.rule.max_per_class ||
+                              own.set.size() > own.shift->most_merged_rows || !is_exact(own.rule);
+  if (needs_prepared && !behaviour.shifts_in) {
+    own = own.prepared();
+  } else if (!own.set.classes.empty()) {
+    shift_classes_in(behaviour.shifts_in.value_or(own.type), given, own);
+  }
+}
+
+// Only plain greedy NMS takes >= at a threshold of 0. Every pair then conflicts, whatever its
+// measure and shape, but a soft rule lowers no score by an overlap of 0.
+void spell_out_suppression_at_zero(TestCase& own) {
+  Rule& rule = own.rule;
+  if (rule.variant.is_plain_greedy() || !rule.convention.suppress_at_threshold ||
+      static_cast<float>(rule.iou_threshold) != 0) {
+    return;
+  }
+  if (rule.variant.changes_scores()) {
+    rule.convention.suppress_at_threshold = false;
+    return;
+  }
+  rule.variant = {};
+  own.set.angles.clear();
+  std::ranges::fill(own.set.boxes, Box<double>{0, 0, 1, 1});
+}
+
 }  // namespace
 
 Model with(Model model, const Deviation& deviation) {
   model.push_back(deviation);
+  return model;
+}
+
+Model without(Model model, const std::string& name) {
+  std::erase_if(model, [&](const Deviation& deviation) { return deviation.name == name; });
   return model;
 }
 
@@ -196,35 +243,66 @@ Behaviour behaviour_of(const Model& model, const TestCase& test_case) {
   return behaviour;
 }
 
-std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
+std::optional<Behaviour> runnable_behaviour(const Model& model, const TestCase& test_case) {
   Behaviour behaviour = behaviour_of(model, test_case);
   TestCase& own = behaviour.test_case;
   if (own.rule.agnostic) own.set.classes.clear();
-  // shift_classes_in() ignores score filters, class caps and row limits; prepared() handles them.
-  if (own.shift && !behaviour.shifts_in &&
-      (own.rule.score_min || own.rule.max_per_class ||
-       own.set.size() > own.shift->most_merged_rows)) {
-    own = own.prepared();
+  own.rule.variant = own.rule.variant.without_idle_parameters();
+  apply_class_shift(test_case.set, behaviour);
+  spell_out_suppression_at_zero(own);
+  if (!behaviour.tie_order.empty()) {
+    own = own.with_rows(behaviour.tie_order);
+    own.rule.convention.higher_row_first = false;
   }
-  if (own.shift && !own.set.classes.empty())
-    shift_classes_in(behaviour.shifts_in.value_or(own.type), test_case.set, own);
+  if (!is_answerable(own) || !(is_exact(own.rule) || changes_only_the_rule(behaviour)))
+    return std::nullopt;
+  return behaviour;
+}
+
+std::optional<Answer> prediction_of(const Model& model, const TestCase& test_case) {
+  const std::optional<Behaviour> behaviour = runnable_behaviour(model, test_case);
+  if (!behaviour) return std::nullopt;
+  const TestCase& own = behaviour->test_case;
 
   // Only cpu-reference follows a quirk.
   const bool is_quadratic =
       own.set.size() > kMaxQuadraticRows && quirk_in(own.set.view(), own.rule);
-  const bool is_a_rule = behaviour.arithmetic == Arithmetic{} && !behaviour.dead_boxes_suppress &&
-                         !behaviour.images_meet && !is_quadratic;
-  const bool needs_ranks = !is_a_rule || behaviour.numbering != Numbering{} || behaviour.pad;
-  const Rows ranked = needs_ranks ? ranked_rows(own) : Rows();
-  std::optional<Rows> answer =
-      is_a_rule ? right_answer(own) : decide_pair_by_pair(behaviour, ranked);
-  if (!answer) return answer;
-  if (behaviour.order != Order::rank) put_in_order(behaviour.order, test_case.set.view(), *answer);
-  if (behaviour.numbering != Numbering{}) {
-    renumber(behaviour.numbering, test_case.set.view(), ranked, *answer);
+  const bool is_a_rule = changes_only_the_rule(*behaviour) && !is_quadratic;
+  const bool needs_ranks = !is_a_rule || behaviour->numbering != Numbering{} || behaviour->pad;
+  Rows ranked = needs_ranks ? ranked_rows(own) : Rows();
+  Answer answer;
+  if (is_a_rule) {
+    answer = scored_answer(own);
+  } else if (auto rows = decide_pair_by_pair(*behaviour, ranked)) {
+    answer.rows = std::move(*rows);
+  } else {
+    return std::nullopt;
   }
-  if (behaviour.pad) behaviour.pad(*answer, ranked);
+  if (!behaviour->tie_order.empty()) {
+    for (std::int32_t& row : answer.rows) row = behaviour->tie_order[row];
+    for (std::int32_t& row : ranked) row = behaviour->tie_order[row];
+  }
+
+  const BoxInput<double> input = test_case.set.view();
+  for (std::size_t place = 0; behaviour->lists_old_scores && place < answer.scores.size(); ++place)
+    answer.scores[place] = {input.scores[answer.rows[place]]};
+  if (behaviour->order != Order::rank) put_in_order(behaviour->order, input, answer);
+  if (behaviour->numbering != Numbering{})
+    renumber(behaviour->numbering, input, ranked, answer.rows);
+  if (behaviour->pad) behaviour->pad(answer.rows, ranked);
   return answer;
+}
+
+std::optional<Rows> answer_of(const Model& model, const TestCase& test_case) {
+  std::optional<Answer> answer = prediction_of(model, test_case);
+  return answer ? std::optional(std::move(answer->rows)) : std::nullopt;
+}
+
+bool is_listed_before(Order order, const BoxInput<double>& input, std::int32_t a, std::int32_t b) {
+  if (order == Order::row) return a < b;
+  if (order == Order::score) return input.scores[a] > input.scores[b];
+  return std::pair(input.image_of(a), input.class_of(a)) <
+         std::pair(input.image_of(b), input.class_of(b));
 }
 
 }  // namespace nms::harness

@@ -4,8 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 #include <unordered_map>
 
+#include "algorithms/input_checks.hpp"
 #include "algorithms/suppress.hpp"
 #include "datasets/formats/csv_writer.hpp"
 
@@ -47,6 +49,9 @@ TestCase TestCase::prepared() const {
 }
 
 std::string csv_of(const TestCase& test_case) {
+  // An empty set has no angles to tell its shape by.
+  if (test_case.set.size() == 0 && test_case.rule.variant.is_rotated())
+    return "cx,cy,w,h,angle,score\n";
   return test_case.in_own_type([](const auto& set) { return to_csv(set); });
 }
 
@@ -68,6 +73,51 @@ Rows right_answer(const TestCase& test_case) {
   if (test_case.shift) return right_answer(test_case.prepared());
   return test_case.in_own_type(
       [&](const auto& set) { return suppress(set.view(), test_case.rule); });
+}
+
+Answer scored_answer(const TestCase& test_case) {
+  if (test_case.shift) return scored_answer(test_case.prepared());
+  return test_case.in_own_type(
+      [&](const auto& set) { return as_answer(suppress_and_score(set.view(), test_case.rule)); });
+}
+
+bool is_answerable(const TestCase& test_case) {
+  if (test_case.rule.variant.is_plain_greedy()) return true;
+  if (test_case.shift) return is_answerable(test_case.prepared());
+  try {
+    validate(test_case.rule);
+    test_case.in_own_type([&](const auto& set) { require_answerable(set.view(), test_case.rule); });
+    return true;
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+bool lists_input_scores(const TestCase& test_case, const Answer& answer) {
+  for (std::size_t place = 0; place < answer.scores.size(); ++place) {
+    const std::int32_t row = answer.rows[place];
+    if (row < 0 || row >= test_case.set.size()) continue;
+    const auto [value, slack] = answer.scores[place];
+    const double own = test_case.set.scores[row];
+    if (rounded(value, test_case.type) != own && !(std::abs(value - own) <= slack)) return false;
+  }
+  return true;
+}
+
+Rows rows_scored_apart(const Answer& one, const Answer& other, double tolerance) {
+  std::unordered_map<std::int32_t, ListedScore> others;
+  for (std::size_t place = 0; place < other.scores.size(); ++place)
+    others.emplace(other.rows[place], other.scores[place]);
+  Rows rows;
+  for (std::size_t place = 0; place < one.scores.size(); ++place) {
+    const auto found = others.find(one.rows[place]);
+    if (found == others.end()) continue;
+    const auto [value, slack] = one.scores[place];
+    const bool agree = value == found->second.value || std::abs(value - found->second.value) <=
+                                                           tolerance + slack + found->second.slack;
+    if (!agree) rows.push_back(one.rows[place]);
+  }
+  return rows;
 }
 
 Rows ranked_rows(const TestCase& test_case) {
@@ -104,6 +154,13 @@ void sort_by_rank(const Rows& ranked, Rows& answer) {
   std::sort(answer.begin(), answer.end(), [&](std::int32_t a, std::int32_t b) {
     return std::pair(places[a], a) < std::pair(places[b], b);
   });
+}
+
+bool are_same_rows(Rows one, Rows other) {
+  if (one.size() != other.size()) return false;
+  std::ranges::sort(one);
+  std::ranges::sort(other);
+  return one == other;
 }
 
 Rows only_in(const Rows& one, const Rows& other) {

@@ -57,6 +57,28 @@ Answer as_answer(const datasets::RowList& list, FloatType type);
 
 Rows right_answer(const TestCase& test_case);
 
+// The same with the new scores, if the rule changes them.
+Answer scored_answer(const TestCase& test_case);
+
+// Whether the rule is valid, and has an answer on these rows. Soft-NMS has none on a negative
+// score.
+bool is_answerable(const TestCase& test_case);
+
+// Whether the rule has one right answer. Any other is judged by a replay, with a tolerance.
+inline bool is_exact(const Rule& rule) {
+  return rule.variant.is_box_iou() && !rule.variant.changes_scores();
+}
+
+inline bool counts_order(const TestCase& test_case, const Answer& answer) {
+  return answer.has_order && !test_case.any_order;
+}
+
+// Whether each listed score is the one that its row has in the input.
+bool lists_input_scores(const TestCase& test_case, const Answer& answer);
+
+// Of the rows that both answers list with a score, those whose scores differ by more than this.
+Rows rows_scored_apart(const Answer& one, const Answer& other, double tolerance);
+
 // The rows that are valid and pass the score filter, by image and rank. top-k is not applied.
 Rows ranked_rows(const TestCase& test_case);
 
@@ -65,6 +87,9 @@ Rows ranks_by_row(const TestCase& test_case, const Rows& ranked);
 
 // Sorts `answer` into the order of `ranked`. Entries missing from `ranked` go last, by number.
 void sort_by_rank(const Rows& ranked, Rows& answer);
+
+// Whether they list the same rows, each as often, in whatever order.
+bool are_same_rows(Rows one, Rows other);
 
 // The rows of `one` that are not in `other`, in their original order.
 Rows only_in(const Rows& one, const Rows& other);

@@ -108,8 +108,10 @@ def check(
         passed, summary, found = _core.check(handle, rule, settings, NUMPY, sets)
     except ValueError as error:
         raise ValueError(str(error).replace("--without classes", "classes=False")) from None
-    flags = r"--(iou|like|score-min|top-k|max-per-class|max-out) ([\w+-]+(?:\.\d[\de+-]*)?)"
-    summary = re.sub(flags, _as_keyword, summary).replace("--lenient", "lenient=True")
+    flags = r"--(iou|like|score-min|top-k|max-per-class|max-out|sigma|score-floor) ([\w+-]+(?:\.\d[\de+-]*)?)"
+    summary = re.sub(flags, _as_keyword, summary)
+    for flag in ("lenient", "any-order"):
+        summary = summary.replace(f"--{flag}", f"{flag.replace('-', '_')}=True")
     findings = [Finding(name, detail, iou, BoxSet(*rows)) for name, detail, iou, rows in found]
     if not passed:
         raise ConformanceError(Conformance(summary, findings))

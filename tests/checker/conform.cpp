@@ -2,6 +2,7 @@
 #include <set>
 
 #include "algorithms/convention.hpp"
+#include "algorithms/registry.hpp"
 #include "harness/conformance/summary.hpp"
 #include "harness/contestants/method.hpp"
 #include "tests/checker/ports.hpp"
@@ -108,6 +109,40 @@ TEST_CASE("conform accuses no right method") {
           .expected = rules[i], .seed = i, .most_boxes = 1100, .with_limits = true};
       MethodContestant method(algorithm);
       expect_clean(conform(method, build_suite(suite), options), options);
+    }
+  }
+}
+
+TEST_CASE("conform accuses no right method under the other rules") {
+  std::vector<Rule> rules;
+  for (const Variant& named : named_rules()) {
+    if (!named.is_box_iou()) continue;
+    for (const Measure::Traits& measure : Measure::all()) {
+      rules.push_back({.variant = {.kind = named.kind, .measure = measure.name}});
+      const bool is_odd = rules.size() % 4 == 1;
+      rules.push_back({.variant = {.kind = named.kind,
+                                   .radians = is_odd,
+                                   .counter_clockwise = is_odd,
+                                   .measure = measure.name,
+                                   .rotated = true}});
+    }
+  }
+  for (const char* library : {"mmcv", "opencv"}) {
+    for (const RuleKind kind : {RuleKind::soft_linear, RuleKind::soft_gaussian, RuleKind::rotated})
+      rules.push_back(like(library, {.variant = {kind}}));
+  }
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    TestCase expected{.rule = rules[i], .type = i % 3 == 0 ? FloatType::f64 : FloatType::f32};
+    expected.shift = take_class_shift(expected.rule);
+    const ConformOptions options{.expected = expected, .repeats = 0};
+    const auto cases =
+        build_suite({.expected = expected, .seed = i, .most_boxes = 300, .with_limits = true});
+    for (const char* name : {"cpu-reference", "cpu-tuned"}) {
+      MethodContestant method(find_algorithm(name));
+      const Conformance result = conform(method, cases, options);
+      INFO(name << ", rule " << i << ": " << summary_of(result, options, {}));
+      CHECK(result.findings.empty());
+      CHECK(result.passed > 60);
     }
   }
 }

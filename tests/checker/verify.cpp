@@ -98,7 +98,7 @@ TEST_CASE("verify names each faulty port from one answer") {
       const Rows answer = faulty.port()(scene);
       REQUIRE((answer != right));
       std::set<std::set<std::string>> found;
-      for (const Model& model : explain(scene, answer).models) {
+      for (const Model& model : explain(scene, {answer}).models) {
         CHECK(answer_of(model, scene) == answer);
         std::set<std::string> names;
         for (const Deviation& part : model) names.insert(part.name);

@@ -118,3 +118,23 @@ def test_a_cause_is_found_on_a_large_padded_set(bench, options, name):
     numpy.savez(bench.folder / "padded.npz", boxes=boxes, scores=numpy.pad(scores, (0, 9000)))
     answer = answer_of(bench, "padded.npz", *options.split())
     assert causes(bench, "padded.npz", answer)[0] == [name]
+
+
+@pytest.mark.parametrize(
+    ("followed", "names"),
+    [("--max-out 20", "output cap"), ("--score-floor 0.05", "other floor"), ("--top-k 100", "top-k cap")],
+)
+def test_a_limit_is_fitted_under_a_soft_rule(bench, followed, names):
+    answer = answer_of(bench, "deploy", "--rule", "soft-gaussian", *followed.split())
+    assert names in causes(bench, "deploy", answer, "--rule", "soft-gaussian")[0]
+
+
+@pytest.mark.parametrize("rule", ["greedy", "diou"])
+@pytest.mark.parametrize("flag", [int, bool])
+def test_a_keep_mask_is_judged_in_any_order(bench, rule, flag):
+    def mask(*options):
+        kept = set(bench.kept("clustered:500", "--rule", rule, *options))
+        return str([flag(row in kept) for row in range(500)])
+
+    bench.run("verify", "clustered:500", "--rule", rule, "--keep", "-", input=mask())
+    assert causes(bench, "clustered:500", mask("--plus-one"), "--rule", rule)[0] == ["+1"]

@@ -35,6 +35,12 @@ def _parts_of(returned: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
     return first, None if second.ndim == 0 else second.ravel()  # Some functions give the count.
 
 
+def are_ambiguous(returned: NDArray[Any], boxes: NDArray[Any]) -> bool:
+    """Whether the returned boxes are integers, while several of the input's are under a pixel."""
+    sides = boxes[:, 2:4] - (boxes[:, :2] if boxes.shape[1] == 4 else 0)
+    return returned.dtype.kind != "f" and int(((sides > 0) & (sides < 1)).all(axis=1).sum()) > 1
+
+
 def read_answer(returned: Any, boxes: NDArray[Any], form: str | None = None) -> Answer:
     """`boxes` are the input's. Without `form`, the answer's type and shape tell it."""
     values, scores = _parts_of(returned)

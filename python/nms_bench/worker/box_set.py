@@ -27,6 +27,12 @@ class BoxSet(NamedTuple):
             keys += self.classes
         return np.unique(keys, return_inverse=True)[1].astype(np.int64)
 
+    def groups(self) -> NDArray[np.int64]:
+        """The classes as they are, on which class offsets depend, or with images numbered()."""
+        if self.classes is None or self.images is not None:
+            return self.numbered()
+        return self.classes.astype(np.int64)
+
     def split(self, classes: bool = True, images: bool = True) -> list[NDArray[np.int64]]:
         """The rows of each of those numbers, ascending, so that ties still rank by row."""
         numbers = self.numbered(classes, images)

@@ -66,7 +66,7 @@ def _threshold_keyword(function: Function) -> str | None:
 def _signatures_of(function: Function, classes: bool | None) -> list[str]:
     names = list(_parameters_of(function))
     names_classes = len(names) > 2 and re.match("idx|cl(as)?s|label|categor", names[2], re.I)
-    if classes or (classes is None and names_classes):
+    if classes or names_classes:  # If classes are left out, all its rows get the same.
         return [SIGNATURES[1]]
     if len(names) > 1 and re.search("iou|thr", names[1], re.I):
         return [SIGNATURES[2]]
@@ -87,10 +87,7 @@ class Caller:
             return [np.column_stack(part[:2])]
         if self.signature == "boxes, scores":
             return [part.boxes, part.scores]
-        classes = (
-            part.numbered() if part.classes is None or part.images is not None else part.classes
-        )
-        return [part.boxes, part.scores, classes.astype(np.int64)]
+        return [part.boxes, part.scores, part.groups()]
 
     def __call__(self, part: BoxSet, iou: float) -> Call:
         columns = self.columns(part)

@@ -52,6 +52,9 @@ class Call:
     # Converts the result of `run` to the kept rows, a keep mask or the kept boxes. A pair of one of
     # those and the scores is accepted too.
     kept_rows: Callable[[Any], Any] = lambda answer: answer
+    # Why the library gets other values than the input's. The call can be timed, but conform leaves
+    # it out, since a wrong answer would not be the library's fault.
+    distortion: str | None = None
 
 
 # Converts boxes and an IoU threshold for one of a library's functions.

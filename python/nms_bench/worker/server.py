@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .answers import Answer, read_answer
+from .answers import Answer, are_ambiguous, read_answer
 from .box_set import BoxSet
 from .errors import describe
 from .function import Hints, Misfit, library_of
@@ -59,6 +59,7 @@ class Server:
         self._forms: dict[str, Form] = {}
         self._calls: list[tuple[BoxSet, Call]] = []
         self._returned: list[Any] = []
+        self._undistorted = False  # Whether to decline what would wrong the library.
         self._data = b""  # Of the request, and then of the reply.
         if hints is not None:
             self._adopt(given, hints)
@@ -133,6 +134,10 @@ class Server:
             self._calls = [(it, form(it, request["iou"])) for it in _parts_in(request, data)]
         except NotImplementedError as error:
             raise Declined("skipped", str(error)) from None
+        self._undistorted = request["undistorted"]
+        for _, call in self._calls:
+            if call.distortion and self._undistorted:
+                raise Declined("skipped", call.distortion)
         self._library.synchronise()
         return {}
 
@@ -159,6 +164,8 @@ class Server:
         for (part, call), returned in zip(self._calls, self._returned, strict=True):
             kept = call.kept_rows(returned)
             form, values, scores = kept if type(kept) is Answer else read_answer(kept, part.boxes)
+            if self._undistorted and form == "boxes" and are_ambiguous(values, part.boxes):
+                raise Declined("skipped", "returns integers, which confuse boxes under a pixel")
             numbers += [values] if scores is None else [values, scores]
             calls.append(
                 {

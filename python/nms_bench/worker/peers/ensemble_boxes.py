@@ -18,19 +18,20 @@ VERSIONS = {"ensemble-boxes": version("ensemble-boxes"), "numba": version("numba
 
 
 @cache
-def _compile(score_type: np.dtype[Any]) -> None:
-    ensemble_boxes.nms([np.array([[0.0, 0, 1, 1]])], [np.ones(1, score_type)], [[0]])
+def _compile(box_type: np.dtype[Any], score_type: np.dtype[Any]) -> None:
+    ensemble_boxes.nms([np.array([[0, 0, 1, 1]], box_type)], [np.ones(1, score_type)], [[0]])
 
 
 def _normalised(boxes: NDArray[Any]) -> NDArray[Any]:
-    """It clips to [0, 1]. Float64 and a scale that is a power of two keep float32 boxes exact."""
+    """It clips to [0, 1]. The scale is a power of two, so only moved boxes may need float64."""
     with np.errstate(over="ignore", invalid="ignore"):
         moved = boxes.astype(np.float64) - np.floor(boxes.min(initial=0))
         unit: NDArray[Any] = np.ldexp(moved, -math.frexp(moved.max(initial=0))[1])
     collapses = (unit[:, :2] == unit[:, 2:]) & (boxes[:, :2] != boxes[:, 2:])
     if collapses.any() or not np.isfinite(unit).all():
         raise Unavailable("takes coordinates from 0 to 1, and these span too much to be scaled")
-    return unit
+    narrow = unit.astype(boxes.dtype)
+    return narrow if np.array_equal(narrow, unit) else unit
 
 
 def _keys(boxes: NDArray[Any], labels: NDArray[Any]) -> list[tuple[float, ...]]:
@@ -54,7 +55,7 @@ def _form(rule: Rule, by_class: bool, part: BoxSet, iou: float) -> Call:
     given = _normalised(part.boxes), part.scores, part.numbered(by_class, by_class)
     models = [[column] for column in given]
     if rule.policy == "greedy":
-        _compile(part.scores.dtype)
+        _compile(given[0].dtype, part.scores.dtype)
         return Call(partial(ensemble_boxes.nms, *models, float(iou)), partial(_rows_of, given))
     parameters = SOFT_METHODS[rule.name], iou, rule.sigma, rule.score_floor
     run = partial(ensemble_boxes.soft_nms, *models, *parameters)

@@ -29,8 +29,8 @@ def _rectangles(corners: NDArray[Any]) -> list[tuple[float, ...]]:
     return [tuple(row) for row in np.hstack([corners[:, :2], sides]).tolist()]
 
 
-def _as_integers(corners: NDArray[Any]) -> NDArray[np.int64]:
-    """Scaled up by the largest power of two that fits, so that rounding loses the least."""
+def _scaled_up(corners: NDArray[Any]) -> NDArray[Any]:
+    """By the largest power of two that fits, so that rounding to integers loses the least."""
     reach = np.abs(corners).max(initial=0)
     if not reach < MAX_INTEGER:
         raise Unavailable("softNMSBoxes takes only coordinates that fit in an int32")
@@ -38,7 +38,7 @@ def _as_integers(corners: NDArray[Any]) -> NDArray[np.int64]:
     # Half of the areas' range is left for what rounding adds to them.
     fullness = max(reach / MAX_INTEGER, math.sqrt(2 * area / MAX_INTEGER))
     doublings = max(-math.frexp(fullness)[1], 0)
-    return np.asarray(np.rint(np.ldexp(corners, doublings)), np.int64)
+    return np.asarray(np.ldexp(corners, doublings))
 
 
 def _plain(rule: Rule, part: BoxSet, iou: float) -> Call:
@@ -50,7 +50,7 @@ def _plain(rule: Rule, part: BoxSet, iou: float) -> Call:
 
 def _batched(rule: Rule, part: BoxSet, iou: float) -> Call:
     require_float32(part)
-    classes = part.numbered().astype(np.int32)
+    classes = part.groups().astype(np.int32)
     columns = _rectangles(part.boxes.astype(np.float64)), part.scores, classes
     return Call(partial(cv2.dnn.NMSBoxesBatched, *columns, score_threshold(rule), iou))
 
@@ -65,10 +65,13 @@ def _rotated(rule: Rule, part: BoxSet, iou: float) -> Call:
 
 def _soft(rule: Rule, part: BoxSet, iou: float) -> Call:
     require_float32(part)
-    columns = _rectangles(_as_integers(part.boxes.astype(np.float64))), part.scores
+    scaled = _scaled_up(part.boxes.astype(np.float64))
+    whole = np.rint(scaled).astype(np.int64)
+    distortion = None if np.array_equal(whole, scaled) else "takes only whole coordinates"
+    columns = _rectangles(whole), part.scores
     parameters = rule.score_floor, iou, rule.cap or 0, rule.sigma, SOFT_METHODS[rule.name]
     run = partial(cv2.dnn.softNMSBoxes, *columns, *parameters)
-    return Call(run, lambda answer: (np.ravel(answer[1]), np.ravel(answer[0])))
+    return Call(run, lambda answer: (np.ravel(answer[1]), np.ravel(answer[0])), distortion)
 
 
 def load(device: str, rule: Rule) -> Library:

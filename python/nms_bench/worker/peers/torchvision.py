@@ -14,7 +14,7 @@ def load(device: str, rule: Rule) -> Library:
         return call_on(device, torchvision.ops.nms, [part.boxes, part.scores], iou)
 
     def batched_nms(part: BoxSet, iou: float) -> Call:
-        columns = [part.boxes, part.scores, part.numbered()]
+        columns = [part.boxes, part.scores, part.groups()]
         return call_on(device, torchvision.ops.batched_nms, columns, iou)
 
     library = Library(
