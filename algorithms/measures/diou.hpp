@@ -2,6 +2,7 @@
 // of the axis-aligned box around both boxes.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "algorithms/measures/defaults.hpp"
@@ -18,6 +19,17 @@ struct Diou : Defaults {
                                         const Figure& b) {
     const double iou = pair_areas(rule, a, b).iou();
     return iou > 0 ? iou - penalty(corners_of(a), corners_of(b), rule.variant.beta) : 0;
+  }
+
+  // The usual formula rounds each centre, which costs digits far from the origin.
+  using Defaults::tolerance;
+  template <class T>
+  static double tolerance(const Box<T>& a, const Box<T>& b, double overlap) {
+    const double reach = std::max({std::abs(a.x1), std::abs(a.y1), std::abs(a.x2), std::abs(a.y2)});
+    const double diagonal = std::hypot(std::max(a.x2, b.x2) - std::min(a.x1, b.x1),
+                                       std::max(a.y2, b.y2) - std::min(a.y1, b.y1));
+    const double leverage = diagonal > 0 ? std::min(2 * reach / diagonal, 1000.0) : 0;
+    return Defaults::tolerance(a, b, overlap) + leverage * Scalar<T>::kEpsilon;
   }
 
  private:

@@ -198,7 +198,7 @@ class Session {
     std::vector<Symptom> symptoms = symptoms_of(result_.model, test_case, reply);
     if (symptoms.size() != 1 || !is_unexplained(symptoms[0], test_case.rule)) return symptoms;
     if (fails_only_on_ties(test_case)) return {kLooseTiesSymptom};
-    if (!names_triggers_) return symptoms;
+    if (!names_triggers_ || symptoms[0].name == kImpreciseScores) return symptoms;
     for (const auto& [symptom, without_it] : triggers_in(test_case)) {
       if (without_it.set.size() == 0 || is_answered_as_modelled(without_it)) return {symptom};
     }

@@ -26,7 +26,7 @@ constexpr auto kBoxKinds = std::to_array<BoxKind>({
      [](const Extent& box) { return box.width < 0 || box.height < 0; }},
     {"huge boxes", "it goes wrong on areas above 2^30; the cause may be an overflow of int32",
      [](const Extent& box) { return box.width * box.height > 0x1p30; }},
-    {"tiny boxes", "it goes wrong on areas under 0.0001; the cause may be an epsilon in the union",
+    {"tiny boxes", "it goes wrong on areas under 0.0001; the cause may be an epsilon",
      [](const Extent& box) {
        return box.width > 0 && box.height > 0 && box.width * box.height < 1e-4;
      }},

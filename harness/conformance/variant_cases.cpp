@@ -53,10 +53,12 @@ void add_angle_cases(Suite& suite) {
   add("nearly_parallel", "Their sides cross at a shallow angle.", bar, bar, 20, 23);
   add("slightly_crossed", "The angles differ by 22 degrees. As radians, that is seven half turns.",
       bar, bar, 20, 42);
+  // Read as radians, this angle points the same way, so only its direction matters.
+  constexpr double kSameInRadians = 44.76;
   add("shifted_along", "Turned the other way, they would lie side by side.", bar,
-      {108, 108, 80, 10}, 45, 45);
+      {108, 108, 80, 10}, kSameInRadians, kSameInRadians);
   add("shifted_across", "Turned the other way, one would lie along the other.", bar,
-      {108, 92, 80, 10}, 45, 45);
+      {108, 92, 80, 10}, kSameInRadians, kSameInRadians);
   add("octagon", "Their intersection has eight corners.", square, square, 0, 45);
   add("turned_within", "No sides cross, since one lies inside the other.", {100, 100, 90, 90},
       {105, 100, 30, 20}, 10, 70);

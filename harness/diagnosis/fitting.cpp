@@ -202,6 +202,9 @@ std::vector<Deviation> fitted_deviations(const TestCase& test_case, const Answer
   }
   // The answer has no order, or one in which near-ties may fall either way.
   Rows rows = answer.rows;
+  // A row that a cut spares from decay may stay above the floor.
+  if (rule.variant.changes_scores() && rows.size() < modelled.rows.size())
+    rows = only_in(rows, only_in(rows, modelled.rows));
   sort_by_rank(modelled.rows, rows);
   add_cuts(test_case, modelled.rows, rows, all);
   return all;

@@ -13,7 +13,9 @@ def box_overlaps(boxes, measure="iou", pad=0):
     sides = np.minimum(high[:, None], high) - np.maximum(low[:, None], low) + pad
     shared = np.maximum(sides, 0).prod(axis=2)
     areas = (high - low + pad).prod(axis=1)
-    whole = np.minimum(areas[:, None], areas) if measure == "ios" else areas[:, None] + areas - shared
+    whole = (
+        np.minimum(areas[:, None], areas) if measure == "ios" else areas[:, None] + areas - shared
+    )
     overlaps = np.divide(shared, whole, out=np.zeros_like(shared), where=shared > 0)
     if measure != "diou":
         return overlaps

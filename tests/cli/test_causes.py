@@ -59,7 +59,7 @@ def test_many_wrong_rows_are_not_called_thin_evidence(bench):
             "deploy",
             "matrix",
             "matrix --plus-one --sigma 1",
-            ["+1 and halved sigma together", "+1", "halved sigma"],
+            ["halved sigma and +1 together", "halved sigma", "+1"],
         ),
         ("deploy", "matrix", "matrix --sigma 1.7", []),
         ("aerial.csv", "rotated", "rotated --radians", ["angle unit"]),
@@ -122,7 +122,11 @@ def test_a_cause_is_found_on_a_large_padded_set(bench, options, name):
 
 @pytest.mark.parametrize(
     ("followed", "names"),
-    [("--max-out 20", "output cap"), ("--score-floor 0.05", "other floor"), ("--top-k 100", "top-k cap")],
+    [
+        ("--max-out 20", "output cap"),
+        ("--score-floor 0.05", "other floor"),
+        ("--top-k 100", "top-k cap"),
+    ],
 )
 def test_a_limit_is_fitted_under_a_soft_rule(bench, followed, names):
     answer = answer_of(bench, "deploy", "--rule", "soft-gaussian", *followed.split())

@@ -52,8 +52,12 @@ def test_fast_nms_in_float64_differs_only_in_rounding(conform_function):
         ("diou", "greedy", ["other measure"]),
         ("greedy+ios", "greedy+probiou", ["other measure"]),
         ("fast", "greedy", ["other policy"]),
-        ("fast", "fast --iou-compare ge --max-out 9", [">=", "output cap"]),
-        ("soft-linear", "soft-linear --ties higher --score-floor 0.05", ["other floor", "tie order"]),
+        ("fast", "fast --ties higher --max-out 9", ["output cap", "tie order"]),
+        (
+            "soft-linear",
+            "soft-linear --ties higher --score-floor 0.05",
+            ["other floor", "tie order"],
+        ),
         ("soft-gaussian", "soft-gaussian --sigma 0.25 --plus-one", ["+1", "halved sigma"]),
         ("soft-gaussian", "soft-gaussian --sigma 0.4", ["wrong scores"]),
         ("soft-gaussian", "soft-gaussian --score-min 0.25", ["score filter"]),
@@ -94,7 +98,11 @@ def changed(rule, returned):
         ("matrix", "rows, new * np.float32(0.99997)", ["imprecise scores"]),
         ("soft-linear", "rows, scores[rows]", ["undecayed scores"]),
         ("soft-linear", "rows + 1, new", ["counting from 1"]),
-        ("greedy+ios", "np.pad(rows, (0, len(scores) - len(rows)), constant_values=-1)", ["padding"]),
+        (
+            "greedy+ios",
+            "np.pad(rows, (0, len(scores) - len(rows)), constant_values=-1)",
+            ["padding"],
+        ),
     ],
 )
 def test_a_fault_in_what_is_returned_is_named(conform_function, rule, returned, names):
@@ -109,7 +117,9 @@ def test_an_example_shows_the_scores(conform_function):
 
 
 @pytest.mark.parametrize("rule", ["greedy", "greedy+diou", "soft-gaussian"])
-@pytest.mark.parametrize("returned", ["rows[::-1], new[::-1]", "np.sort(rows), new[rows.argsort()]"])
+@pytest.mark.parametrize(
+    "returned", ["rows[::-1], new[::-1]", "np.sort(rows), new[rows.argsort()]"]
+)
 def test_a_wrong_order_alone_points_to_any_order(conform_function, rule, returned):
     arguments = [changed(rule, returned), "--rule", rule, *QUICK]
     text = conform_function(*arguments, status=1)
@@ -145,9 +155,9 @@ def test_a_function_that_takes_classes_is_called_without_them(conform_function):
 
 
 def test_a_kind_of_box_is_blamed_only_if_no_other_goes_wrong(conform_function):
-    flipped = "rows[:1] if (boxes[:, 2:] < boxes[:, :2]).any() {} else rows"
+    flipped = "rows[1:] if (boxes[:, 2:] < boxes[:, :2]).any() {} else rows"
     text = conform_function(changed("greedy", flipped.format("")), *QUICK, status=1)
-    assert "flipped boxes" in findings_in(text)
+    assert findings_in(text) == ["flipped boxes"]
     also_others = flipped.format("or len(scores) in (32, 33)")
     text = conform_function(changed("greedy", also_others), *QUICK, status=1)
     assert findings_in(text) == ["unnamed fault"]
@@ -159,5 +169,7 @@ def test_the_exported_suite_holds_what_apply_prints(bench, rule):
         bench.run("conform", "--export", "suite", "--rule", *rule.split(), "--max-boxes", 200)
     folder = bench.folder / "suite"
     for case in json.loads((folder / "suite.json").read_text()):
-        done = bench.run("apply", folder / case["input"], "--iou", case["iou"], "--rule", *rule.split())
+        done = bench.run(
+            "apply", folder / case["input"], "--iou", case["iou"], "--rule", *rule.split()
+        )
         assert done.stdout == (folder / case["keep"]).read_text(), case["name"]

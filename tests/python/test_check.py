@@ -164,3 +164,35 @@ def test_torchvision_is_called_with_tensors():
     assert check(ops.nms, like="torchvision-cpu", **QUICK).findings == []
     assert "by offsets" in str(failure(ops.batched_nms))
     assert check(ops.batched_nms, like="torchvision-cpu", **QUICK).findings == []
+
+
+@pytest.mark.parametrize("rule", ["soft-linear", "soft-gaussian", "matrix"])
+def test_a_soft_rule_is_checked_with_its_scores(rule):
+    def port(boxes, scores, iou, **changes):
+        return nms_bench.soft_nms(boxes, scores, iou_threshold=iou, rule=rule, **changes)
+
+    assert check(lambda *given: port(*given), rule=rule, **QUICK).findings == []
+    error = failure(lambda *given: port(*given, score_floor=0.05), rule=rule)
+    assert [finding.name for finding in error.findings] == ["other floor"]
+    assert "score_floor=0.05" in str(error)
+
+
+def test_rotated_boxes_are_checked_in_the_given_unit():
+    def in_radians(boxes, scores, iou):
+        return nms_bench.nms(boxes, scores, iou, rotated=True, radians=True)
+
+    assert check(in_radians, rotated=True, radians=True, **QUICK).findings == []
+    (finding,) = failure(in_radians, rotated=True).findings
+    assert (finding.name, finding.example.boxes.shape) == ("angle unit", (2, 5))
+
+
+def test_a_wrong_order_points_to_any_order():
+    def by_row(boxes, scores, iou):
+        return sorted(greedy(boxes, scores, iou))
+
+    assert "give any_order=True" in str(failure(by_row))
+    assert check(by_row, any_order=True, **QUICK).findings == []
+
+
+def test_a_function_that_takes_classes_is_called_without_them():
+    assert "Not tested: classes" in str(check(nms_bench.batched_nms, classes=False, **QUICK))
