@@ -65,11 +65,11 @@ void add_shapes(Suite& suite) {
        {0.12501, 0.125, 0.12521, 0.1252, 0.5},
        {0.001, 0.001, 0.00102, 0.00102, 0.45},
        {0.001001, 0.001, 0.001021, 0.00102, 0.4}});
-  add(suite, "tiny_copies", "Likewise, down to an epsilon of 1e-9.",
-      {{0, 0, 0.0001, 0.0001, 0.9},
-       {0, 0, 0.0001, 0.0001, 0.8},
-       {0.01, 0, 0.01001, 0.00001, 0.7},
-       {0.01, 0, 0.01001, 0.00001, 0.6}});
+  add(suite, "tiny_copies", "Likewise. The second pair survives a cast to integers, as a pixel.",
+      {{0, 0, 0.00001, 0.00001, 0.9},
+       {0, 0, 0.00001, 0.00001, 0.8},
+       {0.99995, 0.99995, 1.00005, 1.00005, 0.7},
+       {0.99995, 0.99995, 1.00005, 1.00005, 0.6}});
   add(suite, "normalised_boxes",
       "An epsilon outweighs only the second pair; +1 or integers spoil all.",
       {{0.1, 0.1, 0.3, 0.3, 0.9},

@@ -47,8 +47,8 @@ class ConformanceError(AssertionError):
 def _as_keyword(flag: re.Match[str]) -> str:
     """The summary's advice, in check()'s terms."""
     name, value = flag[1].replace("-", "_"), flag[2]
-    if name == "like":
-        return f"like={value!r}"
+    if name in ("like", "measure", "kernel", "rule"):
+        return f"{name}={value!r}"
     return f"{'iou_threshold' if name == 'iou' else name}={value}"
 
 
@@ -108,8 +108,8 @@ def check(
         passed, summary, found = _core.check(handle, rule, settings, NUMPY, sets)
     except ValueError as error:
         raise ValueError(str(error).replace("--without classes", "classes=False")) from None
-    flags = r"--(iou|like|score-min|top-k|max-per-class|max-out|sigma|score-floor) ([\w+-]+(?:\.\d[\de+-]*)?)"
-    summary = re.sub(flags, _as_keyword, summary)
+    names = "iou|like|score-min|top-k|max-per-class|max-out|sigma|score-floor|measure|kernel|rule"
+    summary = re.sub(rf"--({names}) ([\w+-]+(?:\.\d[\de+-]*)?)", _as_keyword, summary)
     for flag in ("lenient", "any-order"):
         summary = summary.replace(f"--{flag}", f"{flag.replace('-', '_')}=True")
     findings = [Finding(name, detail, iou, BoxSet(*rows)) for name, detail, iou, rows in found]

@@ -1,13 +1,16 @@
 """What conform says of each real library. Every finding here was held against its source.
 
 Where a wheel has no source, as for Rust and C++, that of another version or a probe stands in.
-NMS_BENCH_PYTHON names the interpreter that has the libraries. A new version may change its findings.
+NMS_BENCH_PYTHON names the interpreter that has the libraries. A new version may differ.
 """
 
+import os
 import re
+import sys
 
 import pytest
 
+PYTHON = os.environ.get("NMS_BENCH_PYTHON", sys.executable)
 UNSTABLE = "unspecified tie order"
 IMUTILS = "python:imutils.object_detection:non_max_suppression"
 OPENCV_SOFT = ["empty boxes", "flipped boxes", "huge boxes"]
@@ -67,8 +70,9 @@ DETAILS = {
 
 
 def conform(bench, name, *options, status):
+    options = ("--python", PYTHON, "--shrink-seconds", 1, *options)
     try:
-        return bench.run("conform", "--algo", name, "--shrink-seconds", 1, *options, status=status)
+        return bench.run("conform", "--algo", name, *options, status=status)
     except AssertionError as error:
         if absence := re.search(".*is not installed.*", str(error)):
             pytest.skip(absence[0])

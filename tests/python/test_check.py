@@ -97,7 +97,7 @@ def test_returned_scores_must_be_those_of_the_rows():
             lambda boxes, scores: scores.max(),
             "The implementation failed: ValueError: zero-size array",
         ),
-        (lambda boxes, scores: boxes.fill(0), "The implementation changes its input"),
+        (lambda boxes, scores: boxes.fill(0), "it changes its input"),
     ],
 )
 def test_a_mishap_is_a_finding(misdeed, words):
@@ -118,8 +118,8 @@ def test_own_data_is_tried_too():
 
 
 def test_a_function_of_another_form_is_refused():
-    with pytest.raises(TypeError, match="numpy: TypeError: it must return row numbers, not bool"):
-        check(lambda boxes, scores, iou: scores > 0)
+    with pytest.raises(TypeError, match="it must return row numbers, a keep mask or boxes, not f"):
+        check(lambda boxes, scores, iou: scores)
     with pytest.raises(TypeError, match="unexpected keyword argument 'iou'"):
         check(plain, iou=0.5)
     with pytest.raises(ValueError, match="choose from numpy"):
@@ -168,11 +168,13 @@ def test_torchvision_is_called_with_tensors():
 
 @pytest.mark.parametrize("rule", ["soft-linear", "soft-gaussian", "matrix"])
 def test_a_soft_rule_is_checked_with_its_scores(rule):
-    def port(boxes, scores, iou, **changes):
-        return nms_bench.soft_nms(boxes, scores, iou_threshold=iou, rule=rule, **changes)
+    def port(**changes):
+        return lambda boxes, scores, iou: nms_bench.soft_nms(
+            boxes, scores, iou_threshold=iou, rule=rule, **changes
+        )
 
-    assert check(lambda *given: port(*given), rule=rule, **QUICK).findings == []
-    error = failure(lambda *given: port(*given, score_floor=0.05), rule=rule)
+    assert check(port(), rule=rule, **QUICK).findings == []
+    error = failure(port(score_floor=0.05), rule=rule)
     assert [finding.name for finding in error.findings] == ["other floor"]
     assert "score_floor=0.05" in str(error)
 
