@@ -26,7 +26,8 @@ std::string box_text(const TestCase& test_case, std::int32_t row) {
   Row numbers;
   for (const double value : {x1, y1, x2, y2}) numbers.push_back(number_text(value, test_case.type));
   if (!set.angles.empty()) numbers.push_back(number_text(set.angles[row], test_case.type));
-  return fmt::format("({}) {}{}", fmt::join(numbers, ", "), number_text(set.scores[row], test_case.type),
+  return fmt::format("({}) {}{}", fmt::join(numbers, ", "),
+                     number_text(set.scores[row], test_case.type),
                      set.classes.empty() ? "" : fmt::format(" class {}", set.classes[row]));
 }
 
@@ -34,7 +35,8 @@ std::string listing_text(const Answer& answer, bool with_scores) {
   Row entries;
   for (std::size_t i = 0; i < answer.rows.size(); ++i) {
     entries.push_back(fmt::to_string(answer.rows[i]));
-    if (with_scores && !answer.scores.empty()) entries.back() += fmt::format(" ({:.4g})", answer.scores[i].value);
+    if (with_scores && !answer.scores.empty())
+      entries.back() += fmt::format(" ({:.4g})", answer.scores[i].value);
   }
   return entries.empty() ? "none" : fmt::to_string(fmt::join(entries, ", "));
 }
@@ -44,17 +46,22 @@ Row finding_row(const Variant& rule, const Finding& finding) {
   const std::int32_t count = test_case.set.size();
   Row row = {name_of(rule), fmt::format("{}: {}", finding.name, finding.detail)};
   if (count > kMaxBoxesShown) {
-    row.insert(row.end(), {fmt::format("{} of the case {}", reports::count_text(count, "box", "boxes"), finding.cases[0]), "", ""});
+    row.insert(row.end(),
+               {fmt::format("{} of the case {}", reports::count_text(count, "box", "boxes"),
+                            finding.cases[0]),
+                "", ""});
   } else {
     Row boxes;
     for (std::int32_t i = 0; i < count; ++i) boxes.push_back(box_text(test_case, i));
     const Answer right = test_case.in_own_type(
         [&](const auto& set) { return as_answer(suppress_and_score(set.view(), test_case.rule)); });
-    row.insert(row.end(), {boxes.empty() ? "none" : fmt::to_string(fmt::join(boxes, "; ")),
-                           listing_text(right, true), listing_text(reply.answer, rule.changes_scores())});
+    row.insert(row.end(),
+               {boxes.empty() ? "none" : fmt::to_string(fmt::join(boxes, "; ")),
+                listing_text(right, true), listing_text(reply.answer, rule.changes_scores())});
   }
   if (!reply.answered()) row.back() = reply.cause;
-  row.insert(row.begin() + 3, rule.has_threshold() ? fmt::to_string(test_case.rule.iou_threshold) : "");
+  row.insert(row.begin() + 3,
+             rule.has_threshold() ? fmt::to_string(test_case.rule.iou_threshold) : "");
   return row;
 }
 
@@ -83,16 +90,20 @@ std::string conventions_section(const std::vector<LibraryConformance>& libraries
     if (rows.empty()) rows.push_back(header);
     rows.push_back(row);
   }
-  return "\n## Conventions\n\nThese hold for greedy NMS. I is the intersection, U the union and t the threshold.\n\n" + plain_table(rows);
+  return "\n## Conventions\n\nThese hold for greedy NMS. I is the intersection, U the union and t "
+         "the threshold.\n\n" +
+         plain_table(rows);
 }
 
 std::string library_section(const LibraryConformance& library) {
   std::string text = fmt::format("\n### {}\n\n", library.name);
-  if (library.rules.empty()) return text + fmt::format("Not tested: {}.\n", as_cell(library.absence));
+  if (library.rules.empty())
+    return text + fmt::format("Not tested: {}.\n", as_cell(library.absence));
   Row tallies;
   std::vector<Row> rows = {{"rule", "finding", "boxes and scores", "t", "right", "its answer"}};
   for (const auto& [rule, result] : library.rules) {
-    tallies.push_back(fmt::format("{} of {} under `{}`", result.passed, result.passed + result.failed, name_of(rule)));
+    tallies.push_back(fmt::format("{} of {} under `{}`", result.passed,
+                                  result.passed + result.failed, name_of(rule)));
     for (const Finding& finding : result.findings) {
       const std::string title = fmt::format("{}: {}", finding.name, finding.detail);
       const auto same = std::ranges::find(rows, title, [](const Row& row) { return row[1]; });
@@ -109,7 +120,8 @@ std::string library_section(const LibraryConformance& library) {
 
 std::string speed_section(const std::vector<reports::Report>& runs) {
   std::string text = fmt::format(
-      "\n## Speed\n\nEach cell is the median wall time at IoU 0.5, on one thread. The machine: {}. A "
+      "\n## Speed\n\nEach cell is the median wall time at IoU 0.5, on one thread. The machine: {}. "
+      "A "
       "library is called from Python in its fastest way, and a built-in method from C++.\n",
       reports::hardware_text(runs.at(0).machine));
   for (const reports::Report& run : runs) {

@@ -97,7 +97,7 @@ def test_returned_scores_must_be_those_of_the_rows():
             lambda boxes, scores: scores.max(),
             "The implementation failed: ValueError: zero-size array",
         ),
-        (lambda boxes, scores: boxes.fill(0), "The implementation changes its input"),
+        (lambda boxes, scores: boxes.fill(0), "it changes its input"),
     ],
 )
 def test_a_mishap_is_a_finding(misdeed, words):
@@ -118,8 +118,8 @@ def test_own_data_is_tried_too():
 
 
 def test_a_function_of_another_form_is_refused():
-    with pytest.raises(TypeError, match="numpy: TypeError: it must return row numbers, not bool"):
-        check(lambda boxes, scores, iou: scores > 0)
+    with pytest.raises(TypeError, match="it must return row numbers, a keep mask or boxes, not f"):
+        check(lambda boxes, scores, iou: scores)
     with pytest.raises(TypeError, match="unexpected keyword argument 'iou'"):
         check(plain, iou=0.5)
     with pytest.raises(ValueError, match="choose from numpy"):
@@ -164,3 +164,37 @@ def test_torchvision_is_called_with_tensors():
     assert check(ops.nms, like="torchvision-cpu", **QUICK).findings == []
     assert "by offsets" in str(failure(ops.batched_nms))
     assert check(ops.batched_nms, like="torchvision-cpu", **QUICK).findings == []
+
+
+@pytest.mark.parametrize("rule", ["soft-linear", "soft-gaussian", "matrix"])
+def test_a_soft_rule_is_checked_with_its_scores(rule):
+    def port(**changes):
+        return lambda boxes, scores, iou: nms_bench.soft_nms(
+            boxes, scores, iou_threshold=iou, rule=rule, **changes
+        )
+
+    assert check(port(), rule=rule, **QUICK).findings == []
+    error = failure(port(score_floor=0.05), rule=rule)
+    assert [finding.name for finding in error.findings] == ["other floor"]
+    assert "score_floor=0.05" in str(error)
+
+
+def test_rotated_boxes_are_checked_in_the_given_unit():
+    def in_radians(boxes, scores, iou):
+        return nms_bench.nms(boxes, scores, iou, rotated=True, radians=True)
+
+    assert check(in_radians, rotated=True, radians=True, **QUICK).findings == []
+    (finding,) = failure(in_radians, rotated=True).findings
+    assert (finding.name, finding.example.boxes.shape) == ("angle unit", (2, 5))
+
+
+def test_a_wrong_order_points_to_any_order():
+    def by_row(boxes, scores, iou):
+        return sorted(greedy(boxes, scores, iou))
+
+    assert "give any_order=True" in str(failure(by_row))
+    assert check(by_row, any_order=True, **QUICK).findings == []
+
+
+def test_a_function_that_takes_classes_is_called_without_them():
+    assert "Not tested: classes" in str(check(nms_bench.batched_nms, classes=False, **QUICK))
