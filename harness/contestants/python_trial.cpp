@@ -79,10 +79,16 @@ class PythonTrial {
   std::vector<Way> ways_like_earlier(const std::string& name, const std::vector<Way>& ways) const {
     const std::vector<reports::Result>& earlier = problem_.options.earlier;
     const bool has_name = std::ranges::count(earlier, name, &reports::Result::algorithm) > 0;
+    // Two versions of a user's function may have different names.
+    const auto key_of = [&](const std::string& text) {
+      return forms_.plain.size() + forms_.batched.size() + forms_.shifted.size() == 1
+                 ? text.substr(text.find(',') + 1)
+                 : text;
+    };
     for (const reports::Result& result : earlier) {
       if (has_name && result.algorithm != name) continue;
       for (const Way& way : ways) {
-        if (Calls(forms_, way, input_).text() == result.peer.way) return {way};
+        if (key_of(Calls(forms_, way, input_).text()) == key_of(result.peer.way)) return {way};
       }
     }
     return ways;

@@ -142,5 +142,5 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     raise Misfit(
         "the function must take (boxes, scores, iou_threshold), (boxes, scores, idxs,"
         " iou_threshold) or (dets, iou_threshold); wrap it in a lambda if it does not."
-        " On three boxes it fails with every imported library's arrays:\n  " + "\n  ".join(causes)
+        " On three boxes it fails with every imported library's arrays: " + "; ".join(causes)
     )
