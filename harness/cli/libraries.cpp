@@ -31,7 +31,7 @@ void tell_progress(const std::string& line) { fmt::print(stderr, "{}\n", line); 
 
 Contestants libraries_in(const LibrariesOptions& options) {
   Contestants libraries =
-      Selection(options.names.empty() ? Selection::Names{"peers"} : options.names, {}, {},
+      Selection(options.names.empty() ? Selection::Names{"peers"} : options.names, {}, {}, {},
                 options.python)
           .boxes;
   if (libraries.empty()) throw std::invalid_argument("--algo names no library");

@@ -41,31 +41,27 @@ std::string arithmetic_text(const Conformance& result, const Behaviour& own) {
   return has_finding(result, kOwnRounding) ? text + ", rounded in its own way" : text;
 }
 
-std::string table_line(const char* part, const std::string& choice) {
-  return fmt::format("  {:<18}{}\n", part, choice);
-}
-
-std::string variant_lines(const Conformance& result, const Behaviour& own) {
+void add_variant_choices(const Conformance& result, const Behaviour& own, Choices& choices) {
   const Rule& rule = own.test_case.rule;
   const Variant& variant = rule.variant;
-  if (variant.is_plain_greedy()) return "";
-  std::string text = table_line("rule", name_of(variant));
+  if (variant.is_plain_greedy()) return;
+  choices.emplace_back("rule", name_of(variant));
   if (variant.changes_scores()) {
     const bool is_gaussian = !variant.has_threshold() && !variant.linear_kernel;
     const double sigma = TypedRule<double>(rule).variant.sigma;
-    text += table_line("decay", is_gaussian ? fmt::format("Gaussian, sigma {}", sigma) : "linear");
-    text +=
-        table_line("score floor", fmt::to_string(variant.score_floor.value_or(kDefaultScoreFloor)));
-    text += table_line("returned scores", !result.has_scores     ? "none"
-                                          : own.lists_old_scores ? "from before the decay"
-                                                                 : "decayed");
+    choices.emplace_back("decay",
+                         is_gaussian ? fmt::format("Gaussian, sigma {}", sigma) : "linear");
+    choices.emplace_back("score floor",
+                         fmt::to_string(variant.score_floor.value_or(kDefaultScoreFloor)));
+    choices.emplace_back("returned scores", !result.has_scores     ? "none"
+                                            : own.lists_old_scores ? "from before the decay"
+                                                                   : "decayed");
   }
   if (variant.is_rotated() && !has(result.model, "axis-aligned NMS")) {
-    text += table_line("angles",
-                       fmt::format("{}, {}", variant.radians ? "radians" : "degrees",
-                                   variant.counter_clockwise ? "counter-clockwise" : "clockwise"));
+    choices.emplace_back(
+        "angles", fmt::format("{}, {}", variant.radians ? "radians" : "degrees",
+                              variant.counter_clockwise ? "counter-clockwise" : "clockwise"));
   }
-  return text;
 }
 
 std::string ties_text(const Conformance& result, const Convention& convention) {
@@ -90,26 +86,26 @@ const char* flipped_corners_text(const Conformance& result, const Convention& co
 }
 
 // A replay hides the comparison and the arithmetic, so only an exact rule has those lines.
-std::string pair_lines(const Conformance& result, const Behaviour& own) {
+void add_pair_choices(const Conformance& result, const Behaviour& own, Choices& choices) {
   constexpr std::array kTests = {"I / U {} t", "I {} t U", "OpenCV's overlap {} t"};
   constexpr std::array kDivided = {"", "I / smaller area {} t", "I / own area {} t"};
   const Rule& rule = own.test_case.rule;
   const Convention& convention = rule.convention;
   const bool has_corners = !rule.variant.is_rotated();
-  std::string text;
   if (is_exact(rule)) {
     const char* const test = own.arithmetic.divisor == Divisor::union_area
                                  ? kTests.at(static_cast<std::size_t>(convention.overlap))
                                  : kDivided.at(static_cast<std::size_t>(own.arithmetic.divisor));
-    text +=
-        table_line("suppresses when",
-                   fmt::format(fmt::runtime(test), convention.suppress_at_threshold ? ">=" : ">"));
+    choices.emplace_back(
+        "suppresses when",
+        fmt::format(fmt::runtime(test), convention.suppress_at_threshold ? ">=" : ">"));
   }
-  if (has_corners) text += table_line("a side is", convention.plus_one ? "x2 - x1 + 1" : "x2 - x1");
-  text += table_line("equal scores", ties_text(result, convention));
-  if (has_corners) text += table_line("flipped corners", flipped_corners_text(result, convention));
-  if (is_exact(rule)) text += table_line("arithmetic", arithmetic_text(result, own));
-  return text;
+  if (has_corners)
+    choices.emplace_back("a side is", convention.plus_one ? "x2 - x1 + 1" : "x2 - x1");
+  choices.emplace_back("equal scores", ties_text(result, convention));
+  if (has_corners)
+    choices.emplace_back("flipped corners", flipped_corners_text(result, convention));
+  if (is_exact(rule)) choices.emplace_back("arithmetic", arithmetic_text(result, own));
 }
 
 }  // namespace
@@ -123,33 +119,43 @@ std::string limits_text(const Rule& rule) {
   return text;
 }
 
-std::string conventions_text(const Conformance& result, const TestCase& expected) {
+Choices conventions_of(const Conformance& result, const TestCase& expected) {
   const Behaviour own = behaviour_of(result.model, expected);
   const Rule& rule = own.test_case.rule;
+  Choices choices;
+  add_variant_choices(result, own, choices);
+  add_pair_choices(result, own, choices);
+  choices.emplace_back("filters and caps",
+                       limits_text(rule).empty() ? "none" : limits_text(rule).substr(1));
+  const bool shifts = own.test_case.shift || has(result.model, "class offsets");
+  const char* classes = shifts ? "by offsets" : rule.agnostic ? "ignored" : "compared";
+  const auto ability = [&](const char* name, bool is_tested, const char* manner) {
+    const bool fails = std::ranges::count(result.failed_on, name) > 0;
+    choices.emplace_back(name, fails ? "cause a failure" : is_tested ? manner : "not tested");
+  };
+  ability("classes", result.has_classes, classes);
+  ability("batches", result.has_images,
+          has(result.model, "images ignored") ? "ignored" : "supported");
+  return choices;
+}
+
+std::string conventions_text(const Conformance& result, const TestCase& expected) {
+  const Behaviour own = behaviour_of(result.model, expected);
   const bool is_in_doubt = has_finding(result, kUnnamedFault) || has_finding(result, kRace) ||
                            has_finding(result, kWrongScores);
   std::string text = is_in_doubt
                          ? "The implementation's conventions, as far as its faults reveal them:\n"
                          : "The implementation's conventions:\n";
-  text += variant_lines(result, own) + pair_lines(result, own);
-  text += table_line("filters and caps",
-                     limits_text(rule).empty() ? "none" : limits_text(rule).substr(1));
-  const bool shifts = own.test_case.shift || has(result.model, "class offsets");
-  const char* classes = shifts ? "by offsets" : rule.agnostic ? "ignored" : "compared";
-  const auto ability = [&](const char* name, bool is_tested, const char* manner) {
-    const bool fails = std::ranges::count(result.failed_on, name) > 0;
-    text += table_line(name, fails ? "cause a failure" : is_tested ? manner : "not tested");
-  };
-  ability("classes", result.has_classes, classes);
-  ability("batches", result.has_images,
-          has(result.model, "images ignored") ? "ignored" : "supported");
+  for (const auto& [part, choice] : conventions_of(result, expected))
+    text += fmt::format("  {:<18}{}\n", part, choice);
   const bool is_all_convention =
       std::all_of(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
         return std::any_of(result.model.begin(), result.model.end(), [&](const Deviation& known) {
           return known.name == finding.name && known.kind != Deviation::Kind::fault;
         });
       });
-  return is_all_convention && rule.variant.is_plain_greedy() && own.test_case.type == expected.type
+  return is_all_convention && expected.rule.variant.is_plain_greedy() &&
+                 own.test_case.type == expected.type
              ? text + libraries_like(own.test_case, result.has_classes)
              : text;
 }

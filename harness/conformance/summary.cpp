@@ -8,7 +8,6 @@
 
 #include "harness/checking/checker.hpp"
 #include "harness/checking/hashes.hpp"
-#include "harness/conformance/conventions_text.hpp"
 #include "harness/diagnosis/deviations.hpp"
 #include "harness/diagnosis/difference.hpp"
 #include "harness/diagnosis/explanation.hpp"

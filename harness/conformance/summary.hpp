@@ -1,7 +1,7 @@
 // Formats the result of a conformance run for a terminal or a bug report.
 #pragma once
 
-#include "harness/conformance/conformance.hpp"
+#include "harness/conformance/conventions_text.hpp"
 
 namespace nms::harness {
 

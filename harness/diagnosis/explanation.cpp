@@ -61,9 +61,7 @@ class Search {
     first_distance_ = distance_to(right);
     const std::vector<Model> caps = completed({}, right);
     std::vector<Lead> leads = {{{}, right, first_distance_}};
-    const bool combines =
-        test_case_.rule.variant.is_plain_greedy() || input_.count <= kRowsForCombinations;
-    for (int size = 1; size <= (combines ? kMaxDeviations : 1) && found_.models.empty(); ++size) {
+    for (int size = 1; size <= (combines() ? kMaxDeviations : 1) && found_.models.empty(); ++size) {
       leads = extend(leads);
       if (!caps.empty() && !is_small_) break;
       if (found_.models.empty()) found_.models = std::move(capped_);
@@ -86,6 +84,10 @@ class Search {
     std::size_t distance;
     bool is_closer = true;  // Its last deviation cut the distance by at least 10%.
   };
+
+  bool combines() const {
+    return test_case_.rule.variant.is_plain_greedy() || input_.count <= kRowsForCombinations;
+  }
 
   bool is_row(std::int32_t entry) const { return entry >= 0 && entry < input_.count; }
 
@@ -164,7 +166,7 @@ class Search {
       accept(model, found_.models);
       return true;
     }
-    if (is_idle && !is_exact_) return true;
+    if ((is_idle && !is_exact_) || !combines()) return true;
     if (!is_idle && !is_small_) {
       for (const Model& whole : completed(model, *prediction)) accept(whole, capped_);
     }
@@ -218,12 +220,12 @@ class Search {
 };
 
 // A sample is sound only under plain greedy NMS. Under another rule, a large case is spared the
-// deviations that need a pair test of their own, or that make most boxes overlap.
+// deviations that need a pair test of their own, make most boxes overlap or seldom change a row.
 std::vector<Deviation> quick_to_simulate(const TestCase& test_case) {
   std::vector<Deviation> known = known_deviations(test_case);
   if (test_case.set.size() <= kRowsForCombinations) return known;
   std::erase_if(known, [no_rows = test_case.with_rows({})](const Deviation& one) {
-    return one.name == "xywh mix-up" || one.name == "fp16" ||
+    return one.name == "xywh mix-up" || one.name == "fp16" || one.name == "class offsets" ||
            (one.kind == Deviation::Kind::fault && one.name == kTieOrder) ||
            behaviour_of({one}, no_rows).arithmetic != Arithmetic{};
   });
