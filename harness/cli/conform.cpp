@@ -8,11 +8,12 @@
 #include "harness/cli/files.hpp"
 #include "harness/cli/load_test_case.hpp"
 #include "harness/cli/python_options.hpp"
+#include "harness/cli/rule_options.hpp"
 #include "harness/conformance/summary.hpp"
 #include "harness/contestants/command.hpp"
 #include "harness/contestants/isolated.hpp"
 #include "harness/contestants/method.hpp"
-#include "harness/plugins/plugin.hpp"
+#include "harness/plugins/plugin_contestant.hpp"
 #include "harness/running/interrupt.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
@@ -44,33 +45,11 @@ bool contains(const Names& names, const char* name) {
   return std::count(names.begin(), names.end(), name) > 0;
 }
 
-// A plug-in that takes no filters and caps is still held to those of the rule, as a program is. It
-// shifts classes, or does not, by itself.
-class PluginContestant final : public MethodContestant {
- public:
-  PluginContestant(const Plugin& plugin, std::uint64_t max_workspace)
-      : MethodContestant(plugin.algorithm, max_workspace) {
-    traits.has_classes = plugin.has_classes;
-    traits.has_images = plugin.has_images;
-    traits.has_limits = plugin.has_limits;
-  }
-
-  Reply ask(const TestCase& test_case, double seconds) override {
-    const Rule unlimited{test_case.rule.iou_threshold};
-    return MethodContestant::ask({test_case.set, traits.has_limits ? test_case.rule : unlimited},
-                                 seconds);
-  }
-};
-
 std::shared_ptr<Contestant> contestant_for(const Options& options, const Invocation& invocation) {
   const std::uint64_t limit = options.shared.max_workspace;
   if (options.plugin) {
-    if (options.shared.precision == Precision::f64) {
-      throw std::invalid_argument("a plug-in takes only float32");
-    }
-    return isolated_contestant([=, path = *options.plugin] {
-      return std::make_shared<PluginContestant>(load_plugin(path), limit);
-    });
+    return isolated_contestant(
+        [=, path = *options.plugin] { return plugin_contestant(load_plugin(path), limit); });
   }
   if (options.algorithm) {
     PythonOptions python = completed(options.python, options.shared, options.run.seconds_per_call);
@@ -84,7 +63,8 @@ std::shared_ptr<Contestant> contestant_for(const Options& options, const Invocat
   const std::optional<std::string>& form = options.python.answer;
   auto program =
       command_contestant(command, form ? std::optional(find_answer_form(*form)) : std::nullopt);
-  if (command.find("{iou}") == std::string::npos && !options.suite.has_one_threshold) {
+  if (command.find("{iou}") == std::string::npos && !options.suite.has_one_threshold &&
+      options.shared.rule.variant.has_threshold()) {
     throw std::invalid_argument(
         "--command needs {iou} where the threshold goes; for a built-in one, give it as --iou");
   }
@@ -244,6 +224,7 @@ Action define_conform(CLI::App& command) {
       ->transform(whole_number(1, 1'000'000))
       ->capture_default_str();
   add_shared_options(command, options->shared);
+  add_variant_options(command, options->shared);
   add_python_options(command, options->python, options->any_order);
   CLI::Option* iou = command.get_option("--iou")->default_str("")->description(
       "Use this threshold in every case, and on --data (default there: 0.5)");

@@ -66,7 +66,7 @@ def _threshold_keyword(function: Function) -> str | None:
 def _signatures_of(function: Function, classes: bool | None) -> list[str]:
     names = list(_parameters_of(function))
     names_classes = len(names) > 2 and re.match("idx|cl(as)?s|label|categor", names[2], re.I)
-    if classes or (classes is None and names_classes):
+    if classes or names_classes:  # If classes are left out, all its rows get the same.
         return [SIGNATURES[1]]
     if len(names) > 1 and re.search("iou|thr", names[1], re.I):
         return [SIGNATURES[2]]
@@ -87,10 +87,7 @@ class Caller:
             return [np.column_stack(part[:2])]
         if self.signature == "boxes, scores":
             return [part.boxes, part.scores]
-        classes = (
-            part.numbered() if part.classes is None or part.images is not None else part.classes
-        )
-        return [part.boxes, part.scores, classes.astype(np.int64)]
+        return [part.boxes, part.scores, part.groups()]
 
     def __call__(self, part: BoxSet, iou: float) -> Call:
         columns = self.columns(part)
@@ -114,8 +111,7 @@ class Caller:
 
     def tried_on(self, probe: BoxSet) -> "Caller":
         """Raises if it gets no answer. Three entries of 0 or 1 cannot be three different rows."""
-        call = self(probe, 0.5)
-        form, values, _ = call.kept_rows(call.run())
+        form, values, _ = read_answer(self(probe, 0.5).run(), probe.boxes, self.answer)
         is_mask = form == "mask" or (len(values) == 3 and np.isin(values, (0, 1)).all())
         return replace(self, answer="mask") if is_mask and self.answer is None else self
 
@@ -146,5 +142,5 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     raise Misfit(
         "the function must take (boxes, scores, iou_threshold), (boxes, scores, idxs,"
         " iou_threshold) or (dets, iou_threshold); wrap it in a lambda if it does not."
-        " On three boxes it fails with every imported library's arrays:\n  " + "\n  ".join(causes)
+        " On three boxes it fails with every imported library's arrays: " + "; ".join(causes)
     )
