@@ -26,7 +26,8 @@ foreach(header algorithm arena box convention device pair_test ranking registry 
   cmake_path(GET header PARENT_PATH folder)
   install(FILES algorithms/${header}.hpp DESTINATION ${headers}/algorithms/${folder})
 endforeach()
-install(FILES algorithms/include/nms_bench/nms.hpp harness/plugins/nms_plugin.h
+install(FILES algorithms/include/nms_bench/nms.hpp algorithms/include/nms_bench/detect.h
+              harness/plugins/nms_plugin.h
         DESTINATION ${headers})
 
 install(FILES CHANGELOG.md LICENSE DESTINATION ${data})

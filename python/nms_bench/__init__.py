@@ -10,6 +10,7 @@ from nms_bench._detect import Detections, detect
 from nms_bench._edges import edge_maps, edge_nms, gradient
 from nms_bench._keywords import Options
 from nms_bench._operators import chainercv_nms, mxnet_box_nms, onnx_nms, rpn_nms
+from nms_bench._patch import Patch, patch, unpatch
 from nms_bench._record import Recording, record
 from nms_bench._report import Report
 from nms_bench._ultralytics import non_max_suppression
@@ -28,6 +29,7 @@ __all__ = [
     "Form",
     "Library",
     "Options",
+    "Patch",
     "Peer",
     "Recording",
     "Report",
@@ -47,8 +49,10 @@ __all__ = [
     "non_max_suppression",
     "onnx_nms",
     "padded_nms",
+    "patch",
     "record",
     "rpn_nms",
     "save",
     "soft_nms",
+    "unpatch",
 ]

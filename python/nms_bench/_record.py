@@ -1,10 +1,16 @@
-"""Captures what a running model passes to torchvision's NMS."""
+"""Captures what a running model passes to torchvision's or Ultralytics' NMS."""
 
+import inspect
+import os
+import sys
+import tempfile
 import threading
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -12,6 +18,8 @@ import numpy as np
 
 from nms_bench import _core
 from nms_bench._box_set import Path, on_host, save
+from nms_bench._patch import replace_everywhere, suspended
+from nms_bench._ultralytics import NMS_FREE_WIDTH, non_max_suppression
 from nms_bench.worker.box_set import BoxSet
 
 PARAMETERS = ("dets", "boxes", "scores", "idxs", "iou_threshold")
@@ -24,6 +32,7 @@ class Recording:
     """The boxes and the threshold of each call so far. Each call becomes one image in the file."""
 
     calls: list[tuple[BoxSet, float]] = field(default_factory=list)
+    heads: list[Any] = field(default_factory=list)  # Instead of the calls, for an .npy file.
 
     def joined(self) -> BoxSet:
         parts = [part for part, _ in self.calls]
@@ -58,7 +67,7 @@ class _Tap:
             kept = self._function(*arguments, **keywords)
         finally:
             self._state.is_inside = False
-        self._listen(*arguments, *(keywords[name] for name in PARAMETERS if name in keywords))
+        self._listen(*arguments, **keywords)
         return kept
 
 
@@ -66,22 +75,35 @@ class _Tap:
 def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording]:
     """Saves every call of torchvision's nms and batched_nms in the block, each as an image.
 
+    Of Ultralytics' non_max_suppression it saves each image's candidates, with their true classes.
+    If `path` ends in .npy, it saves that function's heads instead.
+
     With `iou_threshold`, it saves only the calls at that threshold, which selects one stage of a
-    detector. `path` must end in .npz or .csv. If the block raises, the calls so far are still
+    detector. `path` ends in .npz or .csv. If the block raises, the calls so far are still
     saved; if `path` already exists, they go to NAME.partial.npz instead.
     """
     import torch
     import torchvision
 
+    if "ultralytics" in sys.modules:
+        import_module("ultralytics.utils.nms")  # Ultralytics itself loads it only when it predicts.
+
     path = FilePath(path).absolute()
-    _core.require_set_output(path)
+    saves_heads = path.suffix.lower() == ".npy"
+    _core.require_set_output(path.with_suffix(".npz") if saves_heads else path)
     recording = Recording()
 
-    def listen(*arguments: Any) -> None:
-        *columns, threshold = arguments
-        if iou_threshold in (None, threshold):
+    def listen(*arguments: Any, **keywords: Any) -> None:
+        *columns, threshold = *arguments, *(keywords[it] for it in PARAMETERS if it in keywords)
+        if iou_threshold in (None, threshold) and not saves_heads:
             plain = [it.dequantize() if it.is_quantized else it for it in columns]
             recording.calls.append((on_host(*plain), float(threshold)))
+
+    def listen_to_head(*arguments: Any, **keywords: Any) -> None:
+        call = inspect.signature(non_max_suppression).bind(*arguments, **keywords)
+        call.apply_defaults()
+        if iou_threshold in (None, call.arguments["iou_thres"]):
+            (_add_head if saves_heads else _add_candidates)(recording, call.arguments)
 
     # The public functions look these up at each call, so it does not matter how they were imported.
     targets = [
@@ -94,6 +116,11 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     state = threading.local()
     with ExitStack() as at_exit:
         at_exit.callback(_one_at_a_time.release)
+        at_exit.enter_context(suspended())
+        if theirs := getattr(sys.modules.get("ultralytics.utils.nms"), "non_max_suppression", None):
+            tap = _Tap(theirs, listen_to_head, state)
+            replace_everywhere(theirs, tap)
+            at_exit.callback(replace_everywhere, tap, theirs)
         for owner, name in targets:
             function = getattr(owner, name)
             setattr(owner, name, _Tap(function, listen, state))
@@ -101,18 +128,67 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
         try:
             yield recording
         except BaseException:
-            if recording.calls:
+            if recording.calls or recording.heads:
                 beside = path.with_suffix(f".partial{path.suffix}")
                 _write(beside if path.exists() else path, recording)
             raise
-    if not recording.calls:  # An earlier file of this name would be taken for the recording.
+    if not (recording.calls or recording.heads):  # An earlier file would pass for the recording.
+        whose = "Ultralytics'" if saves_heads else "torchvision's"
         at = "" if iou_threshold is None else f" at iou_threshold={iou_threshold}"
-        raise RuntimeError(f"no call of torchvision's NMS{at} was seen, so {path} is not written")
+        raise RuntimeError(f"no call of {whose} NMS{at} was seen, so {path} is not written")
     _write(path, recording)
 
 
-def _write(path: Path, recording: Recording) -> None:
-    save(path, *recording.joined())
-    if len(thresholds := sorted({threshold for _, threshold in recording.calls})) > 1:
+def _head_in(arguments: dict[str, Any]) -> Any:
+    given = arguments["prediction"]
+    return given[0] if isinstance(given, list | tuple) else given
+
+
+def _add_head(recording: Recording, arguments: dict[str, Any]) -> None:
+    head = _head_in(arguments).detach().cpu()
+    recording.heads.append(np.array(head.float() if "bfloat" in str(head.dtype) else head))
+
+
+def _add_candidates(recording: Recording, arguments: dict[str, Any]) -> None:
+    """No overlap is above 1, so at that threshold our own function lists every candidate."""
+    head = _head_in(arguments).detach().cpu()
+    if arguments["end2end"] or head.shape[-1] == NMS_FREE_WIDTH:
+        return
+    everything = {"iou_thres": 1, "max_det": arguments["max_nms"], "return_idxs": False}
+    narrow = head.float() if head.dtype.itemsize > 4 else head
+    for rows in non_max_suppression(**arguments | everything | {"prediction": narrow}):
+        boxes = rows[:, [0, 1, 2, 3, -1] if arguments["rotated"] else [0, 1, 2, 3]]
+        classes = None if arguments["agnostic"] else rows[:, 5]
+        recording.calls.append((on_host(boxes, rows[:, 4], classes), float(arguments["iou_thres"])))
+
+
+def _write_heads(path: Path, heads: list[Any]) -> None:
+    """A file has one shape, so it gets the most common one."""
+    shapes = [head.shape[1:] for head in heads]
+    chosen = [head for head in heads if head.shape[1:] == max(shapes, key=shapes.count)]
+    if len(chosen) < len(heads):
+        warnings.warn(
+            f"{len(heads) - len(chosen)} heads of another shape are left out", stacklevel=5
+        )
+    with open(path, "wb") as file:
+        np.save(file, np.concatenate(chosen))
+
+
+def _write(path: FilePath, recording: Recording) -> None:
+    thresholds = sorted({threshold for _, threshold in recording.calls})
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        whole = FilePath(folder, path.name)
+        if recording.heads:
+            _write_heads(whole, recording.heads)
+        else:
+            save(whole, *recording.joined())
+        if len(thresholds) == 1 and path.suffix.lower() == ".npz":
+            with (
+                zipfile.ZipFile(whole, "a") as archive,
+                archive.open("iou_threshold.npy", "w") as member,
+            ):
+                np.save(member, thresholds[0])
+        os.replace(whole, path)
+    if len(thresholds) > 1:
         message = f"{path} mixes calls at the thresholds {thresholds}; iou_threshold picks one"
         warnings.warn(message, stacklevel=4)

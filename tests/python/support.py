@@ -76,3 +76,15 @@ def scene(count, seed=0):
     corners = random.uniform(-50, 4 * np.sqrt(count), (count, 2))
     boxes = np.hstack([corners, corners + random.uniform(10, 40, (count, 2))]).astype("f4")
     return boxes, (random.integers(1, 200, count) / 200).astype("f4"), random.integers(-1, 2, count)
+
+
+def random_head(images, anchors, classes, extras=0, seed=0):
+    """[B, 4 + C + E, A], with boxes around a few objects. Hardly any float32 scores tie."""
+    random = np.random.default_rng(seed)
+    objects = random.uniform([0, 0, 20, 20], [640, 640, 200, 200], (12, 4))
+    boxes = objects[random.integers(0, 12, (images, anchors))] + random.normal(
+        0, 4, (images, anchors, 4)
+    )
+    scores = random.random((images, anchors, classes)) ** 12
+    rest = random.uniform(-0.7, 2.3, (images, anchors, extras))
+    return np.concatenate([boxes, scores, rest], 2).transpose(0, 2, 1).astype("f4", order="C")

@@ -109,8 +109,8 @@ class GreedyImage {
            max(own.x2, own.y2) > 0.75F * job_.class_offset;
   }
 
-  // Ends with a barrier. Returns whether any box is undecided. The rounds take turns with two copies
-  // of the states, so that one barrier a round is enough.
+  // Ends with a barrier. Returns whether any box is undecided. The rounds take turns with two
+  // copies of the states, so that one barrier a round is enough.
   __device__ bool publish(bool is_kept, bool is_undecided) {
     round_ ^= 1;
     const RankMasks masks{ballot(is_kept), ballot(is_undecided)};
@@ -127,12 +127,13 @@ class GreedyImage {
     NeighbourMasks::Footprint footprint;
     unsigned later_words = 0;  // Those still to come that have such boxes.
     int word = 0;
-    unsigned rest = 0;  // Of that word.
+    unsigned rest = 0;   // Of that word.
     bool waits = false;  // The first of the rest conflicts, and was undecided.
   };
 
   __device__ static unsigned near_in(int word, const Search& search) {
-    return shared().neighbours.near(word, search.footprint) & (word < warp_in_block() ? kAllLanes : lower_lanes());
+    return shared().neighbours.near(word, search.footprint) &
+           (word < warp_in_block() ? kAllLanes : lower_lanes());
   }
 
   __device__ Search start_search(bool is_alive) const {
@@ -142,9 +143,11 @@ class GreedyImage {
     const int label = is_in_table ? shared().labels[slot] : 0;
     const bool takes_part = is_in_table && !job_.test.pair().is_inert(box);
     const bool are_classes_apart =
-        job_.class_offset == 0 ? job_.compares_classes
-                               : __syncthreads_or(takes_part && may_meet_another_class(box, label)) == 0;
-    const Box<float> core = moved_back(job_.grid.core_of(box), are_classes_apart ? shift_of(label) : 0);
+        job_.class_offset == 0
+            ? job_.compares_classes
+            : __syncthreads_or(takes_part && may_meet_another_class(box, label)) == 0;
+    const Box<float> core =
+        moved_back(job_.grid.core_of(box), are_classes_apart ? shift_of(label) : 0);
     Search search{box, are_classes_apart ? label : -1,
                   shared().neighbours.fill(takes_part, core, are_classes_apart ? label : 0)};
     if (!is_alive || !takes_part) return search;

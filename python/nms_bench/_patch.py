@@ -1,0 +1,150 @@
+"""Puts our NMS into Ultralytics and torchvision, and takes it out again."""
+
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType, TracebackType
+from typing import Any
+
+from nms_bench import _core
+from nms_bench._boxes import batched_nms, nms
+from nms_bench._kinds import is_traced
+from nms_bench._ultralytics import non_max_suppression
+
+Function = Callable[..., Any]
+
+# Where each library defines its function, and ours with the same parameters.
+TARGETS: dict[str, list[tuple[str, str, Function]]] = {
+    "ultralytics": [("ultralytics.utils.nms", "non_max_suppression", non_max_suppression)],
+    "torchvision": [
+        ("torchvision.ops.boxes", "nms", nms),
+        ("torchvision.ops.boxes", "batched_nms", batched_nms),
+    ],
+}
+
+_lock = threading.RLock()
+_swaps: dict[str, list[tuple[Function, Function]]] = {}  # By library: the original, and ours.
+
+
+def replace_everywhere(old: Function, new: Function) -> None:
+    """Also in each module that has imported the function by name."""
+    for module in list(sys.modules.values()):
+        if not isinstance(module, ModuleType):
+            continue
+        names = object.__getattribute__(module, "__dict__")  # A lazy module stays unloaded.
+        names.update({name: new for name, value in list(names.items()) if value is old})
+
+
+def _is_ours_to_take(tensor: Any, takes_float64: bool) -> bool:
+    """Export and tracing keep the library's own operators, and so do other devices and types."""
+    torch = sys.modules["torch"]
+    if not isinstance(tensor, torch.Tensor) or is_traced(tensor):
+        return False
+    is_reachable = tensor.is_cpu or (tensor.is_cuda and _has_cuda())
+    types = torch.float32, torch.float16, torch.bfloat16
+    return is_reachable and (
+        tensor.dtype in types or (takes_float64 and tensor.is_floating_point())
+    )
+
+
+@cache
+def _has_cuda() -> bool:
+    return _core.cuda_unavailable_reason() is None
+
+
+def _stand_in(original: Function, ours: Function) -> Function:
+    names = list(inspect.signature(original).parameters)
+    if names != list(inspect.signature(ours).parameters)[: len(names)]:
+        raise RuntimeError(
+            f"this version of {original.__module__}.{original.__name__} takes other parameters"
+            f" than nms_bench's: {', '.join(names)}"
+        )
+    is_for_heads = ours is non_max_suppression
+
+    @wraps(original)
+    def stand_in(*arguments: Any, **keywords: Any) -> Any:
+        first = arguments[0] if arguments else keywords.get(names[0])
+        first = first[0] if is_for_heads and isinstance(first, list | tuple) else first
+        chosen = ours if _is_ours_to_take(first, not is_for_heads) else original
+        return chosen(*arguments, **keywords)
+
+    vars(stand_in)["__prepare_scriptable__"] = lambda: original  # For torch.jit.script.
+    return stand_in
+
+
+class Patch:
+    """What one call of patch() has swapped in. As a context manager, it undoes that at the end."""
+
+    def __init__(self, libraries: list[str]) -> None:
+        self.libraries = libraries
+
+    def undo(self) -> None:
+        if self.libraries:
+            unpatch(*self.libraries)
+        self.libraries = []
+
+    def __enter__(self) -> "Patch":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.undo()
+
+
+def _require_known(libraries: tuple[str, ...]) -> None:
+    if unknown := set(libraries) - TARGETS.keys():
+        raise ValueError(f"cannot patch '{min(unknown)}'; choose from {', '.join(TARGETS)}")
+
+
+def patch(*libraries: str) -> Patch:
+    """Makes Ultralytics and torchvision use nms_bench: those named, or each that is installed.
+
+    It imports them. Models and imports from before the call are covered too. A library that is
+    already patched stays so, and is not part of the result.
+    """
+    _require_known(libraries)
+    chosen = libraries or [name for name in TARGETS if name in sys.modules or find_spec(name)]
+    if not chosen:
+        raise ModuleNotFoundError(f"there is nothing to patch without {' or '.join(TARGETS)}")
+    with _lock:
+        # Nothing is swapped until every library has been found fit.
+        swaps: dict[str, list[tuple[Function, Function]]] = {}
+        for library in chosen:
+            if library in _swaps:
+                continue
+            originals = [
+                (getattr(import_module(it), name), ours) for it, name, ours in TARGETS[library]
+            ]
+            swaps[library] = [(original, _stand_in(original, ours)) for original, ours in originals]
+        for pairs in swaps.values():
+            for original, stand_in in pairs:
+                replace_everywhere(original, stand_in)
+        _swaps.update(swaps)
+    return Patch(list(swaps))
+
+
+def unpatch(*libraries: str) -> None:
+    """Gives those libraries, or all, their own functions back."""
+    _require_known(libraries)
+    with _lock:
+        for library in libraries or list(_swaps):
+            for original, stand_in in _swaps.pop(library, []):
+                replace_everywhere(stand_in, original)
+
+
+@contextmanager
+def suspended() -> Iterator[None]:
+    """The libraries have their own functions inside the block."""
+    patched = list(_swaps)
+    unpatch()
+    try:
+        yield
+    finally:
+        if patched:
+            patch(*patched)
