@@ -52,6 +52,7 @@ datasets::BoxSet<double> random_pairs(datasets::Random& random) {
 datasets::BoxSet<double> turned_in_pairs(const datasets::BoxSet<double>& set,
                                          datasets::Random& random) {
   std::vector<double> degrees;
+  degrees.reserve(set.size());
   for (std::int32_t row = 0; row < set.size(); ++row)
     degrees.push_back(row % 2 == 0 ? random.between(-90, 90)
                                    : degrees.back() + random.between(-20, 20));

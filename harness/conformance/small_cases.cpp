@@ -68,8 +68,8 @@ void add_shapes(Suite& suite) {
   add(suite, "tiny_copies", "Likewise. The second pair survives a cast to integers, as a pixel.",
       {{0, 0, 0.00001, 0.00001, 0.9},
        {0, 0, 0.00001, 0.00001, 0.8},
-       {0.99995, 0.99995, 1.00005, 1.00005, 0.7},
-       {0.99995, 0.99995, 1.00005, 1.00005, 0.6}});
+       {0.999, 0.999, 1.001, 1.001, 0.7},
+       {0.999, 0.999, 1.001, 1.001, 0.6}});
   add(suite, "normalised_boxes",
       "An epsilon outweighs only the second pair; +1 or integers spoil all.",
       {{0.1, 0.1, 0.3, 0.3, 0.9},

@@ -37,6 +37,7 @@ constexpr auto kBoxKinds = std::to_array<BoxKind>({
 
 std::vector<Extent> extents_in(const datasets::BoxSet<double>& set) {
   std::vector<Extent> extents;
+  extents.reserve(set.size());
   std::set<std::array<double, 3>> seen;
   for (const auto& [x1, y1, x2, y2] : set.boxes) {
     extents.push_back(set.angles.empty() ? Extent{x2 - x1, y2 - y1, false}

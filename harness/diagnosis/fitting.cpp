@@ -62,6 +62,8 @@ void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer,
   std::int32_t most_k = kNoLimit;
   double highest_lost = -INFINITY;
   for (const std::int32_t row : lost) {
+    // Under a decay, a cut changes the order of the picks, and so may lose a better row too.
+    if (test_case.rule.variant.changes_scores() && ranks[row] < least_k) continue;
     most_k = std::min(most_k, ranks[row]);
     highest_lost = std::max(highest_lost, input.scores[row]);
   }
@@ -71,7 +73,7 @@ void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer,
     all.push_back({name, fmt::format(fmt::runtime(detail), reports::with_commas(count), count),
                    kFitted, [=](Behaviour& to) { to.test_case.rule.*part = count; }});
   };
-  if (least_k <= most_k) {
+  if (least_k <= most_k && most_k != kNoLimit) {
     cap("top-k cap", "only the best {} of an image's rows take part (--top-k {})",
         roundest(least_k, most_k), &Rule::top_k);
   }
@@ -82,7 +84,7 @@ void add_limits(const TestCase& test_case, const Rows& lost, const Rows& answer,
     cap("class cap", "at most {} of a class's rows are kept (--max-per-class {})", in_group,
         &Rule::max_per_class);
   }
-  if (highest_lost < lowest_kept)
+  if (most_k != kNoLimit && highest_lost < lowest_kept)
     all.push_back(score_filter(highest_lost, lowest_kept, test_case.type));
 }
 

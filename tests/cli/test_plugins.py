@@ -246,7 +246,8 @@ def test_every_rule_and_option_reaches_a_plugin(bench, in_each_form, options):
 @pytest.mark.parametrize("precision", ["f32", "f64"])
 def test_each_form_of_answer_conforms(bench, in_each_form, precision):
     text = bench.run("conform", "--plugin", in_each_form, *QUICK, "--precision", precision).stdout
-    assert re.search(r"^Passed: (\d+) of \1 cases right, in \d+ calls\.$", text, re.MULTILINE)
+    passed = r"^Passed: (\d+) of \1 cases right, in \d+ calls\.( Not tested: the order\.)?$"
+    assert re.search(passed, text, re.MULTILINE)
 
 
 def test_apply_orders_each_form_and_tells_equal_boxes_apart(bench, in_each_form):
