@@ -22,7 +22,7 @@ struct LibrariesOptions {
   SamplingOptions sampling{};
 };
 
-// Those that some library has. Plain greedy NMS comes first.
+// The main ones that some library has. Plain greedy NMS comes first.
 constexpr std::array kLibraryRules = {"greedy",      "greedy+ios",          "fast",
                                       "soft-linear", "soft-gaussian",       "matrix",
                                       "rotated",     "fast+probiou+rotated"};
@@ -34,7 +34,11 @@ Contestants libraries_in(const LibrariesOptions& options) {
       Selection(options.names.empty() ? Selection::Names{"peers"} : options.names, {}, {}, {},
                 options.python)
           .boxes;
-  if (libraries.empty()) throw std::invalid_argument("--algo names no library");
+  // A user's function does not say which rules it follows, so each would be held against it.
+  if (libraries.empty() || std::ranges::any_of(libraries, [](const auto& one) {
+        return one->traits.kind != Contestant::Kind::library;
+      }))
+    throw std::invalid_argument("--algo takes only libraries here; test a function with conform");
   return libraries;
 }
 
@@ -75,7 +79,9 @@ reports::Report timed(const Contestants& libraries, const std::vector<std::strin
 }
 
 Exit write_libraries_page(const LibrariesOptions& options, const Invocation& invocation) {
-  require_safe_outputs({{options.markdown, OutputKind::libraries_page}}, {}, options.force);
+  for (const std::string& path :
+       {options.markdown, reports::place_for_partial(options.markdown).string()})
+    require_safe_outputs({{path, OutputKind::libraries_page}}, {}, options.force);
   Contestants installed;
   std::vector<LibraryConformance> tested;
   const Contestants libraries = libraries_in(options);
@@ -96,9 +102,14 @@ Exit write_libraries_page(const LibrariesOptions& options, const Invocation& inv
       timed(installed, others, {options.other_data}, options, invocation),
       timed(installed, rotated, {options.rotated_data}, options, invocation)};
   tested.reserve(libraries.size());
-  for (const auto& library : libraries)
+  const std::filesystem::path so_far = reports::place_for_partial(options.markdown);
+  for (const auto& library : libraries) {
+    reports::write_atomically(
+        so_far, libraries_page(tested, runs) + "\nPartial: the run did not finish.\n");
     tested.push_back(conformance_of(*library, options.most_boxes));
+  }
   reports::write_atomically(options.markdown, libraries_page(tested, runs));
+  if (so_far != options.markdown) std::filesystem::remove(so_far);
   return Exit::fine;
 }
 
@@ -110,8 +121,7 @@ Action define_libraries(CLI::App& command) {
       ->type_name("FILE")
       ->required();
   command.add_flag("--force", options->force, kForceHelp);
-  command
-      .add_option("--algo", options->names, "Comma-separated libraries, or python:MODULE:FUNCTION")
+  command.add_option("--algo", options->names, "Comma-separated libraries")
       ->delimiter(',')
       ->default_str("peers");
   command.add_option("--data", options->data, "The sets to time greedy NMS on")

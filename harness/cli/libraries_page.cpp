@@ -128,7 +128,10 @@ std::string speed_section(const std::vector<reports::Report>& runs) {
     const reports::TaskLabels labels(reports::tasks_of(run));
     text += "\n" + reports::times_by_method(run) + "\n" + reports::leads_table(run, labels);
   }
-  return text + "\n" + reports::kDiffersLegend + "\n~ The samples vary widely.\n";
+  return text +
+         "\n† The answer differs from the contract's, if only by another order of equal scores. "
+         "OpenCV's\nSoft-NMS takes only whole numbers, so it gets rounded boxes.\n\n~ The samples "
+         "vary widely.\n";
 }
 
 std::string versions_section(const reports::Report& run) {

@@ -8,6 +8,7 @@
 #include "harness/cli/read_options.hpp"
 #include "harness/contest.hpp"
 #include "harness/machine.hpp"
+#include "harness/running/processes.hpp"
 #include "harness/timing/bandwidth.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/identity.hpp"
@@ -92,7 +93,7 @@ SweepRun::SweepRun(const RunOptions& options, const Sweep& sweep)
   first.variant = sweep.rules.at(0);
   has_gpu_method_ = sweep.algorithms.start(first);
   if (options.truth) truth_.emplace(*options.truth, options.allow_unmatched);
-  if (const char* const path = std::getenv("NMS_BENCH_WAYS"))
+  if (const char* const path = std::getenv(kEarlierWaysVariable))
     earlier_ = reports::read_report(path).results;
   for (const Sweep::Stop& stop : sweep.stops) add_entries(stop, sweep, options, truth_, entries_);
   if (!sweep.shard) warn_of_idle_rules(sweep, entries_);

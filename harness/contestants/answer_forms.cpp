@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "datasets/formats/printout_tokens.hpp"
 #include "datasets/input_error.hpp"
@@ -84,20 +85,32 @@ double last_digit_of(const std::string& cell) {
   return std::pow(10, scale - static_cast<double>(exponent - point - 1));
 }
 
+int significant_digits_of(const std::string& cell) {
+  const std::string digits = cell.substr(0, cell.find('e'));
+  const std::size_t first = std::min(digits.find_first_of("123456789"), digits.size());
+  return static_cast<int>(
+      std::count_if(digits.begin() + first, digits.end(), [](char one) { return one != '.'; }));
+}
+
+// A format keeps a number of decimals or of significant digits, and may drop zeros at the end. So
+// the longest numbers tell how exact all of them are.
 Answer printed_boxes(const PrintedLines& lines, const TestCase& test_case, std::size_t width) {
-  ReturnedBoxes boxes;
+  int digits = 5;  // No format keeps fewer.
+  ReturnedBoxes boxes{.slack = 1};
   Answer answer;
   for (const auto& line : lines) {
     if (line.size() < width || line.size() != lines[0].size())
       datasets::refuse("a box needs {} numbers on a line of its own, and may add its score", width);
     for (std::size_t i = 0; i < width; ++i) {
       boxes.numbers.push_back(std::strtod(line[i].c_str(), nullptr));
-      boxes.slack = std::max(boxes.slack, last_digit_of(line[i]));
+      boxes.slack = std::min(boxes.slack, last_digit_of(line[i]));
+      digits = std::max(digits, significant_digits_of(line[i]));
     }
     if (line.size() == width) continue;
     const double score = std::strtod(line[width].c_str(), nullptr);
     answer.scores.push_back(listed_score(score, last_digit_of(line[width]), test_case.type));
   }
+  boxes.relative_slack = std::pow(10, 1 - digits) / 2;
   answer.rows = rows_with(boxes, answer.scores, test_case.set, right_answer(test_case));
   return answer;
 }
@@ -124,15 +137,23 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
                const datasets::BoxSet<double>& set, const Rows& preferred) {
   constexpr double kRounding = 0x1p-21;  // Allows a trip through centres and sizes in float32.
   const std::size_t width = set.angles.empty() ? 4 : 5;
-  std::vector<std::pair<double, std::int32_t>> by_key;
-  for (std::int32_t row = 0; row < set.size(); ++row) {
-    if (const double key = search_key(coordinates_of(set, row)); std::isfinite(key))
-      by_key.emplace_back(key, row);
-  }
-  std::ranges::sort(by_key);
   Rows places(set.size(), kNoLimit);
   for (std::int32_t place = 0; place < std::ssize(preferred); ++place)
     places[preferred[place]] = place;
+  struct Entry {
+    double key;
+    std::int32_t place;
+    double minus_score;
+    std::int32_t row;
+
+    auto operator<=>(const Entry&) const = default;
+  };
+  std::set<Entry> by_key;
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    const double key = search_key(coordinates_of(set, row));
+    if (std::isfinite(key) && !std::isnan(set.scores[row]))
+      by_key.insert({key, places[row], -set.scores[row], row});
+  }
 
   const bool are_whole = boxes.slack >= 1 && std::ranges::all_of(boxes.numbers, [](double value) {
                            return value == std::trunc(value);
@@ -142,7 +163,8 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
   for (std::size_t first = 0; first < boxes.numbers.size(); first += width) {
     Coordinates box{};
     std::copy_n(&boxes.numbers[first], width, box.begin());
-    const double reach = boxes.slack + kRounding * distance_between(box, {});
+    const double reach =
+        boxes.slack + (kRounding + boxes.relative_slack) * distance_between(box, {});
     const auto misfit = [&](std::int32_t row) {
       const bool has_other_score =
           !scores.empty() &&
@@ -152,19 +174,26 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
       return std::tuple(static_cast<bool>(is_taken[row]), !fits, has_other_score, places[row],
                         -set.scores[row]);
     };
-    std::optional<std::int32_t> best;
+    auto best = by_key.end();
     const double key = search_key(box);
-    for (auto at = std::ranges::lower_bound(by_key, std::pair(key - 2 * reach, 0));
-         at != by_key.end() && at->first <= key + 2 * reach; ++at) {
-      if (distance_between(coordinates_of(set, at->second), box) > reach) continue;
-      if (!best || misfit(at->second) < misfit(*best)) best = at->second;
+    for (auto at = by_key.lower_bound({key - 2 * reach, -1, 0, 0});
+         at != by_key.end() && at->key <= key + 2 * reach; ++at) {
+      if (distance_between(coordinates_of(set, at->row), box) > reach) continue;
+      if (best == by_key.end() || misfit(at->row) < misfit(best->row)) best = at;
+      if (!are_whole && misfit(at->row) < std::tuple(false, false, true, 0, -HUGE_VAL))
+        break;  // Nothing fits better.
     }
-    if (!best) {
+    if (best == by_key.end()) {
       datasets::refuse("the box [{}] is not in the input",
                        fmt::join(box.begin(), box.begin() + width, ", "));
     }
-    is_taken[*best] = true;
-    rows.push_back(*best);
+    is_taken[best->row] = true;
+    rows.push_back(best->row);
+    // Thousands of padding boxes may be equal. The last stays, so that a repeated box is still
+    // found.
+    const auto next = std::next(best);
+    if (next != by_key.end() && coordinates_of(set, next->row) == coordinates_of(set, best->row))
+      by_key.erase(best);
   }
   return rows;
 }

@@ -20,7 +20,8 @@ AnswerForm find_answer_form(const std::string& name);
 
 struct ReturnedBoxes {
   std::vector<double> numbers{};  // Four for each box, or five if they are rotated.
-  double slack = 0;               // What printing, or a cast to integers, may have rounded away.
+  double slack = 0;               // What printing, or a cast to integers, may have rounded away,
+  double relative_slack = 0;      // and the same as a share of a number.
 };
 
 // The rows of `set` that have those boxes. Among equal boxes it takes the one with the listed

@@ -101,7 +101,8 @@ Library::Library(Worker::Message opening, const PythonOptions& options, Serve se
   opening_.head["do"] = "open";
 }
 
-// An error on the GPU can leave a library unusable, and an exception leaves no other trace of one.
+// A CUDA error can leave a process unusable, so a worker on the GPU is replaced after any
+// exception.
 Worker::Message Library::ask(const Worker::Message& request, double seconds) {
   try {
     return worker_.ask(request, seconds);

@@ -126,22 +126,26 @@ class PythonTrial {
     return times[times.size() / 2];
   }
 
-  // The fastest is taken whether or not its answer is right, since users call it that way.
+  // A library's fastest way is taken even if its answer differs, since users call it that way. The
+  // user's own function takes a right way if it has one, so that no clock decides its verdict.
   Way fastest_of(const std::vector<Way>& ways) {
     std::optional<Way> best;
+    bool is_best_faulty = true;
     double best_us = INFINITY;
     bool has_failed = ways.empty();
     reports::Row reasons;
     for (const Way& way : ways) {
       reports::WayTried tried{Calls(forms_, way, input_).text()};
       try {
-        require_quick_enough(way, best_us);
+        require_quick_enough(way, is_best_faulty ? INFINITY : best_us);
         load(way);
         const double median_us = brief_median_us();
         Rows rows;
         tried.differs = judge(rows);
         tried.median_us = median_us;
-        if (median_us < best_us) std::tie(best, best_us) = std::pair(way, median_us);
+        const bool is_faulty = tried.differs && !forms_.is_library;
+        if (std::pair(is_faulty, median_us) < std::pair(is_best_faulty, best_us))
+          std::tie(best, is_best_faulty, best_us) = std::tuple(way, is_faulty, median_us);
       } catch (const Skipped& skip) {
         tried.reason = skip.what();
       } catch (const NoReply& failure) {
@@ -164,8 +168,14 @@ class PythonTrial {
   std::optional<reports::Difference> judge(Rows& rows) {
     Checker<T>& checker = *problem_.checker;
     const Rows& right = checker.right().rows;
-    const Answer answer = calls_->merged(library_.answers(input_, *calls_, right), right);
-    const std::optional<std::string> fault = checker.fault_in(answer, Ordering::loose_ties);
+    const std::vector<Answer> answers = library_.answers(input_, *calls_, right);
+    const Answer answer = calls_->merged(answers, right);
+    std::optional<std::string> fault = checker.fault_in(answer, Ordering::loose_ties);
+    const bool has_order =
+        !input_.any_order && !forms_.any_order && std::ranges::all_of(answers, &Answer::has_order);
+    if (!fault && input_.rule.variant.changes_scores() && !has_order &&
+        answer.scores.size() < answer.rows.size())
+      fault = "without an order or the new scores, nothing shows that it lowers any score";
     rows = answer.rows;
     const bool is_greedy = input_.rule.variant.is_plain_greedy();
     sort_by_rank(fault && is_greedy ? ranked_rows(input_) : right, rows);

@@ -86,7 +86,8 @@ std::vector<Way> ways_for(const Forms& forms, const TestCase& input) {
     return ways;
   }
   add(forms.plain, Split::groups);
-  // A call takes each of its limits for that of one image, and shifted classes for one class.
+  // A form applies top_k and max_out to a whole call, and max_per_class to shifted classes
+  // together.
   const bool limits_images =
       (rule.top_k && forms.applies("top_k")) || (rule.max_out && forms.applies("max_out"));
   const bool limits_classes = rule.max_per_class && forms.applies("max_per_class");
@@ -109,13 +110,15 @@ Calls::Calls(const Forms& forms, const Way& way, const TestCase& input)
                              count_parts(input, Split::groups) > count_parts(input, Split::images);
   const auto top_k = forms.applies("top_k") && !splits_images ? std::nullopt : rule.top_k;
   const auto score_min = forms.applies("score_min") && !top_k ? std::nullopt : rule.score_min;
-  if (forms.leaves_caps || !forms.applies("max_per_class"))
+  if (forms.is_library || !forms.applies("max_per_class"))
     caps_afterwards_.max_per_class = rule.max_per_class;
-  if (forms.leaves_caps || !forms.applies("max_out") || splits_images)
+  if (forms.is_library || !forms.applies("max_out") || splits_images)
     caps_afterwards_.max_out = rule.max_out;
-  rows_ = split_rows(input.set.view(), rows_passing(input, score_min, top_k), way.split);
-  text_ = way.form + ", " + kSplits.at(static_cast<std::size_t>(way.split)) +
-          (top_k || score_min ? ", filtered beforehand" : "");
+  const Rows passing = rows_passing(input, score_min, top_k);
+  rows_ = split_rows(input.set.view(), passing, way.split);
+  text_ =
+      way.form + ", " + kSplits.at(static_cast<std::size_t>(way.split)) +
+      (top_k || score_min || std::ssize(passing) < input.set.size() ? ", filtered beforehand" : "");
 }
 
 bool Calls::is_direct() const {

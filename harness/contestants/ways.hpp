@@ -18,7 +18,7 @@ struct Forms {
   Names shifted{};  // Plain ones, on groups that were moved apart.
   Names limits{};   // The filters and caps that they apply, such as "top_k".
   bool any_order = false;
-  bool leaves_caps = false;  // The caps are applied again afterwards, so a form may keep too much.
+  bool is_library = false;  // Not the user's own. Its forms may keep more than the caps allow.
 
   bool applies(const char* limit) const;
 };

@@ -24,7 +24,7 @@ using Sizes = std::array<std::uint64_t, 2>;
 constexpr int kCannotServe = 77;  // The exit status for a missing interpreter or NumPy.
 constexpr const char* kBootstrap = R"(
 import sys
-sys.path[0] = sys.argv[1]
+sys.path[:] = [sys.argv[1], *filter(None, sys.path)]
 try:
     import numpy
 except ImportError:

@@ -10,6 +10,7 @@
 
 #include "algorithms/ieee_mode.hpp"
 #include "datasets/input_error.hpp"
+#include "harness/contestants/python.hpp"
 #include "harness/plugins/plugin_call.hpp"
 
 namespace nms::harness {
@@ -76,6 +77,7 @@ std::vector<Plugin> load_plugins(const std::vector<std::string>& paths,
                                  std::span<const Algorithm> known) {
   std::set<std::string> names = {"all", "peers"};
   for (const Algorithm& algorithm : known) names.insert(algorithm.name);
+  for (const Peer& peer : peers()) names.insert(peer.name());
   std::vector<Plugin> plugins;
   for (const std::string& path : paths) {
     const std::string& name = plugins.emplace_back(load_plugin(path)).algorithm.name;

@@ -1,6 +1,7 @@
 #include "python/core/contestants.hpp"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include "datasets/input_error.hpp"
@@ -33,9 +34,13 @@ std::shared_ptr<harness::Contestant> contestant_of(const std::string& name, nb::
     const Device device = nb::cast<std::string>(handle[1]) == "cuda" ? Device::cuda : Device::cpu;
     return harness::pickled_contestant(name, device, string_of(handle[0]), options);
   }
-  if (nb::isinstance<nb::str>(handle)) {
-    const auto known = nb::cast<std::string>(handle);
-    auto contestant = harness::python_contestant(known, options);
+  if (nb::isinstance<nb::dict>(handle)) {
+    const auto known = nb::cast<std::string>(handle["name"]);
+    harness::PythonOptions hinted = options;
+    hinted.arrays = nb::cast<std::optional<std::string>>(handle["arrays"]);
+    hinted.classes = nb::cast<std::optional<bool>>(handle["classes"]);
+    hinted.answer = nb::cast<std::optional<std::string>>(handle["answer"]);
+    auto contestant = harness::python_contestant(known, hinted);
     if (!contestant)
       datasets::refuse("no library is called '{}'; `nms-bench list` names them", known);
     contestant->traits.name = name;

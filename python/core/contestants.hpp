@@ -10,8 +10,8 @@
 
 namespace nms::python {
 
-// `handle` is what _contestants.py makes: a Server, a library's name, or a pickled Peer and its
-// device. It must outlive the contestant, which takes the GIL when it needs it.
+// `handle` is what _contestants.py makes: a Server, a name with its hints, or a pickled Peer and
+// its device. It must outlive the contestant, which takes the GIL when it needs it.
 std::shared_ptr<harness::Contestant> contestant_of(const std::string& name, nanobind::handle handle,
                                                    const harness::PythonOptions& options);
 

@@ -41,6 +41,8 @@ RunOptions run_options(const Options& rule, const nb::dict& given) {
   options.outputs = {.json = nb::cast<std::optional<std::filesystem::path>>(given["json"]),
                      .table = false};
   options.sampling = {nb::cast<int>(given["samples"]), nb::cast<double>(given["seconds"])};
+  options.python.arrays = nb::cast<std::optional<std::string>>(given["arrays"]);
+  options.python.answer = nb::cast<std::optional<std::string>>(given["answer"]);
   options.boxes.any_order = nb::cast<bool>(given["any_order"]);
   options.python.max_call_seconds = options.boxes.max_call_seconds =
       nb::cast<double>(given["max_call_seconds"]);

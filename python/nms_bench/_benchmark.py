@@ -81,6 +81,8 @@ def benchmark(
     }
     settings = {
         "algorithms": algorithms,
+        "arrays": arrays if isinstance(arrays, str) else None,
+        "answer": answer if isinstance(answer, str) else None,
         "any_order": bool(any_order),
         "samples": int(samples),
         "seconds": float(seconds),

@@ -22,13 +22,13 @@ class Peer:
     device: str = "cpu"
 
 
-Contestant = Function | Library | Peer | str  # A string is a name as --algo takes it.
-Handle = Server | str | tuple[bytes, str]
+Contestant = Function | Library | Peer | str  # A string is a library or python:MODULE:FUNCTION.
+Handle = Server | dict[str, Any] | tuple[bytes, str]
 
 
 def handle_of(contestant: Contestant, hints: Hints) -> Handle:
     if isinstance(contestant, str):
-        return contestant
+        return {"name": contestant} | vars(hints)
     if not isinstance(contestant, Peer):
         return Server(contestant, hints)
     if "NMS_BENCH_WORKER_THREADS" in os.environ:

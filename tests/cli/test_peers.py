@@ -169,3 +169,18 @@ def test_later_processes_take_the_way_of_the_first(bench, monkeypatch):
     (bench.folder / "first.json").write_text(json.dumps(first))
     monkeypatch.setenv("NMS_BENCH_WAYS", "first.json")
     assert bench.report(*OPENCV, "--data", "disjoint:8:2")[1]["results"][0]["way"] == slowest
+
+
+def test_the_page_has_each_librarys_speed_conventions_and_faults(bench):
+    sets = ["--data", "chain:5", "--other-data", "chain:5", "--rotated-data", "aerial:5"]
+    arguments = ["libraries", "--markdown", "page.md", "--seconds", 0.01, "--max-boxes", 8, *sets]
+    for _ in range(2):  # The second run replaces the first one's page.
+        bench.run(*arguments, "--algo", "opencv-cpu,onnxruntime-cpu")
+    page = (bench.folder / "page.md").read_text()
+    assert re.search(r"\| chain:5 +\| cpu-tuned +\| opencv-cpu +\|", page)
+    assert "| opencv-cpu | I / U > t | x2 - x1 |" in page
+    assert re.search(r"score filter: only scores above 0 stay .*\| 0 \| none \|", page)
+    assert "Not tested: the Python module onnxruntime is not installed" in page
+    assert not list(bench.folder.glob("*.partial"))
+    assert "only libraries" in bench.refusal(*arguments, "--algo", "python:os:getcwd")
+    assert "no library can run here" in bench.refusal(*arguments, "--algo", "onnxruntime-cpu")

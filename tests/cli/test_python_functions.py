@@ -26,7 +26,17 @@ def beside_ours(bench, function, *arguments, status=0):
 
 @pytest.mark.parametrize(
     "function",
-    ["indices", "mask", "flags", "kept_boxes", "boxes_and_scores", "dets", "dets_and_indices"],
+    [
+        "indices",
+        "mask",
+        "flags",
+        "kept_boxes",
+        "boxes_and_scores",
+        "dets",
+        "dets_and_indices",
+        "padded",
+        "with_settings",
+    ],
 )
 def test_each_form_of_answer_is_understood(bench, function):
     results = beside_ours(bench, function, "--data", "mixed.npz,clustered:200,chain:1")
@@ -114,3 +124,59 @@ def test_a_stopped_run_keeps_what_it_finished(bench):
     report = read_report(bench.folder / "run.json")
     assert report["partial"]
     assert [(it["dataset"], it["status"]) for it in report["results"]] == [("chain:5", "ok")]
+
+
+def test_the_threshold_is_not_passed_for_sigma(bench):
+    theirs, ours = beside_ours(
+        bench, "soft_on_dets", "--data", "clustered:60", "--rule", "soft-gaussian"
+    )
+    assert theirs["answer_sha256"] == ours["answer_sha256"]
+
+
+def test_a_mask_alone_cannot_show_a_decay(bench):
+    theirs, ours = beside_ours(
+        bench, "keeps_all", "--data", "chain:9", "--rule", "matrix", status=1
+    )
+    assert theirs["kept"] == ours["kept"]
+    assert "nothing shows" in theirs["differs"]["detail"]
+
+
+def test_a_function_takes_its_fastest_right_way(bench):
+    theirs, _ = beside_ours(bench, "exact_on_one_image", "--data", "mixed.npz")
+    assert theirs["way"].endswith("a call per image")
+    assert ["differs" in trial for trial in theirs["ways_tried"]] == [False, True]
+
+
+def test_a_printed_zero_does_not_excuse_a_wrong_box(bench):
+    program = """
+import sys, numpy as np, ports
+rows = np.loadtxt(sys.argv[1], delimiter=",", skiprows=1, ndmin=2, dtype="f4")
+kept = ports.indices(rows[:, :4], rows[:, 4], 0.5)
+kept[0] += len(rows) == 5
+for box in rows[kept, :4]: print(*("%g" % it for it in box))
+"""
+    (bench.folder / "print_boxes.py").write_text(program)
+    rows = (
+        ["0,0,.31234567,.3,.9", "0.01,0,.32,.3,.8", ".5,.5,.7,.7,.7", ".51,.5,.71,.7,.6", ".8,0,1,.1,.5"]
+    )
+    (bench.folder / "unit.csv").write_text("\n".join(["x1,y1,x2,y2,score", *rows]))
+    command = [
+        "--command",
+        f"{sys.executable} print_boxes.py {{input}}",
+        "--iou",
+        0.5,
+        "--max-boxes",
+        1,
+    ]
+    done = bench.run(
+        "conform",
+        *command,
+        "--data",
+        "unit.csv",
+        "--without",
+        "classes,batches",
+        "--repeats",
+        0,
+        status=1,
+    )
+    assert "such as unit.csv" in done.stdout

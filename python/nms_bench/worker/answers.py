@@ -32,7 +32,10 @@ def _parts_of(returned: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
     first, second = map(on_host, returned[:2])
     if first.ndim == 2 and first.shape[1] > 4 and _is_rows(second):  # As mmcv's (dets, indices).
         return second, first[:, -1]
-    return first, None if second.ndim == 0 else second.ravel()  # Some functions give the count.
+    if second.ndim > 0:
+        return first, second.ravel()
+    is_count = second.dtype.kind in "iu" and first.dtype != bool  # As in (padded rows, count).
+    return first[: int(second)] if is_count else first, None
 
 
 def are_ambiguous(returned: NDArray[Any], boxes: NDArray[Any]) -> bool:

@@ -52,24 +52,34 @@ def _parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
         return {}
 
 
-def _threshold_keyword(function: Function) -> str | None:
-    """The IoU threshold's name, if it is not next in the signature."""
-    parameters = list(_parameters_of(function).values())
-    for place, parameter in enumerate(parameters):
-        if re.match("iou|nms_thr|overlap", parameter.name, re.IGNORECASE):
-            skips_some = any(it.default is not it.empty for it in parameters[2:place])
-            is_apart = skips_some or parameter.kind is parameter.KEYWORD_ONLY
-            return parameter.name if is_apart else None
-    return None
+def _names_threshold(name: str) -> bool:
+    pattern = r"(iou|overlap)$|(iou|nms|overlap)_?th|thr(es(h(old)?)?)?$"
+    return re.match(pattern, name, re.IGNORECASE) is not None
+
+
+def _threshold_keywords(function: Function, given: int, rule: Rule) -> list[str] | None:
+    """How the threshold follows `given` arrays: by one name, by position (None), or not at all."""
+    rest = list(_parameters_of(function).values())[given:]
+    for parameter in rest:
+        if _names_threshold(parameter.name):
+            is_next = parameter is rest[0] and parameter.kind is not parameter.KEYWORD_ONLY
+            return None if is_next else [parameter.name]
+    if rule.policy not in ("soft-gaussian", "matrix") or not _parameters_of(function):
+        return None
+    # These rules have no threshold, so a function gets one only if it cannot do without.
+    is_needed = any(it.kind is it.VAR_POSITIONAL for it in _parameters_of(function).values()) or (
+        rest and rest[0].default is rest[0].empty and rest[0].kind < rest[0].KEYWORD_ONLY
+    )
+    return None if is_needed and not (rest and rest[0].name == "sigma") else []
 
 
 def _signatures_of(function: Function, classes: bool | None) -> list[str]:
     names = list(_parameters_of(function))
+    if len(names) > 1 and (_names_threshold(names[1]) or names[1] == "sigma"):
+        return [SIGNATURES[2]]
     names_classes = len(names) > 2 and re.match("idx|cl(as)?s|label|categor", names[2], re.I)
     if classes or names_classes:  # If classes are left out, all its rows get the same.
         return [SIGNATURES[1]]
-    if len(names) > 1 and re.search("iou|thr", names[1], re.I):
-        return [SIGNATURES[2]]
     return [it for it in SIGNATURES if classes is None or it != SIGNATURES[1]]
 
 
@@ -79,7 +89,7 @@ class Caller:
     keywords: dict[str, Any]
     arrays: Arrays
     signature: str
-    takes_threshold: bool
+    rule: Rule
     answer: str | None
 
     def columns(self, part: BoxSet) -> list[Any]:
@@ -95,10 +105,8 @@ class Caller:
         if given[0].dtype.itemsize < columns[0].dtype.itemsize:
             raise ValueError("these arrays cannot hold float64; for JAX, set jax_enable_x64")
         run = partial(self.function, *given, **self.keywords)
-        if name := _threshold_keyword(self.function):
-            run = partial(run, **{name: iou})
-        elif self.takes_threshold:
-            run = partial(run, iou)
+        names = _threshold_keywords(self.function, len(given), self.rule)
+        run = partial(run, iou) if names is None else partial(run, **dict.fromkeys(names, iou))
 
         def kept_rows(returned: Any) -> Any:
             for before, after in zip(columns, map(on_host, given), strict=True):
@@ -120,10 +128,6 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     """The function gets those of the rule's `keywords` that its signature names."""
     parameters = _parameters_of(function)
     named = {name: value for name, value in keywords.items() if name in parameters}
-    # Where a rule has no threshold, a function may be (boxes, scores) or (boxes, scores, sigma).
-    has_threshold = rule.policy not in ("soft-gaussian", "matrix")
-    takes_threshold = has_threshold or not parameters or len(parameters) > 2
-    takes_threshold &= not {"sigma", "kernel", "score_floor"} & set(list(parameters)[2:3])
     imported = [name for name in ARRAYS if sys.modules.get(name.removesuffix("-cuda"))]
     probe = PROBE._replace(boxes=np.pad(PROBE.boxes, [(0, 0), (0, int(rule.rotated))]))
     causes = []
@@ -132,7 +136,7 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     ):
         try:
             arrays = Arrays.named(name)
-            caller = Caller(function, named, arrays, signature, takes_threshold, hints.answer)
+            caller = Caller(function, named, arrays, signature, rule, hints.answer)
             forms = {getattr(function, "__name__", "the function"): caller.tried_on(probe)}
         except Exception as error:
             causes.append(f"{name}, as ({signature}, iou_threshold): {describe(error)}")

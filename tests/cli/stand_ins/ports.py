@@ -81,3 +81,32 @@ def hangs_on_nine(boxes, scores, iou):
         open("hanging", "w").close()
         time.sleep(600)
     return indices(boxes, scores, iou)
+
+
+def padded(boxes, scores, iou):
+    kept = indices(boxes, scores, iou)
+    return np.pad(kept, (0, len(scores) - len(kept))), len(kept)
+
+
+def with_settings(dets, thresh, class_agnostic=False, *, iou_type="iou"):
+    assert (class_agnostic, iou_type) == (False, "iou")
+    return indices(dets[:, :4], dets[:, 4], thresh)
+
+
+def soft_on_dets(dets, sigma=0.5, score_thresh=0.001):
+    return soft(dets[:, :4], dets[:, 4], sigma)
+
+
+def keeps_all(boxes, scores, iou):
+    return np.ones(len(scores), bool)
+
+
+def exact_on_one_image(boxes, scores, idxs, iou):
+    """Quick and wrong once several images arrive as classes."""
+    if len(scores) == 300:
+        return [0]
+    kept = [
+        np.flatnonzero(idxs == it)[indices(boxes[idxs == it], scores[idxs == it], iou)]
+        for it in set(idxs)
+    ]
+    return sorted(np.concatenate(kept), key=lambda row: -scores[row])
