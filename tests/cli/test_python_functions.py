@@ -156,9 +156,13 @@ kept[0] += len(rows) == 5
 for box in rows[kept, :4]: print(*("%g" % it for it in box))
 """
     (bench.folder / "print_boxes.py").write_text(program)
-    rows = (
-        ["0,0,.31234567,.3,.9", "0.01,0,.32,.3,.8", ".5,.5,.7,.7,.7", ".51,.5,.71,.7,.6", ".8,0,1,.1,.5"]
-    )
+    rows = [
+        "0,0,.31234567,.3,.9",
+        "0.01,0,.32,.3,.8",
+        ".5,.5,.7,.7,.7",
+        ".51,.5,.71,.7,.6",
+        ".8,0,1,.1,.5",
+    ]
     (bench.folder / "unit.csv").write_text("\n".join(["x1,y1,x2,y2,score", *rows]))
     command = [
         "--command",
