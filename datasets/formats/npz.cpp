@@ -105,7 +105,7 @@ void add_column(Member& member, const std::string& name, Table& table) {
   if (has_a_value_for_each_box(array, table) || is_needed(name, array, table)) {
     table.named.push_back(column_of(array, name, table));
     member.finish();
-  } else {
+  } else if (name != "iou_threshold") {  // nms_bench.record() saves that beside the boxes.
     table.warnings.push_back("ignored the array " + excerpt(name));
   }
 }

@@ -146,7 +146,7 @@ def _head_in(arguments: dict[str, Any]) -> Any:
 
 def _add_head(recording: Recording, arguments: dict[str, Any]) -> None:
     head = _head_in(arguments).detach().cpu()
-    recording.heads.append(np.array(head.float() if "bfloat" in str(head.dtype) else head))
+    recording.heads.append((head.float() if "bfloat" in str(head.dtype) else head).numpy().copy())
 
 
 def _add_candidates(recording: Recording, arguments: dict[str, Any]) -> None:

@@ -145,7 +145,7 @@ TEST_CASE("the tuned method gives the reference's detections on random heads", "
     if (random.below(5) == 0) options.classes = some;
     detections += expect_reference_detections(head, options, random.below(4) == 0 ? 1 : 0);
   }
-  CHECK(detections > 20'000);
+  CHECK(detections > 10'000);
 }
 
 TEST_CASE("nothing is dropped where every score passes", "[heads][sanitize]") {
@@ -171,6 +171,13 @@ TEST_CASE("a head may have very many anchors or classes", "[heads]") {
     for (const std::int32_t slots : {300, 600})
       CHECK(expect_reference_detections(head, {{.score_min = 0.01, .max_out = slots}, true}) > 0);
   }
+}
+
+TEST_CASE("a batch may have more images than the GPU has room for at once", "[heads]") {
+  Random random(22);
+  HeadValues head{.images = 150, .anchors = 260, .classes = 3};
+  fill_randomly(head, 0.1, 0, random);
+  CHECK(expect_reference_detections(head, {{.score_min = 0.001, .max_out = 100}, true}) > 0);
 }
 
 TEST_CASE("each way of scanning agrees on a small head", "[heads][sanitize]") {

@@ -47,7 +47,7 @@ def test_the_signature_is_ultralytics(theirs):
 def test_the_detections_are_ultralytics_bit_for_bit(theirs, tensors, options, extras, rotated):
     head = tensors(random_head(3, 500, 6, extras))
     head[1, 4:10] = 0
-    options = options | {"nc": 6, "rotated": rotated, "return_idxs": True}
+    options = options | {"nc": 6, "rotated": rotated, "return_idxs": True, "max_time_img": 1e3}
     untouched = head.clone()
     rows, anchors = nms_bench.non_max_suppression(head, **options)
     expected = theirs.non_max_suppression(head.clone(), **options)
@@ -100,9 +100,9 @@ def test_a_patched_model_calls_ours(theirs, calls, config):
     def predict():
         return model.predict(image, imgsz=64, conf=1e-9, max_det=5, verbose=False, device="cpu")[0]
 
-    predict()
+    count = len(predict())
     with nms_bench.patch("ultralytics"):
-        assert len(predict()) == 5
+        assert len(predict()) == count > 0
     predict()
     assert calls == ["head"]
 
