@@ -59,6 +59,9 @@ Selection::Selection(const Names& names, std::span<const Algorithm> known_for_bo
       edges.push_back(*for_edges);
     } else if (const auto contestant = python_contestant(name, python)) {
       boxes.push_back(contestant);
+    } else if (name.find(':') != std::string::npos) {
+      throw std::invalid_argument(
+          fmt::format("unknown algorithm '{0}'; a Python function is python:{0}", name));
     } else {
       throw std::invalid_argument(
           fmt::format("unknown algorithm '{}'; choose from {}, python:MODULE:FUNCTION", name,
@@ -74,8 +77,12 @@ bool Selection::start(const Rule& rule) const {
     if (is_named(algorithm.name)) require_runnable(algorithm);
   }
   bool has_gpu_method = false;
+  std::size_t unable = 0;
   for (const std::shared_ptr<Contestant>& one : boxes) {
     const std::optional<std::string> reason = one->start(rule);
+    if (reason) ++unable;
+    if (unable == boxes.size() && edges.empty() && one->is_in_python())
+      throw std::invalid_argument(fmt::format("nothing to run: {}: {}", one->traits.name, *reason));
     if (one->is_in_python()) continue;
     if (reason && is_named(one->traits.name))
       throw std::invalid_argument(one->traits.name + " cannot run here: " + *reason);

@@ -14,7 +14,7 @@ Symptom symptom_of_no_answer(Reply::Kind kind) {
   if (kind == Reply::Kind::crash) return {"crash", "it dies of a signal"};
   if (kind == Reply::Kind::hang) return {"hang", "it does not end in time (--timeout)"};
   if (kind == Reply::Kind::garbled)
-    return {"unreadable output", "it must print only the kept rows"};
+    return {"unreadable output", "its answer cannot be read as rows of the input"};
   return {"error", "it fails on a valid input"};
 }
 

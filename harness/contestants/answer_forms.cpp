@@ -110,6 +110,7 @@ Answer printed_boxes(const PrintedLines& lines, const TestCase& test_case, std::
     const double score = std::strtod(line[width].c_str(), nullptr);
     answer.scores.push_back(listed_score(score, last_digit_of(line[width]), test_case.type));
   }
+  if (boxes.slack < 1) boxes.slack /= 2;  // Printing rounds. Only a cast to integers truncates.
   boxes.relative_slack = std::pow(10, 1 - digits) / 2;
   answer.rows = rows_with(boxes, answer.scores, test_case.set, right_answer(test_case));
   return answer;

@@ -176,6 +176,13 @@ class PythonTrial {
     if (!fault && input_.rule.variant.changes_scores() && !has_order &&
         answer.scores.size() < answer.rows.size())
       fault = "without an order or the new scores, nothing shows that it lowers any score";
+    // Merging the classes' answers applies the cap again, which would hide that a call ignores it.
+    const auto is_too_long = [&](const Answer& own) {
+      return std::ssize(own.rows) > input_.rule.max_out.value_or(kNoLimit);
+    };
+    if (!fault && !forms_.is_library && forms_.applies("max_out") &&
+        std::ranges::any_of(answers, is_too_long))
+      fault = "a call keeps more rows than max_out allows";
     rows = answer.rows;
     const bool is_greedy = input_.rule.variant.is_plain_greedy();
     sort_by_rank(fault && is_greedy ? ranked_rows(input_) : right, rows);

@@ -72,6 +72,18 @@ void add_conventions(const Rule& rule, Deviations& all) {
   }
 }
 
+void add_missing_limits(const Rule& rule, Deviations& all) {
+  const auto add = [&](auto Rule::*limit, const char* name, const char* detail) {
+    if (rule.*limit)
+      all.push_back(
+          {name, detail, fault, [=](Behaviour& to) { (to.test_case.rule.*limit).reset(); }});
+  };
+  add(&Rule::score_min, "no score filter", "rows with any score stay");
+  add(&Rule::top_k, "no top-k cap", "all rows take part");
+  add(&Rule::max_per_class, "no class cap", "any number of a class's rows are kept");
+  add(&Rule::max_out, "no output cap", "any number of rows are kept");
+}
+
 void add_tie_orders(const TestCase& test_case, Deviations& all) {
   const auto add = [&](const char* how, bool by_class, bool by_corners) {
     all.push_back(
@@ -337,6 +349,7 @@ std::vector<Deviation> known_deviations(const TestCase& test_case) {
   Deviations all;
   const auto add = [&](const Deviations& more) { all.insert(all.end(), more.begin(), more.end()); };
   add_conventions(rule, all);
+  add_missing_limits(rule, all);
   all.push_back(
       {kNothingSuppressed, "every row is kept, whatever it overlaps", fault, suppress_nothing});
   // A replay allows for rounding, and has no other pair test than the rule's.

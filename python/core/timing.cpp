@@ -58,7 +58,7 @@ std::string benchmark(const nb::dict& contestants, nb::handle kind, const nb::di
     options.sweep.given_contestants.push_back(contestant);
     if (PyCallable_Check(handle.ptr()) == 0) continue;
     const auto misfit = unlocked([&] { return contestant->start(options.shared.rule); });
-    if (misfit) throw nb::type_error(misfit->c_str());
+    if (misfit) throw nb::type_error((contestant->traits.name + ": " + *misfit).c_str());
   }
   for (const auto& [name, columns] : sets) {
     const auto loaded = []<class T>(datasets::BoxSet<T> set) -> AnyLoaded {

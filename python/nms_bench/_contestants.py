@@ -1,5 +1,6 @@
 """Hands a user's function or library to the harness."""
 
+import inspect
 import os
 import pickle
 from collections.abc import Callable, Mapping
@@ -20,6 +21,15 @@ class Peer:
 
     load: Callable[[], Library]
     device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        try:
+            inspect.signature(self.load).bind()
+        except TypeError:
+            raise TypeError(
+                "Peer takes a function without arguments that returns a Library. To run a plain"
+                ' NMS function in its own process, name it as "python:MODULE:FUNCTION"'
+            ) from None
 
 
 Contestant = Function | Library | Peer | str  # A string is a library or python:MODULE:FUNCTION.

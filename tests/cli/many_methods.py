@@ -65,7 +65,8 @@ def as_peer(name, model, chance):
 
 def many_methods():
     """The three stored reports, and a fourth with more peers and rules."""
-    ours, peers, growth = map(stored, ["h100", "h100-peers", "h100-growth"])
+    ours, growth = map(stored, ["h100", "h100-growth"])
+    peers = json.loads((ROOT / "tests/data/three-libraries.json").read_text())
     chance = random.Random(1)
     timed = [one for one in ours["results"] + growth["results"] if one["status"] == "ok"]
     ruled = [

@@ -58,7 +58,7 @@ def test_an_absent_peer_is_skipped(bench):
 
 
 def test_a_broken_installation_has_failed(with_fault):
-    _, (result,) = with_fault("broken import", "chain:5")
+    _, (result, _) = with_fault("broken import", "chain:5", "--algo", "cpu-tuned")
     assert result["status"] == "failed"
     assert "libGL.so.1" in result["reason"]
 
@@ -180,7 +180,12 @@ def test_the_page_has_each_librarys_speed_conventions_and_faults(bench):
     assert re.search(r"\| chain:5 +\| cpu-tuned +\| opencv-cpu +\|", page)
     assert "| opencv-cpu | I / U > t | x2 - x1 |" in page
     assert re.search(r"score filter: only scores above 0 stay .*\| 0 \| none \|", page)
-    assert "Not tested: the Python module onnxruntime is not installed" in page
+    assert re.search(r"Not tested: the Python module onnx\w* is not installed", page)
     assert not list(bench.folder.glob("*.partial"))
     assert "only libraries" in bench.refusal(*arguments, "--algo", "python:os:getcwd")
     assert "no library can run here" in bench.refusal(*arguments, "--algo", "onnxruntime-cpu")
+
+
+def test_a_run_in_which_nothing_can_be_loaded_is_an_error(bench):
+    done = bench.run("--algo", "onnxruntime-cpu", "--data", "chain:5", status=2)
+    assert "nothing to run: onnxruntime-cpu: the Python module" in done.stderr

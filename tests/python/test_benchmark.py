@@ -248,9 +248,24 @@ def test_a_peer_of_the_main_script_gets_its_own_process(tmp_path):
     right, absent, crashes = lines_of('if __name__ == "__main__": run()')
     assert (right, absent) == ("ok ", "skipped no licence")
     assert crashes.startswith("failed died of a signal")
-    assert lines_of("run()")[0].startswith("failed RuntimeError: a Peer's process imports the main")
+    with pytest.raises(subprocess.CalledProcessError) as raised:
+        lines_of("run()")
+    assert "a Peer's process imports the main script" in raised.value.stderr
 
 
 def test_a_function_may_not_have_an_algorithms_name():
     with pytest.raises(ValueError, match="names both"):
         benchmark({"cpu-tuned": plain}, "chain:5", algorithms="all")
+
+
+def test_a_cap_that_is_ignored_shows_on_a_set_with_classes():
+    def port(boxes, scores, iou, max_out=None):
+        return nms_bench.nms(boxes, scores, iou)
+
+    (result,) = nms_bench.benchmark({"port": port}, "deploy", max_out=10, samples=1).results
+    assert "more rows than max_out allows" in str(result)
+
+
+def test_a_peer_needs_a_loader():
+    with pytest.raises(TypeError, match="returns a Library"):
+        nms_bench.Peer(nms_bench.nms)

@@ -198,3 +198,58 @@ def test_a_wrong_order_points_to_any_order():
 
 def test_a_function_that_takes_classes_is_called_without_them():
     assert "Not tested: classes" in str(check(nms_bench.batched_nms, classes=False, **QUICK))
+
+
+@pytest.mark.parametrize(
+    "port",
+    [
+        lambda boxes, scores, min_score=0, max_overlap=0.1: greedy(boxes, scores, max_overlap),
+        lambda boxes, scores, threshold=0.05, iou=0.1: greedy(boxes, scores, iou),
+        lambda b, s: greedy(b, s, 0.5),
+    ],
+)
+def test_the_threshold_goes_where_the_names_say(port):
+    assert check(port, iou_threshold=0.5, **QUICK).findings == []
+
+
+@pytest.mark.parametrize("rule", ["soft-gaussian", "soft-linear"])
+def test_the_threshold_never_becomes_a_score_floor(rule):
+    def port(dets, sigma=0.5, Nt=0.3, threshold=0.001):
+        options = {"rule": rule, "score_floor": threshold}
+        return nms_bench.nms(dets[:, :4], dets[:, 4], Nt, **options)
+
+    assert check(port, rule=rule, **QUICK).findings == []
+
+
+def test_a_parameter_for_scores_does_not_get_the_threshold():
+    with pytest.raises(TypeError, match="cannot get the threshold as min_score"):
+        check(lambda boxes, scores, min_score=0: greedy(boxes, scores, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("limit", "name"),
+    [
+        ({"score_min": 0.5}, "no score filter"),
+        ({"top_k": 5}, "no top-k cap"),
+        ({"max_out": 5}, "no output cap"),
+    ],
+)
+def test_a_missing_limit_is_named(limit, name):
+    assert [it.name for it in failure(plain, **limit).findings] == [name]
+
+
+def test_returned_labels_must_be_those_of_the_boxes():
+    def with_labels(factor):
+        def port(boxes, scores, labels, iou):
+            kept = np.array(greedy(boxes, scores, iou, labels), int)
+            return boxes[kept], scores[kept], labels[kept] * factor
+
+        return port
+
+    assert check(with_labels(1), **QUICK).findings == []
+    assert "labels that it returns are not those" in str(failure(with_labels(0)))
+
+
+def test_an_exception_on_the_first_call_comes_with_its_line():
+    with pytest.raises(TypeError, match=r"^on three boxes .*KeyError.*test_check.py, line \d+"):
+        check(lambda boxes, scores, iou: {}["misspelt"])

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import BadCall
+
 FORMS = ("indices", "mask", "boxes")
 
 
@@ -25,7 +27,7 @@ def _is_rows(values: NDArray[Any]) -> bool:
 
 
 def _parts_of(returned: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """A tuple holds the answer and its scores. Anything after them, such as labels, is ignored."""
+    """A tuple begins with the answer and its scores."""
     is_several = isinstance(returned, tuple) and len(returned) > 1
     if not (is_several and hasattr(returned[0], "__len__")):
         return on_host(returned), None
@@ -53,26 +55,48 @@ def read_answer(returned: Any, boxes: NDArray[Any], form: str | None = None) -> 
         return Answer(form or "indices", np.empty((0, width) if form == "boxes" else 0), None)
     if values.dtype.kind not in "biuf" or values.ndim == 0:
         what = "None" if returned is None else given
-        raise TypeError(f"it must return row numbers, a keep mask or boxes, not {what}")
+        raise BadCall(f"it must return row numbers, a keep mask or boxes, not {what}")
     is_table = values.ndim == 2 and values.shape[1] >= width
     form = form or ("mask" if values.dtype == bool else "boxes" if is_table else "indices")
     if form == "boxes":
         if not is_table:
-            raise TypeError(f"it must return boxes, [K, {width}] or wider, not {given}")
+            raise BadCall(f"it must return boxes, [K, {width}] or wider, not {given}")
         if scores is None and values.shape[1] > width and values.dtype.kind == "f":
             scores = values[:, width]
         values = values[:, :width]
     elif form == "mask":
         if values.size != count or not np.isin(values, (0, 1)).all():
-            raise TypeError(f"its keep mask must have a 0 or 1 for each of {count} rows: {given}")
+            raise BadCall(f"its keep mask must have a 0 or 1 for each of {count} rows: {given}")
         values = np.flatnonzero(values)
         scores = scores[values] if scores is not None and len(scores) == count else scores
     elif _is_rows(values):
         values = values.ravel()
     else:
-        raise TypeError(f"it must return row numbers, a keep mask or boxes, not {given}")
+        raise BadCall(f"it must return row numbers, a keep mask or boxes, not {given}")
     if scores is not None and len(scores) != len(values):
-        raise TypeError(
+        raise BadCall(
             f"beside its {len(values)} rows it must return as many scores, not {len(scores)}"
         )
     return Answer(form, values, scores)
+
+
+def require_own_labels(
+    returned: Any, answer: Answer, boxes: NDArray[Any], labels: NDArray[Any]
+) -> None:
+    """Integers that follow the scores must be the kept boxes' labels, or their row numbers."""
+    third = on_host(returned[2]) if isinstance(returned, tuple) and len(returned) > 2 else None
+    if third is None or not _is_rows(third) or not 0 < len(third) == len(answer.values):
+        return
+    kept = answer.values if answer.form == "boxes" else boxes.take(answer.values, 0, mode="clip")
+    rows_by_box: dict[tuple[float, ...], list[int]] = {}
+    for row, box in enumerate(boxes.tolist()):
+        rows_by_box.setdefault(tuple(box), []).append(row)
+    # A box that was rounded is not found here, and its label passes.
+    pairs = [
+        (number, rows_by_box[box])
+        for box, number in zip(map(tuple, kept.tolist()), third.ravel().tolist(), strict=True)
+        if box in rows_by_box
+    ]
+    are_rows = all(number in rows for number, rows in pairs)
+    if not are_rows and not all(number in labels[rows] for number, rows in pairs):
+        raise BadCall("the labels that it returns are not those of its kept boxes")

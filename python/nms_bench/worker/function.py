@@ -11,16 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from .answers import FORMS, on_host, read_answer
+from .answers import FORMS, on_host, read_answer, require_own_labels
 from .arrays import ARRAYS, Arrays
 from .box_set import BoxSet
-from .errors import describe
+from .errors import BadCall, describe, place_of
 from .library import Call, Library, Rule
 
 Function = Callable[..., Any]
 
 # What comes before the threshold. `dets` is the boxes with the scores as a last column.
 SIGNATURES = ("boxes, scores", "boxes, scores, idxs", "dets")
+# What parameters' names say. A bare "threshold" may be for scores, so it is the second choice.
+IOU_THRESHOLD = r"(max_?|min_?)?(iou|overlap)$|(iou|nms|overlap)_?th|nt$"
+ANY_THRESHOLD = r"thr(es(h(old)?)?)?$"
+NO_THRESHOLD = r".*(score|conf|sigma)|top_?k|max_(out|det|per)"
+SCORES = r"(s|(box_)?scores|confs|confidences|probs)$"
+CLASSES = r"idx|cl(as)?s|label|categor"
 PROBE = BoxSet(
     np.array([[0, 0, 9, 9], [1, 0, 10, 9], [50, 0, 59, 9]], "f4"), np.array([0.8, 0.9, 0.7], "f4")
 )
@@ -52,35 +58,45 @@ def _parameters_of(function: Function) -> Mapping[str, inspect.Parameter]:
         return {}
 
 
-def _names_threshold(name: str) -> bool:
-    pattern = r"(iou|overlap)$|(iou|nms|overlap)_?th|thr(es(h(old)?)?)?$"
+def _is_like(pattern: str, name: str) -> bool:
     return re.match(pattern, name, re.IGNORECASE) is not None
 
 
 def _threshold_keywords(function: Function, given: int, rule: Rule) -> list[str] | None:
     """How the threshold follows `given` arrays: by one name, by position (None), or not at all."""
-    rest = list(_parameters_of(function).values())[given:]
-    for parameter in rest:
-        if _names_threshold(parameter.name):
+    parameters = list(_parameters_of(function).values())
+    if not parameters:
+        return None
+    rest = [it for it in parameters[given:] if it.kind is not it.VAR_KEYWORD]
+    takes_any_number = any(it.kind is it.VAR_POSITIONAL for it in parameters)
+    if not rest and not takes_any_number and _is_like(f"{SCORES}|{CLASSES}", parameters[-1].name):
+        return []  # Its threshold is fixed.
+    has_threshold = rule.policy not in ("soft-gaussian", "matrix")
+    # Under a rule without a threshold, a function gets one only if it cannot do without.
+    open_to_it = [it for it in rest if has_threshold or it.default is it.empty]
+    for pattern, parameter in product((IOU_THRESHOLD, ANY_THRESHOLD), open_to_it):
+        if _is_like(pattern, parameter.name):
             is_next = parameter is rest[0] and parameter.kind is not parameter.KEYWORD_ONLY
             return None if is_next else [parameter.name]
-    if rule.policy not in ("soft-gaussian", "matrix") or not _parameters_of(function):
-        return None
-    # These rules have no threshold, so a function gets one only if it cannot do without.
-    is_needed = any(it.kind is it.VAR_POSITIONAL for it in _parameters_of(function).values()) or (
-        rest and rest[0].default is rest[0].empty and rest[0].kind < rest[0].KEYWORD_ONLY
+    is_taken = bool(rest) and _is_like(NO_THRESHOLD, rest[0].name)
+    if has_threshold and is_taken:
+        raise BadCall(f"it cannot get the threshold as {rest[0].name}; add an iou_threshold")
+    is_needed = takes_any_number or any(
+        it is rest[0] and it.kind < it.KEYWORD_ONLY for it in open_to_it
     )
-    return None if is_needed and not (rest and rest[0].name == "sigma") else []
+    return None if has_threshold or (is_needed and not is_taken) else []
 
 
 def _signatures_of(function: Function, classes: bool | None) -> list[str]:
     names = list(_parameters_of(function))
-    if len(names) > 1 and (_names_threshold(names[1]) or names[1] == "sigma"):
+    if len(names) > 1 and _is_like(f"{IOU_THRESHOLD}|{ANY_THRESHOLD}|sigma$", names[1]):
         return [SIGNATURES[2]]
-    names_classes = len(names) > 2 and re.match("idx|cl(as)?s|label|categor", names[2], re.I)
-    if classes or names_classes:  # If classes are left out, all its rows get the same.
+    # If classes are left out, all its rows get the same.
+    if classes or (len(names) > 2 and _is_like(CLASSES, names[2])):
         return [SIGNATURES[1]]
-    return [it for it in SIGNATURES if classes is None or it != SIGNATURES[1]]
+    takes_dets = len(names) < 2 or not _is_like(SCORES, names[1])
+    is_possible = (True, classes is None, takes_dets)
+    return [it for it, possible in zip(SIGNATURES, is_possible, strict=True) if possible]
 
 
 @dataclass(frozen=True)
@@ -111,8 +127,11 @@ class Caller:
         def kept_rows(returned: Any) -> Any:
             for before, after in zip(columns, map(on_host, given), strict=True):
                 if not np.array_equal(before.astype(after.dtype), after, equal_nan=True):
-                    raise ValueError("it changes its input, so that no two calls are alike")
-            return read_answer(returned, part.boxes, self.answer)
+                    raise BadCall("it changes its input, so that no two calls are alike")
+            answer = read_answer(returned, part.boxes, self.answer)
+            if len(columns) == 3:
+                require_own_labels(returned, answer, part.boxes, columns[2])
+            return answer
 
         finish = self.arrays.finish
         return Call(run if finish is None else lambda: finish(run()), kept_rows)
@@ -130,7 +149,7 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
     named = {name: value for name, value in keywords.items() if name in parameters}
     imported = [name for name in ARRAYS if sys.modules.get(name.removesuffix("-cuda"))]
     probe = PROBE._replace(boxes=np.pad(PROBE.boxes, [(0, 0), (0, int(rule.rotated))]))
-    causes = []
+    causes: list[tuple[bool, str]] = []
     for name, signature in product(
         [hints.arrays] if hints.arrays else imported, _signatures_of(function, hints.classes)
     ):
@@ -139,12 +158,18 @@ def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str,
             caller = Caller(function, named, arrays, signature, rule, hints.answer)
             forms = {getattr(function, "__name__", "the function"): caller.tried_on(probe)}
         except Exception as error:
-            causes.append(f"{name}, as ({signature}, iou_threshold): {describe(error)}")
+            place = place_of(error, function)
+            cause = f"as ({signature}, iou_threshold) on {name} arrays: {describe(error)}{place}"
+            causes.append((not place and not isinstance(error, BadCall), cause))
             continue
         plain, batched = ({}, forms) if signature.endswith("idxs") else (forms, {})
         return Library(dict(plain), dict(batched), arrays.device, arrays.synchronise)
+    # A call that got into the function says more than one that its signature refused.
+    telling = [cause for is_refused, cause in causes if not is_refused]
+    if telling:
+        raise Misfit("on three boxes it fails " + "; ".join(telling))
     raise Misfit(
         "the function must take (boxes, scores, iou_threshold), (boxes, scores, idxs,"
-        " iou_threshold) or (dets, iou_threshold); wrap it in a lambda if it does not."
-        " On three boxes it fails with every imported library's arrays: " + "; ".join(causes)
+        " iou_threshold) or (dets, iou_threshold); wrap it in one that does."
+        " On three boxes it fails " + "; ".join(cause for _, cause in causes)
     )
