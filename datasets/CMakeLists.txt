@@ -5,6 +5,9 @@ foreach(name IN LISTS recorded_sets)
   list(APPEND recorded_files ${CMAKE_CURRENT_SOURCE_DIR}/recorded/${name}.npz)
 endforeach()
 file(CONFIGURE OUTPUT recorded_sets.inc CONTENT "@recorded_list@")
+set(recorded_head ${CMAKE_CURRENT_SOURCE_DIR}/recorded/coco32.npz)
+list(APPEND recorded_files ${recorded_head})
+file(CONFIGURE OUTPUT recorded_head.inc CONTENT "NMS_RECORDED(coco32, \"@recorded_head@\")\n")
 set_source_files_properties(recorded/recorded.cpp PROPERTIES OBJECT_DEPENDS "${recorded_files}"
                             SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -17,13 +20,15 @@ add_library(nms_datasets
   formats/box_cells.cpp formats/json.cpp formats/json_rows.cpp formats/npy.cpp formats/npz.cpp formats/npz_writer.cpp
   formats/printout.cpp formats/row_list.cpp formats/side_file.cpp formats/table_start.cpp
   formats/text_reader.cpp formats/text_table.cpp formats/yolo_head.cpp formats/yolo_labels.cpp
+  formats/head_hints.cpp
+  heads/catalog.cpp heads/coco32.cpp heads/generator.cpp heads/head_set.cpp heads/head_writer.cpp
   images/catalog.cpp images/gradient.cpp images/image.cpp images/jpeg.cpp images/netpbm.cpp
   images/orientation.cpp images/overlay.cpp images/png.cpp images/scenes.cpp
   recorded/recorded.cpp
   synthetic/aerial.cpp synthetic/generators.cpp)
 target_include_directories(nms_datasets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nms_datasets
-  PUBLIC nms_box_types
+  PUBLIC nms_algorithms
   PRIVATE fmt::fmt JPEG::JPEG nlohmann_json::nlohmann_json PkgConfig::libexif PkgConfig::libutf8proc
           PkgConfig::libzip PNG::PNG ${NMS_NETPBM_LIBRARY})
 compile_by_folder(nms_datasets)

@@ -1,34 +1,20 @@
 #include "datasets/catalog.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
+#include "algorithms/find_named.hpp"
 #include "datasets/columns/boxes.hpp"
 #include "datasets/formats/file.hpp"
 #include "datasets/formats/npz.hpp"
+#include "datasets/heads/catalog.hpp"
 #include "datasets/images/catalog.hpp"
-#include "datasets/input_error.hpp"
+#include "datasets/name_parameters.hpp"
 #include "datasets/recorded/recorded.hpp"
 #include "datasets/synthetic/generators.hpp"
 
 namespace nms::datasets {
 namespace {
-
-// Takes ":NUMBER" off the front of `rest`, if anything is left of it.
-std::int32_t take_parameter(std::string_view& rest, const char* meaning, std::int32_t least,
-                            std::int32_t otherwise) {
-  if (rest.empty()) return otherwise;
-  const std::string_view text = rest.substr(1, rest.find(':', 1) - 1);
-  rest.remove_prefix(1 + text.size());
-  std::int32_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value < least || value > kMaxRows) {
-    refuse("the {} must be a whole number from {} to {}, not {}", meaning, least, kMaxRows,
-           excerpt(text));
-  }
-  return value;
-}
 
 std::vector<std::string> recorded_names_and(std::span<const Generator> chosen) {
   std::vector<std::string> names;
@@ -65,19 +51,26 @@ std::optional<Loaded> built_in(const std::string& name, std::uint64_t seed, bool
 AnyLoaded find(const std::string& name, std::uint64_t seed, const ReadOptions& options,
                std::optional<Precision> precision) {
   if (std::optional<Loaded> loaded = built_in(name, seed, options.rotated)) {
-    if (options.columns || options.head || options.multi_label || !options.side_files().empty()) {
+    if (options.columns || options.head || options.multi_label || options.num_classes ||
+        !options.side_files().empty()) {
       loaded->warnings.emplace_back("a built-in set ignores the options for reading a file");
     }
     if (precision != Precision::f64) return std::move(*loaded);
     return LoadedAs<double>{converted<double>(loaded->set), loaded->warnings};
   }
+  if (is_built_in_head(name)) refuse("it is a head, which only the head methods of `run` take");
   std::error_code ignored;
   if (name != kStandardInput &&
       std::filesystem::status(name, ignored).type() == std::filesystem::file_type::not_found) {
-    refuse("no such file or data set; the box sets are {}; for edges there are {}",
-           fmt::join(built_in_names(), ", "), fmt::join(scene_names(), ", "));
+    refuse(
+        "no such file or data set; the box sets are {}; for edges there are {}; "
+        "the heads are {}",
+        fmt::join(built_in_names(), ", "), fmt::join(scene_names(), ", "),
+        names_in(built_in_heads()));
   }
-  return boxes_in(read_file(name, options), options, precision);
+  ReadOptions reading = options;
+  reading.rotated |= options.head == Layout::yolov8_obb;
+  return boxes_in(read_file(name, reading), reading, precision);
 }
 
 }  // namespace

@@ -1,32 +1,23 @@
 // What a user may say about a file that the file does not say itself. docs/data.md explains each.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "algorithms/heads/head.hpp"
 #include "datasets/columns/column_list.hpp"
 
 namespace nms::datasets {
 
 inline constexpr std::string_view kStandardInput = "-";
 
-// [B,4+C,A], [B,A,4+C] and [B,A,5+C].
-enum class Head { yolov8, yolov8_transposed, yolov5 };
-
-inline const std::map<std::string, Head>& heads_by_name() {
-  static const std::map<std::string, Head> heads = {{"yolov5", Head::yolov5},
-                                                    {"yolov8", Head::yolov8},
-                                                    {"yolov8-transposed", Head::yolov8_transposed}};
-  return heads;
-}
-
 struct ReadOptions {
   std::optional<std::string> columns{};
-  std::optional<Head> head{};
+  std::optional<Layout> head{};
   bool multi_label = false;
+  std::optional<std::int32_t> num_classes{};  // A head's further channels are extras.
 
   // Files with one value for each box.
   std::optional<std::string> scores{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datasets/columns/suggest_columns.hpp"
+#include "datasets/formats/head_hints.hpp"
 #include "datasets/formats/text_table.hpp"
 #include "datasets/formats/yolo_head.hpp"
 #include "datasets/input_error.hpp"
@@ -83,7 +84,7 @@ Table read_array(const NpyReader& array, std::uint64_t bytes, const ReadOptions&
   if (shape.size() < 2 || shape.size() > 3) {
     refuse("its shape is {}, not [N,4] to [N,6] or that of a YOLO head", array.shape_text());
   }
-  if (options.head) return read_head(array, bytes, options);
+  if (options.head) return read_head({{array, bytes}}, options);
   const ColumnList given = options.column_list();
   if (given.words.empty() && shape.back() > kWidestSuggestion) {
     require_items(array, bytes);

@@ -109,6 +109,20 @@ Table read_table(std::string_view bytes, const ReadOptions& options) {
   return table;
 }
 
+HeadSet read_head_file(const fs::path& path, const ReadOptions& options,
+                       std::optional<HeadType> type) {
+  if (options.columns || !options.side_files().empty())
+    refuse("the head methods take no --columns, --scores, --classes or --images");
+  return with_bytes(path, [&](std::string_view bytes) {
+    if (bytes.starts_with(kZipMagic)) return read_npz_head(bytes, options, type);
+    if (!bytes.starts_with(kNpyMagic)) refuse("a head must be an .npy or .npz file");
+    NpyFile file(bytes);
+    HeadSet set = read_head_set({{file.array(), bytes.size()}}, options, type);
+    file.finish();
+    return set;
+  });
+}
+
 Table read_file(const fs::path& path, const ReadOptions& options) {
   Table table;
   if (std::error_code absent; path != kStandardInput && is_directory(path, absent)) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "datasets/columns/table.hpp"
+#include "datasets/heads/head_set.hpp"
 #include "datasets/read_options.hpp"
 
 namespace nms::datasets {
@@ -14,5 +15,9 @@ Table read_table(std::string_view bytes, const ReadOptions& options);
 
 // The same for a file, a folder or "-", with the side files that the options name.
 Table read_file(const std::filesystem::path& path, const ReadOptions& options);
+
+// A head in an .npy or .npz file, as it stands or rounded to `type`.
+HeadSet read_head_file(const std::filesystem::path& path, const ReadOptions& options,
+                       std::optional<HeadType> type);
 
 }  // namespace nms::datasets

@@ -109,6 +109,7 @@ void NpyReader::parse_header(const std::string& header) {
   for (std::sregex_iterator size(sizes.begin(), sizes.end(), number), end; size != end; ++size) {
     shape_.push_back(std::stoull(size->str()));
   }
+  stored_axes_ = shape_.size();
   // OpenCV's detectors give [1,1,N,7].
   while (shape_.size() > 3 && shape_[0] == 1) shape_.erase(shape_.begin());
 }
@@ -119,6 +120,10 @@ void NpyReader::require_known_type() const {
       "its dtype {} is not float16, float32, float64, an integer or a string; convert it with "
       "astype",
       excerpt(type_));
+}
+
+std::size_t NpyReader::item_count() const {
+  return std::accumulate(shape_.begin(), shape_.end(), std::size_t{1}, std::multiplies());
 }
 
 std::string NpyReader::shape_text() const { return fmt::format("[{}]", fmt::join(shape_, ",")); }
@@ -150,8 +155,7 @@ void NpyReader::read_items(const std::function<void(std::size_t, double)>& store
   constexpr std::size_t kItemsAtOnce = 1 << 14;
   require_known_type();
   const bool as_text = holds_text() || (texts != nullptr && type_[1] != 'f' && item_size_ == 8);
-  const std::size_t items =
-      std::accumulate(shape_.begin(), shape_.end(), std::size_t{1}, std::multiplies());
+  const std::size_t items = item_count();
   std::unordered_map<std::string, double> numbers;
   const auto value_of = [&](const char* item) {
     if (!as_text) return decode_(item);

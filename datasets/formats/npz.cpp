@@ -3,12 +3,14 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 
 #include "datasets/columns/claims.hpp"
 #include "datasets/formats/array.hpp"
 #include "datasets/formats/npz_writer.hpp"
 #include "datasets/formats/side_file.hpp"
+#include "datasets/formats/yolo_head.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
@@ -110,25 +112,92 @@ void add_column(Member& member, const std::string& name, Table& table) {
   }
 }
 
-}  // namespace
-
-Table read_npz(std::string_view bytes, const ReadOptions& options) {
-  const Archive archive = open_archive(bytes);
+Cells names_of_arrays(zip_t* archive) {
   Cells names;
-  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    const char* stored_name = zip_get_name(archive.get(), index, 0);
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+    const char* stored_name = zip_get_name(archive, index, 0);
     std::string_view name = stored_name != nullptr ? stored_name : "";
     names.emplace_back(name.substr(0, name.size() - (name.ends_with(".npy") ? 4 : 0)));
   }
+  return names;
+}
+
+// The index of the array of boxes, and then of any with a score for each class.
+std::vector<std::size_t> main_arrays(zip_t* archive, const Cells& names,
+                                     const ReadOptions& options) {
   const std::size_t boxes = boxes_among(names);
-  Table table;
+  Claims claims;
+  for (const std::string& name : names) claims.add(name, meaning_of(name));
+  const std::vector<std::size_t> scores = claims.surest(Field::score);
+  if (scores.size() != 1 || scores[0] == boxes) return {boxes};
+  if (options.head)
+    return has_two_arrays(*options.head) ? std::vector{boxes, scores[0]} : std::vector{boxes};
   try {
-    Member member(archive.get(), boxes);
-    table = read_array(member.reader(), member.most_bytes(bytes.size()), options);
-    member.finish();
-  } catch (const std::invalid_argument& error) {
-    refuse("array {}: {}", excerpt(names[boxes]), error.what());
+    Member one(archive, boxes);
+    Member other(archive, scores[0]);
+    if (are_boxes_and_class_scores(one.reader(), other.reader())) return {boxes, scores[0]};
+  } catch (const std::invalid_argument&) {
+    return {boxes};  // Reading them one by one names the damaged array.
   }
+  return {boxes};
+}
+
+// Returns use(those arrays).
+template <class Use>
+auto with_arrays(zip_t* archive, std::uint64_t archive_bytes, const Cells& names,
+                 const std::vector<std::size_t>& indices, Use use) {
+  try {
+    std::deque<Member> members;  // A reader points to its member, which must not move.
+    std::deque<NpyReader> readers;
+    HeadArrays arrays;
+    for (const std::size_t index : indices) {
+      Member& member = members.emplace_back(archive, index);
+      arrays.push_back({readers.emplace_back(member.reader()), member.most_bytes(archive_bytes)});
+    }
+    auto read = use(arrays);
+    for (Member& member : members) member.finish();
+    return read;
+  } catch (const std::invalid_argument& error) {
+    const std::string first = excerpt(names[indices[0]]);
+    if (indices.size() == 1) refuse("array {}: {}", first, error.what());
+    refuse("arrays {} and {}: {}", first, excerpt(names[indices[1]]), error.what());
+  }
+}
+
+}  // namespace
+
+HeadSet read_npz_head(std::string_view bytes, const ReadOptions& options,
+                      std::optional<HeadType> type) {
+  const Archive archive = open_archive(bytes);
+  const Cells names = names_of_arrays(archive.get());
+  return with_arrays(
+      archive.get(), bytes.size(), names, main_arrays(archive.get(), names, options),
+      [&](const HeadArrays& arrays) { return read_head_set(arrays, options, type); });
+}
+
+std::map<std::string, std::vector<float>> read_npz_numbers(std::string_view bytes) {
+  const Archive archive = open_archive(bytes);
+  std::map<std::string, std::vector<float>> arrays;
+  for (const std::string& name : names_of_arrays(archive.get())) {
+    Member member(archive.get(), arrays.size());
+    const NpyReader array = member.reader();
+    std::vector<float>& items = arrays[name];
+    items.resize(array.item_count());
+    array.read_items([&](std::size_t i, double value) { items[i] = static_cast<float>(value); });
+  }
+  return arrays;
+}
+
+Table read_npz(std::string_view bytes, const ReadOptions& options) {
+  const Archive archive = open_archive(bytes);
+  const Cells names = names_of_arrays(archive.get());
+  const std::vector<std::size_t> main = main_arrays(archive.get(), names, options);
+  const std::size_t boxes = main[0];
+  Table table =
+      with_arrays(archive.get(), bytes.size(), names, main, [&](const HeadArrays& arrays) {
+        return arrays.size() == 1 ? read_array(arrays[0].reader, arrays[0].bytes, options)
+                                  : read_head(arrays, options);
+      });
   zip_uint32_t attributes = 0;
   zip_file_get_external_attributes(archive.get(), boxes, 0, nullptr, &attributes);
   table.box_is_certain |= attributes == kMemberAttributes;
@@ -139,7 +208,7 @@ Table read_npz(std::string_view bytes, const ReadOptions& options) {
     const auto* renaming = given.renaming_of(name);
     if (renaming != nullptr && renaming->word == kIgnored) {
       table.named.push_back({name});
-    } else if (index != boxes) {
+    } else if (index != boxes && index != main.back()) {
       try {
         Member member(archive.get(), index);
         add_column(member, name, table);

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
 #include "datasets/columns/table.hpp"
+#include "datasets/heads/head_set.hpp"
 #include "datasets/read_options.hpp"
 
 namespace nms::datasets {
 
 // Reads the array `boxes`, or the only one. Each other array with a value for each box is a column.
 Table read_npz(std::string_view bytes, const ReadOptions& options);
+
+// A head in that array, or in it and `scores`.
+HeadSet read_npz_head(std::string_view bytes, const ReadOptions& options,
+                      std::optional<HeadType> type);
+
+// Every array of one of our own archives, by name.
+std::map<std::string, std::vector<float>> read_npz_numbers(std::string_view bytes);
 
 }  // namespace nms::datasets

@@ -1,171 +1,198 @@
 #include "datasets/formats/yolo_head.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "datasets/formats/array.hpp"
+#include "datasets/formats/head_hints.hpp"
 #include "datasets/input_error.hpp"
 
 namespace nms::datasets {
 namespace {
 
-constexpr double kSlack = 0.01;  // Quantised and approximate sigmoids overshoot a little.
+HeadShape head_shape_of(const HeadArrays& arrays, const ReadOptions& options) {
+  if (!options.head && arrays.size() == 1)
+    refuse("a head's layout is never guessed; give --head, such as --head yolov8");
+  HeadShape shape{options.head.value_or(Layout::separate), {}, options.num_classes};
+  for (const auto& [reader, bytes] : arrays) {
+    require_numbers(reader);
+    shape.arrays.emplace_back(reader.shape().begin(), reader.shape().end());
+  }
+  // The reader drops the first axis of boxes [1,A,C,4].
+  if (arrays.size() == 2 && arrays[0].reader.stored_axes() == 4 && shape.arrays[0].size() == 3)
+    shape.arrays[0].insert(shape.arrays[0].begin(), 1);
+  // With a class count, the library takes more channels than anchors. A head that is the wrong way
+  // round is then caught by its scores.
+  if (arrays.size() == 1 && !shape.num_classes) {
+    shape.num_classes = 1;
+    shape.num_classes = 1 + shape.view().extra_count;
+  }
+  return shape;
+}
 
-bool is_no_score(double value) { return value < -kSlack || value > 1 + kSlack; }
+// The library's decoder reads no float64. This reads such a head through the same Channels.
+struct WideDecoder {
+  Head head;
 
-struct Layout {
-  std::size_t batch;
-  std::size_t anchors;
-  std::size_t channels;
-  std::size_t first_class;
-  bool anchors_last;
+  static double load(const Channels& channels, std::int32_t image, std::int32_t anchor,
+                     std::int32_t channel = 0) {
+    return static_cast<const double*>(channels.data)[channels.index_of(image, anchor, channel)];
+  }
 
-  std::size_t classes() const { return channels - first_class; }
-
-  // `anchor` counts through the whole batch.
-  std::size_t index_of(std::size_t anchor, std::size_t channel) const {
-    if (!anchors_last) return anchor * channels + channel;
-    return (anchor / anchors * channels + channel) * anchors + anchor % anchors;
+  double score(std::int32_t image, std::int32_t anchor, std::int32_t label) const {
+    const double own = load(head.scores, image, anchor, label);
+    return head.has_objectness ? own * load(head.objectness, image, anchor) : own;
   }
 };
 
-Layout layout_of(const NpyReader& array, Head head) {
-  const auto& shape = array.shape();
-  Layout layout{shape.size() == 3 ? shape[0] : 1, shape[shape.size() - 2], shape.back(),
-                head == Head::yolov5 ? 5U : 4U, head == Head::yolov8};
-  if (layout.anchors_last) std::swap(layout.anchors, layout.channels);
-  if (layout.channels <= layout.first_class) {
-    refuse("as this head, its shape {} leaves no room for classes", array.shape_text());
+std::int32_t best_class(const WideDecoder& decoder, std::int32_t image, std::int32_t anchor) {
+  std::int32_t best = 0;
+  for (std::int32_t label = 1; label < decoder.head.classes; ++label) {
+    const double next = decoder.score(image, anchor, label);
+    if (next > decoder.score(image, anchor, best) || std::isnan(next)) best = label;
   }
-  return layout;
+  return best;
 }
 
-std::size_t checked_rows_per_anchor(const Layout& layout, const ReadOptions& options) {
-  const std::size_t rows = options.multi_label ? layout.classes() : 1;
-  for (const std::size_t factor :
-       {layout.batch, layout.anchors, layout.batch * layout.anchors, rows}) {
-    require_within_row_limit(factor);  // So that no product overflows.
+// Anything else shows a wrong layout, logits, or masks, keypoints or an angle after the classes.
+template <class Decoder>
+void require_scores(const Decoder& decoder, std::int32_t image, std::int32_t anchor) {
+  const Head& head = decoder.head;
+  for (std::int32_t label = head.has_objectness ? -1 : 0; label < head.classes; ++label) {
+    const auto value = label < 0 ? decoder.load(head.objectness, image, anchor)
+                                 : decoder.load(head.scores, image, anchor, label);
+    if (!is_no_score(value)) continue;
+    refuse(
+        "{} of anchor {} is {}, not a score from 0 to 1; check --head, apply the sigmoid, or give "
+        "--num-classes if masks or keypoints follow the classes",
+        label < 0 ? "the objectness" : fmt::format("class {}", label), anchor, value);
   }
-  require_within_row_limit(layout.batch * layout.anchors * rows);
-  return rows;
 }
 
-template <class T>
-class HeadValues {
- public:
-  HeadValues(std::vector<T> values, const Layout& layout)
-      : layout_(layout), values_(std::move(values)) {}
-
-  T at(std::size_t anchor, std::size_t channel) const {
-    return values_[layout_.index_of(anchor, channel)];
+// The columns are the box, the score, the class and any angle.
+template <class Decoder>
+void add_anchor_rows(const Decoder& decoder, std::int32_t image, std::int32_t anchor,
+                     bool multi_label, std::vector<Column>& columns) {
+  const Head& head = decoder.head;
+  const std::int32_t first = multi_label ? 0 : best_class(decoder, image, anchor);
+  const std::int32_t end = multi_label ? head.classes : first + 1;
+  for (std::int32_t label = first; label < end; ++label) {
+    Channels box = head.boxes;
+    box.first += label * head.box_class_stride;
+    for (std::int32_t i = 0; i < 4; ++i)
+      columns[i].numbers.push_back(decoder.load(box, image, anchor, i));
+    columns[4].numbers.push_back(decoder.score(image, anchor, label));
+    columns[5].numbers.push_back(head.is_nms_free ? decoder.load(head.labels, image, anchor)
+                                                  : static_cast<double>(label));
+    if (head.is_oriented) columns[6].numbers.push_back(decoder.load(head.angles, image, anchor));
   }
+}
 
-  // The product of two float32 values is exact in float64, so it suits either precision.
-  double score(std::size_t anchor, std::size_t label) const {
-    const double score = probability(anchor, layout_.first_class + label);
-    return layout_.first_class == 5 ? score * probability(anchor, 4) : score;
-  }
-
-  // The first of equals. A NaN wins, so that it is reported and not hidden.
-  std::size_t best_class(std::size_t anchor) const {
-    std::size_t best = 0;
-    auto best_score = static_cast<T>(score(anchor, 0));
-    for (std::size_t label = 1; label < layout_.classes(); ++label) {
-      const auto next = static_cast<T>(score(anchor, label));
-      if (next > best_score || std::isnan(next))
-        std::tie(best, best_score) = std::pair{label, next};
+template <class Decoder>
+void add_head_rows(const Decoder& decoder, bool multi_label, std::vector<Column>& columns) {
+  for (std::int32_t image = 0; image < decoder.head.images; ++image) {
+    for (std::int32_t anchor = 0; anchor < decoder.head.anchors; ++anchor) {
+      require_scores(decoder, image, anchor);
+      add_anchor_rows(decoder, image, anchor, multi_label, columns);
     }
-    return best;
   }
+}
 
- private:
-  // Anything else shows a wrong layout, logits, or masks or keypoints after the classes.
-  T probability(std::size_t anchor, std::size_t channel) const {
-    const T value = at(anchor, channel);
-    if (is_no_score(value)) {
-      refuse(
-          "channel {} of anchor {} is {}, not a score from 0 to 1; check --head, apply the "
-          "sigmoid, or cut off mask and keypoint channels; oriented heads are not read",
-          channel, anchor % layout_.anchors, value);
-    }
-    return value;
-  }
-
-  Layout layout_;
-  std::vector<T> values_;
-};
-
-// T is the narrowest type that holds the array's values.
+// T is the narrowest type that holds the arrays' values.
 template <class T>
-Table read_in(const NpyReader& array, const Layout& layout, std::size_t rows_per_anchor) {
-  std::vector<T> items(layout.batch * layout.anchors * layout.channels);
+void read_head_rows(const HeadArrays& arrays, const HeadShape& shape, bool multi_label,
+                    std::vector<Column>& columns) {
+  std::vector<std::vector<T>> values;
+  std::vector<const void*> data;
   bool is_float32 = true;
-  array.read_items([&](std::size_t i, double value) {
-    items[i] = static_cast<T>(value);
-    is_float32 &= static_cast<float>(value) == value;
-  });
-  const HeadValues<T> values(std::move(items), layout);
-
-  Table table{.rows = layout.batch * layout.anchors * rows_per_anchor, .box_is_certain = true};
-  for (const char* name : {"cx", "cy", "w", "h", "score", "class"}) {
-    table.named.push_back({.name = name, .is_float32 = is_float32 || array.fits_float32()});
-    table.named.back().numbers.reserve(table.rows);
+  for (const HeadArray& array : arrays) {
+    std::vector<T>& items = values.emplace_back(array.reader.item_count());
+    array.reader.read_items([&](std::size_t i, double value) {
+      items[i] = static_cast<T>(value);
+      is_float32 &= static_cast<float>(value) == value;
+    });
+    data.push_back(items.data());
   }
-  for (std::size_t anchor = 0; anchor < layout.batch * layout.anchors; ++anchor) {
-    const std::size_t first = rows_per_anchor > 1 ? 0 : values.best_class(anchor);
-    for (std::size_t label = first; label < first + rows_per_anchor; ++label) {
-      for (std::size_t i = 0; i < 4; ++i) table.named[i].numbers.push_back(values.at(anchor, i));
-      table.named[4].numbers.push_back(values.score(anchor, label));
-      table.named[5].numbers.push_back(static_cast<double>(label));
-    }
+  const Head head = shape.view(HeadType::f32, data);
+  if constexpr (std::is_same_v<T, float>) {
+    add_head_rows(plain_decoder(head), multi_label, columns);
+  } else {
+    add_head_rows(WideDecoder{head}, multi_label, columns);
   }
-  add_batch_axis(table, layout.batch);
-  return table;
+  for (Column& column : columns) column.is_float32 = is_float32 || std::is_same_v<T, float>;
 }
+
+bool fits_float32(const HeadArray& array) { return array.reader.fits_float32(); }
 
 }  // namespace
 
-Table read_head(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options) {
-  const Layout layout = layout_of(array, options.head.value());
-  const std::size_t rows_per_anchor = checked_rows_per_anchor(layout, options);
-  require_items(array, bytes);
-  return (array.fits_float32() ? read_in<float> : read_in<double>)(array, layout, rows_per_anchor);
+bool are_boxes_and_class_scores(const NpyReader& boxes, const NpyReader& scores) {
+  std::vector<std::uint64_t> own = boxes.shape();
+  if (boxes.stored_axes() == 4 && own.size() == 3) own.insert(own.begin(), 1);
+  const std::vector<std::uint64_t>& other = scores.shape();
+  if (own.size() < 3 || own.back() != 4 || scores.stored_axes() != 3) return false;
+  // OpenCV's [1,1,N,4] beside [1,1,N] is N boxes, not one anchor.
+  const bool is_one_list = own.size() == 4 && own[1] == 1;
+  return own[0] == other[0] && own[1] == other[1] && !is_one_list &&
+         (other[2] > 1 || own.size() == 4);
 }
 
-HeadHints::HeadHints(const NpyReader& array)
-    : rows_(array.shape().end()[-2]),
-      columns_(array.shape().back()),
-      fits_channels_first_(rows_ > 4),
-      fits_channels_last_(columns_ > 4) {}
+Table read_head(const HeadArrays& arrays, const ReadOptions& options) {
+  const HeadShape shape = head_shape_of(arrays, options);
+  const Head head = shape.view();
+  const std::size_t anchors = static_cast<std::size_t>(head.images) * head.anchors;
+  require_within_row_limit(anchors);  // So that the product cannot overflow.
+  Table table{.rows = anchors * (options.multi_label ? head.classes : 1),
+              .box_is_certain = options.head.has_value()};
+  require_within_row_limit(table.rows);
+  for (const auto& [reader, bytes] : arrays) require_items(reader, bytes);
 
-void HeadHints::see(std::size_t index, double value) {
-  const bool is_below_box = index / columns_ % rows_ >= 4;
-  has_values_below_box_ |= is_below_box && value != 0;
-  if (!is_no_score(value)) return;
-  fits_channels_first_ &= !is_below_box;
-  fits_channels_last_ &= index % columns_ < 4;
+  Cells names = head.has_corners ? Cells{"x1", "y1", "x2", "y2", "score", "class"}
+                                 : Cells{"cx", "cy", "w", "h", "score", "class"};
+  if (head.is_oriented) names.emplace_back("angle");
+  for (const std::string& name : names) table.named.push_back({name});
+  for (Column& column : table.named) column.numbers.reserve(table.rows);
+  const bool is_narrow = std::ranges::all_of(arrays, fits_float32);
+  (is_narrow ? read_head_rows<float> : read_head_rows<double>)(arrays, shape, options.multi_label,
+                                                               table.named);
+  if (!options.head) {  // The boxes are then those of any archive, which --columns may describe.
+    const auto box = std::span(table.named).first(4);
+    for (Column& column : box) table.listed.emplace_back(std::move(column)).name.clear();
+    table.named.erase(table.named.begin(), table.named.begin() + 4);
+    table.usual = Usual::corners_alone;
+    table.shape = "its shape is " + arrays[0].reader.shape_text();
+  }
+  add_batch_axis(table, head.images);
+  return table;
 }
 
-std::string HeadHints::advice() const {
-  Cells choices;
-  if (fits_channels_first_ && has_values_below_box_) {
-    choices.push_back(fmt::format("--head yolov8 for [B,4+C,A] with C = {}", rows_ - 4));
+HeadSet read_head_set(const HeadArrays& arrays, const ReadOptions& options,
+                      std::optional<HeadType> type) {
+  const HeadShape shape = head_shape_of(arrays, options);
+  for (const auto& [reader, bytes] : arrays) require_items(reader, bytes);
+  const bool is_half =
+      std::ranges::all_of(arrays, [](const HeadArray& one) { return one.reader.is_float16(); });
+  HeadSet set(shape, type.value_or(is_half ? HeadType::f16 : HeadType::f32));
+  for (std::size_t array = 0; array < arrays.size(); ++array) {
+    arrays[array].reader.read_items([&](std::size_t index, double value) {
+      if (!type && static_cast<float>(value) != value && !std::isnan(value))
+        refuse("the head methods take no float64; --head-type f32 rounds it");
+      set.store(array, index, static_cast<float>(value));
+    });
   }
-  if (fits_channels_last_) {
-    choices.push_back(
-        fmt::format("--head yolov8-transposed for [B,A,4+C] with C = {}", columns_ - 4));
+  const heads::Decoder decoder = plain_decoder(set.view());
+  for (std::int32_t image = 0; image < decoder.head.images; ++image) {
+    for (std::int32_t anchor = 0; anchor < decoder.head.anchors; ++anchor)
+      require_scores(decoder, image, anchor);
   }
-  if (fits_channels_last_ && columns_ > 5) {
-    choices.push_back(fmt::format("--head yolov5 for [B,A,5+C] with C = {}", columns_ - 5));
-  }
-  if (choices.empty()) return "; no --head fits, since a raw head's class scores lie from 0 to 1";
-  return fmt::format("; for a raw head give {}", fmt::join(choices, ", or "));
+  return set;
 }
 
 void require_no_head_options(const ReadOptions& options) {
-  if (options.head || options.multi_label) {
+  if (options.head || options.multi_label || options.num_classes) {
     refuse(
-        "--head and --multi-label are for a raw YOLO head in an .npy or .npz file, and "
-        "--multi-label needs --head");
+        "--head, --multi-label and --num-classes are for a raw YOLO head in an .npy or .npz file, "
+        "and the last two need --head");
   }
 }
 

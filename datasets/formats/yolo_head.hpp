@@ -1,32 +1,31 @@
-// A YOLO detector's output before NMS: a centre, a size and class scores for each anchor.
+// A detector's output before NMS: a box and class scores for each anchor.
 #pragma once
 
 #include "datasets/columns/table.hpp"
 #include "datasets/formats/npy.hpp"
+#include "datasets/heads/head_set.hpp"
 #include "datasets/read_options.hpp"
 
 namespace nms::datasets {
 
-// For an array of two or three dimensions, of whose data there is at most `bytes`.
-Table read_head(const NpyReader& array, std::uint64_t bytes, const ReadOptions& options);
-
-// Finds the layouts under which an array's class scores lie from 0 to 1.
-class HeadHints {
- public:
-  explicit HeadHints(const NpyReader& array);
-
-  void see(std::size_t index, double value);
-
-  // To follow other advice.
-  std::string advice() const;
-
- private:
-  std::uint64_t rows_;
-  std::uint64_t columns_;
-  bool fits_channels_first_;
-  bool fits_channels_last_;
-  bool has_values_below_box_ = false;  // A padded export of a few boxes has only zeros there.
+// An array of which only the header has been read.
+struct HeadArray {
+  const NpyReader& reader;
+  std::uint64_t bytes;  // There is at most this much data.
 };
+
+// One array, or the boxes and then the scores.
+using HeadArrays = std::vector<HeadArray>;
+
+// Whether an archive's scores have an axis for the classes.
+bool are_boxes_and_class_scores(const NpyReader& boxes, const NpyReader& scores);
+
+// A row for each anchor, or for each of its classes.
+Table read_head(const HeadArrays& arrays, const ReadOptions& options);
+
+// The head as it stands, or rounded to `type`.
+HeadSet read_head_set(const HeadArrays& arrays, const ReadOptions& options,
+                      std::optional<HeadType> type);
 
 // For every other input.
 void require_no_head_options(const ReadOptions& options);

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-// The build writes recorded_sets.inc: one NMS_RECORDED(name, path) for each file.
+// The build writes recorded_sets.inc and recorded_head.inc: one NMS_RECORDED(name, path) for each
+// file.
 #define NMS_RECORDED(name, path)                                                     \
   asm(".pushsection .rodata\n"                                                       \
       "nms_recorded_" #name ": .incbin \"" path                                      \
@@ -10,6 +11,7 @@
       "nms_recorded_" #name "_end:\n.popsection\n");                                 \
   extern "C" __attribute__((visibility("hidden"))) const char nms_recorded_##name[], \
       nms_recorded_##name##_end[];
+#include "recorded_head.inc"
 #include "recorded_sets.inc"
 #undef NMS_RECORDED
 
@@ -23,5 +25,7 @@ std::span<const Recorded> recorded_sets() {
   };
   return sets;
 }
+
+std::string_view recorded_head() { return {+nms_recorded_coco32, +nms_recorded_coco32_end}; }
 
 }  // namespace nms::datasets

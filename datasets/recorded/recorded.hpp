@@ -12,4 +12,7 @@ struct Recorded {
 
 std::span<const Recorded> recorded_sets();
 
+// The bytes of coco32.npz.
+std::string_view recorded_head();
+
 }  // namespace nms::datasets

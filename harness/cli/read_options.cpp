@@ -2,10 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "harness/cli/options.hpp"
+
 namespace nms::harness {
 namespace {
 
-using datasets::heads_by_name;
+std::string fault_in_layout(const std::string& name) {
+  try {
+    find_layout(name);
+    return "";
+  } catch (const std::invalid_argument& error) {
+    return error.what();
+  }
+}
 
 std::string fault_in_columns(const std::string& list) {
   try {
@@ -41,25 +50,32 @@ void add_read_options(CLI::App& command, datasets::ReadOptions& options) {
   }
   command
       .add_option_function<std::string>(
-          "--head",
-          [&options](const std::string& name) { options.head = heads_by_name().at(name); },
-          "The array is a raw YOLO head: [B,A,5+C], [B,4+C,A] or [B,A,4+C], in that order")
-      ->check(CLI::IsMember(heads_by_name()))
+          "--head", [&options](const std::string& name) { options.head = find_layout(name); },
+          "The layout of a raw head: yolov8 [B,4+C,A], yolov8-transposed [B,A,4+C], yolov8-obb "
+          "[B,4+C+1,A], yolov5 or yolox [B,A,5+C], nms-free [B,A,6], or boxes [B,A,4] with scores "
+          "[B,A,C] (separate) or [B,C,A] (onnx)")
+      ->check(fault_in_layout)
+      ->type_name("LAYOUT")
       ->excludes(columns)
       ->group(kGroup);
   command
       .add_flag("--multi-label", options.multi_label,
                 "Give a head a row for each class of an anchor, not only for its best")
-      ->excludes(columns)
+      ->group(kGroup);
+  command
+      .add_option(
+          "--num-classes", options.num_classes,
+          "A head's classes; the channels after them are extras, such as masks or keypoints")
+      ->transform(whole_number(1, kMaxRows))
       ->group(kGroup);
 }
 
 std::string reading_key(const datasets::ReadOptions& options) {
   if (options == datasets::ReadOptions{.expects_flipped = options.expects_flipped}) return "";
-  return fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}", options.columns.value_or(""),
+  return fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}\n{}", options.columns.value_or(""),
                      options.head ? static_cast<int>(*options.head) : -1, options.multi_label,
                      options.scores.value_or(""), options.classes.value_or(""),
-                     options.images.value_or(""));
+                     options.images.value_or(""), options.num_classes.value_or(0));
 }
 
 }  // namespace nms::harness

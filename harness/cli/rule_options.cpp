@@ -76,7 +76,16 @@ void add_only_rule(const CLI::App& command, Arguments& arguments) {
   arguments[find_parameter("rule")] = CLI::detail::trim_copy(list);
 }
 
+// An oriented head has rotated boxes, whose angles are radians unless the user says otherwise.
+void add_shape_of_head(SharedOptions& options) {
+  if (options.reading.head != Layout::yolov8_obb) return;
+  options.arguments[find_parameter("rotated")] = true;
+  if (!options.arguments.contains(find_parameter("degrees")))
+    options.arguments[find_parameter("radians")] = true;
+}
+
 void complete(const CLI::App& command, SharedOptions& options) {
+  add_shape_of_head(options);
   Arguments arguments = options.arguments;
   add_only_rule(command, arguments);
   const Variant& variant = (options.rule = with_arguments(options.rule, arguments)).variant;

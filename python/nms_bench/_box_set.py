@@ -38,17 +38,21 @@ def load(
     seed: int = 0,
     columns: str | None = None,
     head: str | None = None,
+    num_classes: int | None = None,
     dtype: DTypeLike | None = None,
     rotated: bool = False,
 ) -> BoxSet:
     """A recorded set, a generator as NAME[:N[:CLASSES]], or any file that the program reads.
 
     Without a dtype it is float32, or float64 for a file that needs it, such as map coordinates.
+    `head` is the layout of a raw head, whose channels after `num_classes` classes are left out.
     """
     require_range("seed", seed, 0, 2**64 - 1)
+    if num_classes is not None:
+        require_range("num_classes", num_classes, 1, 2**31 - 1)
     is_wide = None if dtype is None else is_float64(dtype)
     name = os.fsdecode(_core.typed_set_name(name))
-    return BoxSet(*_core.load(name, seed, columns, head, is_wide, bool(rotated)))
+    return BoxSet(*_core.load(name, seed, columns, head, is_wide, bool(rotated), num_classes))
 
 
 def save(path: Path, boxes: Any, scores: Any, classes: Any = None, images: Any = None) -> None:
@@ -66,7 +70,7 @@ def valid_sets(data: Data, seed: int, rotated: bool = False) -> dict[str, BoxSet
         require_range("seed", seed, 0, 2**64 - 1)
         lists = [data] if isinstance(data, str | os.PathLike) else list(data)
         names = map(os.fsdecode, _core.dataset_names(lists) if lists else [])
-        sets = {name: BoxSet(*_core.load(name, seed, None, None, None, rotated)) for name in names}
+        sets = {it: BoxSet(*_core.load(it, seed, None, None, None, rotated, None)) for it in names}
     for name, boxes in sets.items():
         if len(boxes.boxes) > 0 and rotated != (boxes.boxes.shape[1] == 5):
             raise ValueError(f"{name}: boxes [N, 5] and a rotated rule go only with each other")

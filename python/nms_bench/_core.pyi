@@ -35,6 +35,7 @@ def load(
     head: str | None,
     is_wide: bool | None,
     rotated: bool,
+    num_classes: int | None,
     /,
 ) -> Columns: ...
 def typed_set_name(name: Path, /) -> bytes: ...

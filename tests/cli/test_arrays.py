@@ -31,7 +31,7 @@ REFUSED = [
     (np.array([[7, 0.5, 0.5, 0.25, 0.5]]), [], "--columns yolo"),
     (TABLE, ["--multi-label"], "for a raw YOLO head"),
     (HEAD * 9, ["--head", "yolov8-transposed"], "not a score from 0 to 1"),
-    (HEAD, ["--head", "yolov8"], "no room for classes"),
+    (HEAD, ["--head", "yolov8"], "too few channels are left"),
     (np.array([{"boxes": 1}]), [], "dtype '|O'"),
 ]
 

@@ -91,7 +91,7 @@ def test_a_head_loads_only_under_a_named_layout(tmp_path):
     np.save(path, np.float32([[[10, 20, 4, 8, 0.25, 0.75]]]))
     with pytest.raises(ValueError, match="--head"):
         nms_bench.load(path)
-    with pytest.raises(ValueError, match="head must be"):
+    with pytest.raises(ValueError, match="unknown layout"):
         nms_bench.load(path, head="yolo")
     loaded = nms_bench.load(path, head="yolov8-transposed")
     assert (loaded.boxes.tolist(), loaded.classes.tolist()) == ([[8, 16, 12, 24]], [1])

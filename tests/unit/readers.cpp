@@ -141,8 +141,7 @@ TEST_CASE("damaged text is read whole or refused", "[readers]") {
 TEST_CASE("a damaged array is read whole or refused", "[readers]") {
   fuzz(npy("<f2", "True", "3, 6", 36), as_file());
   fuzz(npy(">i2", "False", "2, 2, 5", 40), as_file({.columns = "x,y,w,h,..."}));
-  fuzz(npy("|u1", "True", "2, 6, 3", 36),
-       as_file({.head = datasets::Head::yolov8, .multi_label = true}));
+  fuzz(npy("|u1", "True", "2, 6, 3", 36), as_file({.head = Layout::yolov8, .multi_label = true}));
   fuzz(npy("|S3", "False", "2,", 0) + "catdog", as_column("image"));
   fuzz(npy("<i8", "False", "3, 1", 24), as_row_list);
   fuzz(datasets::to_npz(as_file()(kTable).set), as_file());
