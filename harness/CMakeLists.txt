@@ -36,7 +36,7 @@ add_library(nms_harness
   conformance/summary.cpp conformance/symptoms.cpp conformance/triggers.cpp conformance/variant_cases.cpp
   contestants/answer_forms.cpp contestants/child.cpp contestants/command.cpp contestants/isolated.cpp
   contestants/library.cpp contestants/method.cpp contestants/peers.cpp contestants/python.cpp
-  contestants/python_trial.cpp contestants/ways.cpp contestants/worker.cpp
+  contestants/python_head_trial.cpp contestants/python_trial.cpp contestants/ways.cpp contestants/worker.cpp
   diagnosis/deviations.cpp diagnosis/difference.cpp diagnosis/drawing.cpp diagnosis/explanation.cpp
   diagnosis/fitting.cpp diagnosis/inspection.cpp diagnosis/leniency.cpp diagnosis/model.cpp
   diagnosis/matching.cpp diagnosis/pair_judge.cpp diagnosis/rule_deviations.cpp
@@ -45,6 +45,8 @@ add_library(nms_harness
   quality/annotations.cpp quality/average_precision.cpp quality/entries.cpp quality/label_folder.cpp
   quality/truth.cpp
   edges/contenders.cpp edges/oracle.cpp edges/prepared_call.cpp cli/edges.cpp cli/selection.cpp
+  heads/candidates.cpp heads/contenders.cpp heads/detections.cpp heads/oracle.cpp
+  heads/prepared_call.cpp cli/head_entries.cpp
   cli/gate.cpp gate/rounds.cpp gate/side_process.cpp gate/sides.cpp
   running/interrupt.cpp running/processes.cpp running/record.cpp
   timing/bandwidth.cpp timing/forecast.cpp timing/sampler.cpp timing/stopwatch.cpp)

@@ -1,4 +1,4 @@
-// The interface through which the harness checks and times an implementation, for boxes or edges.
+// The interface through which the harness checks and times an implementation, whatever the problem.
 #pragma once
 
 #include <functional>

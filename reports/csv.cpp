@@ -78,7 +78,8 @@ Cells cells_of(const Report& report, const Result& result) {
           {"ap50", number_if(is_scored, quality.ap50)},
           {"ap75", number_if(is_scored, quality.ap75)},
           {"recall", number_if(is_scored, quality.recall)},
-          {"truth_sha256", text(quality.truth_sha256)}};
+          {"truth_sha256", text(quality.truth_sha256)},
+          {"layout", text(task.layout)}};
 }
 
 template <class Part>

@@ -16,6 +16,7 @@ using Texts = std::vector<std::string>;
 Texts settings_of(const Task& task) {
   Texts settings;
   if (task.problem != "boxes") settings.push_back(task.problem);
+  if (!task.layout.empty()) settings.push_back(task.layout);
   if (!has_standard_rule(task)) settings.push_back(task.rule);
   if (task.precision != "f32") settings.push_back(task.precision);
   if (task.iou) settings.push_back(fmt::format("IoU {}", *task.iou + 0.0));

@@ -100,6 +100,7 @@ Json encode(const Result& result) {
   if (task.iou) json["iou"] = *task.iou;
   if (task.boxes) json["boxes"] = *task.boxes;
   if (task.grid) json.update({{"width", task.grid->width}, {"height", task.grid->height}});
+  if (!task.layout.empty()) json["layout"] = task.layout;
   json["options"] = encode(task.options);
   json["status"] = name_of(result.status);
   if (const std::optional<Measurement>& measured = result.measurement) {

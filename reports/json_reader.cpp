@@ -95,7 +95,8 @@ Task task(const Field& result) {
             .input_sha256 = sha256(result["input_sha256"]),
             .rule = result["rule"].text(),
             .precision = result["precision"].text(),
-            .options = result.or_empty("options", options)};
+            .options = result.or_empty("options", options),
+            .layout = result.or_empty("layout", &Field::text)};
   if (read.problem == "boxes" || result.find("iou")) read.iou = result["iou"].number(0, 1);
   if (read.problem == "boxes" || result.find("boxes")) read.boxes = result["boxes"].count();
   if (result.find("width"))

@@ -9,6 +9,7 @@
 namespace nms::reports {
 
 Nouns nouns_of(const std::string& problem) {
+  if (problem == "heads") return {"anchors", "detections"};
   return problem == "edges" ? Nouns{"samples", "edges"} : Nouns{"boxes", "kept"};
 }
 

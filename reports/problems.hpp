@@ -20,7 +20,7 @@ Nouns nouns_of(const std::string& problem);
 // In order of first appearance.
 std::vector<std::string> problems_of(const std::vector<const Task*>& tasks);
 
-// Its boxes or its samples; 0 if it has neither.
+// Its boxes, anchors or samples; 0 if it has none of those.
 std::int64_t size_of(const Task& task);
 
 // Such as "4,386" or "512x512"; empty if it has no size.

@@ -43,9 +43,10 @@ struct Task {
   std::string rule{};
   std::string precision{};
   std::optional<double> iou{};
-  std::optional<std::int64_t> boxes{};
+  std::optional<std::int64_t> boxes{};  // Of a head, the anchors of all its images.
   Options options{};
   std::optional<GridSize> grid{};  // For edges.
+  std::string layout{};            // For heads.
 
   bool operator==(const Task&) const = default;
 };

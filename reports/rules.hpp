@@ -7,7 +7,8 @@
 
 namespace nms::reports {
 
-// Greedy for boxes, and the parabola for edges. Only such a task names the fastest method.
+// Greedy for boxes and heads, and the parabola for edges. Only such a task names the fastest
+// method.
 bool has_standard_rule(const Task& task);
 
 bool is_rotated(const Task& task);

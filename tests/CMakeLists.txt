@@ -45,6 +45,9 @@ endif()
 add_executable(nms-bench-faulty support/faulty_main.cpp)
 target_link_libraries(nms-bench-faulty PRIVATE nms_harness)
 
+add_executable(nms-bench-faulty-heads support/faulty_head_main.cpp)
+target_link_libraries(nms-bench-faulty-heads PRIVATE nms_harness)
+
 add_executable(nms-bench-slowed support/slowed_main.cpp)
 target_link_libraries(nms-bench-slowed PRIVATE nms_harness)
 

@@ -79,9 +79,10 @@ int fail(Exit status, const char* cause) {
 }  // namespace
 
 int run_cli(const std::vector<std::string>& arguments, std::span<const Algorithm> algorithms,
-            std::span<const EdgeAlgorithm> edge_algorithms) {
+            std::span<const EdgeAlgorithm> edge_algorithms,
+            std::span<const HeadAlgorithm> head_algorithms) {
   try {
-    const Exit status = dispatch({arguments, algorithms, edge_algorithms});
+    const Exit status = dispatch({arguments, algorithms, edge_algorithms, head_algorithms});
     if (std::fflush(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }

@@ -10,6 +10,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/edges/algorithm.hpp"
+#include "algorithms/heads/detect.hpp"
 
 namespace nms::harness {
 
@@ -19,6 +20,7 @@ struct Invocation {
   std::vector<std::string> arguments;
   std::span<const Algorithm> algorithms;
   std::span<const EdgeAlgorithm> edge_algorithms{};
+  std::span<const HeadAlgorithm> head_algorithms{};
 };
 
 using Action = std::function<Exit(const Invocation&)>;

@@ -8,6 +8,7 @@
 #include "datasets/input_error.hpp"
 #include "harness/boxes/axis_aligned.hpp"
 #include "harness/cli/files.hpp"
+#include "harness/cli/head_entries.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/diagnosis/test_case.hpp"
 #include "reports/identity.hpp"
@@ -151,6 +152,10 @@ void add_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOptions& 
     const bool is_wide = options.shared.precision == Precision::f64;
     return entries.push_back(
         (is_wide ? edge_entry<double> : edge_entry<float>)(stop.dataset, sweep, options));
+  }
+  if (sweep.algorithms.is_head(stop.dataset)) {
+    add_head_entries(stop, sweep, options, truth ? &*truth : nullptr, entries);
+    if (!sweep.algorithms.is_box_set(stop.dataset)) return;
   }
   const auto add = [&](auto loaded) {
     add_box_entries(std::move(loaded), stop, sweep, options, truth ? &*truth : nullptr, entries);

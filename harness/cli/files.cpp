@@ -9,6 +9,7 @@
 
 #include "datasets/catalog.hpp"
 #include "datasets/formats/folder.hpp"
+#include "datasets/heads/catalog.hpp"
 #include "datasets/images/catalog.hpp"
 #include "reports/atomic_file.hpp"
 #include "reports/text.hpp"
@@ -59,7 +60,8 @@ std::string typed_set_name(const std::string& name) {
   const bool has_prefix = name.starts_with(kPrefix);
   std::string bare = name.substr(has_prefix ? kPrefix.size() : 0);
   const std::string stem = bare.substr(0, bare.find(':'));
-  if (!datasets::is_built_in(bare) && std::ranges::count(datasets::scene_names(), stem) == 0)
+  if (!datasets::is_built_in(bare) && !datasets::is_built_in_head(bare) &&
+      std::ranges::count(datasets::scene_names(), stem) == 0)
     return name;
   if (std::error_code absent; !has_prefix && fs::exists(name, absent)) {
     throw std::invalid_argument(

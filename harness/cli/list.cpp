@@ -4,6 +4,7 @@
 
 #include "algorithms/find_named.hpp"
 #include "datasets/catalog.hpp"
+#include "datasets/heads/catalog.hpp"
 #include "datasets/images/catalog.hpp"
 #include "datasets/recorded/recorded.hpp"
 #include "datasets/synthetic/generators.hpp"
@@ -37,6 +38,14 @@ void list_edges(std::span<const EdgeAlgorithm> algorithms) {
              datasets::kDefaultSceneSide);
   for (const datasets::Scene& scene : datasets::scenes())
     fmt::print("  {:<15} {}\n", scene.name, scene.summary);
+}
+
+void list_heads(std::span<const HeadAlgorithm> algorithms) {
+  fmt::print("\nHead algorithms, which follow every rule, and their limits\n");
+  print_algorithms(algorithms);
+  fmt::print("\nHeads, as coco32[:IMAGES[:FIRST]] or NAME[:IMAGES[:ANCHORS[:CLASSES[:EXTRAS]]]]\n");
+  for (const datasets::BuiltInHead& head : datasets::built_in_heads())
+    fmt::print("  {:<15} {}\n", head.name, head.summary);
 }
 
 std::string followers_of(const Variant& rule, std::span<const Algorithm> algorithms,
@@ -74,6 +83,7 @@ Exit list(const Invocation& invocation, const std::vector<Plugin>& plugins) {
     fmt::print("  {:<15} {:>7} boxes: {}\n", generator.name,
                reports::with_commas(generator.default_count), generator.summary);
   }
+  if (!invocation.head_algorithms.empty()) list_heads(invocation.head_algorithms);
   if (!invocation.edge_algorithms.empty()) list_edges(invocation.edge_algorithms);
   return Exit::fine;
 }

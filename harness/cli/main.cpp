@@ -2,5 +2,6 @@
 #include "harness/cli/cli.hpp"
 
 int main(int argc, char** argv) {
-  return nms::harness::run_cli({argv + 1, argv + argc}, nms::algorithms(), nms::edge_algorithms());
+  return nms::harness::run_cli({argv + 1, argv + argc}, nms::algorithms(), nms::edge_algorithms(),
+                               nms::head_algorithms());
 }

@@ -6,6 +6,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/edge_options.hpp"
+#include "harness/cli/head_entries.hpp"
 #include "harness/cli/python_options.hpp"
 #include "harness/cli/rule_options.hpp"
 #include "harness/cli/run_sweep.hpp"
@@ -82,6 +83,16 @@ void refuse_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
       "--threshold, --border, --step and --compact are for images only; boxes take --iou");
 }
 
+void refuse_idle_head_options(const HeadOptions& heads, const Sweep& sweep) {
+  const auto is_head = [&](const std::string& name) { return sweep.algorithms.is_head(name); };
+  if ((heads.type || heads.modes != HeadOptions().modes) &&
+      std::ranges::none_of(sweep.datasets, is_head)) {
+    throw std::invalid_argument(
+        "--mode and --head-type are for heads, such as coco32; a file is one when --algo names a "
+        "head method");
+  }
+}
+
 // Everything that can be refused is, before the first timing.
 Exit run(const RunOptions& options, const Invocation& invocation) {
   const Sweep sweep = plan_run(options, invocation);
@@ -92,6 +103,7 @@ Exit run(const RunOptions& options, const Invocation& invocation) {
   Record record(options.outputs);
   require_safe_outputs(options, record, inputs_of(options, sweep));
   refuse_idle_edge_options(options.edges, sweep);
+  refuse_idle_head_options(options.heads, sweep);
   for (const std::string& warning : sweep.warnings) warn(warning);
   return (options.processes > 1 ? run_repeatedly : run_here)(options, sweep, invocation, record);
 }
@@ -124,6 +136,7 @@ Action define_run(CLI::App& command) {
       ->needs(truth);
   add_threads_option(command, options->shared);
   add_python_options(command, options->python, options->boxes.any_order);
+  add_head_options(command, options->heads);
   add_edge_rule_options(command, options->edges.rule);
   command.add_flag("--compact", options->edges.compact,
                    "Time the list of edges instead of the dense maps");

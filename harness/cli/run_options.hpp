@@ -10,6 +10,11 @@
 
 namespace nms::harness {
 
+struct HeadOptions {
+  std::vector<std::string> modes = {"predict"};
+  std::optional<HeadType> type{};
+};
+
 struct RunOptions {
   SweepOptions sweep{};
   std::vector<std::string> plugins{};
@@ -24,6 +29,7 @@ struct RunOptions {
   PythonOptions python{};
   BoxOptions boxes{};
   EdgeOptions edges{};
+  HeadOptions heads{};
   SamplingOptions sampling{};
 };
 

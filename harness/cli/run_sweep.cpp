@@ -22,18 +22,21 @@ namespace {
 
 // All that the shards of a sweep have in common beside its lists.
 std::string settings_of(const RunOptions& options) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}{}", options.shared.seed, options.sampling.cold,
+  return fmt::format("{}\n{}\n{}\n{}\n{}{}\n{} {}", options.shared.seed, options.sampling.cold,
                      options.shared.precision == Precision::f64,
                      reports::settings_key(box_task<float>("", {}, box_options(options))),
                      reports::settings_key(edge_task<float>("", {}, edge_options(options))),
-                     reading_key(options.shared.reading));
+                     reading_key(options.shared.reading), fmt::join(options.heads.modes, ","),
+                     options.heads.type ? static_cast<int>(*options.heads.type) : -1);
 }
 
 void warn_of_idle_rules(const Sweep& sweep, const std::vector<Entry>& entries) {
   for (const Variant& rule : sweep.rules) {
     if (std::ranges::count(entries, rule, &Entry::rule) > 0) continue;
-    const bool is_followed = std::ranges::any_of(
-        sweep.algorithms.boxes, [&](const auto& one) { return !one->refusal(rule); });
+    const bool is_followed = !sweep.algorithms.heads.empty() ||
+                             std::ranges::any_of(sweep.algorithms.boxes, [&](const auto& one) {
+                               return !one->refusal(rule);
+                             });
     warn(fmt::format("the {} rule is left out: {}", name_of(rule),
                      is_followed ? "--data has no set with angles, such as aerial"
                                  : "no method in --algo follows it"));
@@ -68,7 +71,7 @@ void validate_rules(const Sweep& sweep, const RunOptions& options) {
 Sweep plan_run(const RunOptions& options, const Invocation& invocation) {
   validate(options.edges.rule);
   Sweep sweep =
-      plan_sweep(options.sweep, options.shared.arguments, invocation,
+      plan_sweep(options.sweep, options.shared, invocation,
                  completed(options.python, options.shared, options.boxes.max_call_seconds),
                  settings_of(options));
   validate_rules(sweep, options);
@@ -101,10 +104,15 @@ SweepRun::SweepRun(const RunOptions& options, const Sweep& sweep)
 
 reports::Machine SweepRun::machine() const {
   const auto pictures = std::ranges::count_if(sweep_.stops, &Sweep::Stop::is_picture);
-  const auto runs_on_gpu = [](const EdgeAlgorithm& algorithm) {
+  const auto runs_on_gpu = [](const auto& algorithm) {
     return algorithm.device == Device::cuda && !algorithm.unavailable_reason();
   };
   const bool for_edges = pictures > 0 && std::ranges::any_of(sweep_.algorithms.edges, runs_on_gpu);
+  const auto is_head = [&](const Sweep::Stop& stop) {
+    return sweep_.algorithms.is_head(stop.dataset);
+  };
+  const bool for_heads = std::ranges::any_of(sweep_.stops, is_head) &&
+                         std::ranges::any_of(sweep_.algorithms.heads, runs_on_gpu);
   bool for_boxes = has_gpu_method_;
   std::optional<reports::Gpu> as_peer_sees_it;
   for (const std::shared_ptr<Contestant>& one : sweep_.algorithms.boxes) {
@@ -112,8 +120,8 @@ reports::Machine SweepRun::machine() const {
     for_boxes |=
         one->is_in_python() && one->traits.device == Device::cuda && !cuda_unavailable_reason();
   }
-  reports::Machine machine =
-      describe_machine(for_edges || (for_boxes && pictures < std::ssize(sweep_.stops)));
+  reports::Machine machine = describe_machine(for_edges || for_heads ||
+                                              (for_boxes && pictures < std::ssize(sweep_.stops)));
   if (!machine.gpu) machine.gpu = as_peer_sees_it;
   try {
     if (for_edges) machine.copy_gb_per_s = copy_gb_per_s(*make_backend(Device::cuda));

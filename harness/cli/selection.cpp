@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "datasets/catalog.hpp"
+#include "datasets/heads/catalog.hpp"
 #include "datasets/images/catalog.hpp"
 #include "harness/contestants/method.hpp"
 
@@ -40,23 +42,29 @@ Names spelt_out(const Names& names, const Names& all) {
 
 Selection::Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
                      const Contestants& plugins, std::span<const EdgeAlgorithm> known_for_edges,
-                     const PythonOptions& python)
-    : named_(names), knows_edges_(!known_for_edges.empty()) {
+                     const PythonOptions& python, std::span<const HeadAlgorithm> known_for_heads)
+    : named_(names),
+      knows_edges_(!known_for_edges.empty()),
+      knows_heads_(!known_for_heads.empty()) {
   Names known;
   add_names(known_for_boxes, known);
   const auto name_of_plugin = [](const auto& plugin) { return plugin->traits.name; };
   std::ranges::transform(plugins, std::back_inserter(known), name_of_plugin);
   add_names(known_for_edges, known);
+  add_names(known_for_heads, known);
   for (const std::string& name : spelt_out(names, known)) {
     const auto method = std::ranges::find(known_for_boxes, name, &Algorithm::name);
     const auto plugin = std::ranges::find(plugins, name, name_of_plugin);
     const auto for_edges = std::ranges::find(known_for_edges, name, &EdgeAlgorithm::name);
+    const auto for_heads = std::ranges::find(known_for_heads, name, &HeadAlgorithm::name);
     if (method != known_for_boxes.end()) {
       boxes.push_back(std::make_shared<MethodContestant>(*method));
     } else if (plugin != plugins.end()) {
       boxes.push_back(*plugin);
     } else if (for_edges != known_for_edges.end()) {
       edges.push_back(*for_edges);
+    } else if (for_heads != known_for_heads.end()) {
+      heads.push_back(*for_heads);
     } else if (const auto contestant = python_contestant(name, python)) {
       boxes.push_back(contestant);
     } else {
@@ -71,6 +79,9 @@ bool Selection::is_named(const std::string& algorithm) const { return contains(n
 
 bool Selection::start(const Rule& rule) const {
   for (const EdgeAlgorithm& algorithm : edges) {
+    if (is_named(algorithm.name)) require_runnable(algorithm);
+  }
+  for (const HeadAlgorithm& algorithm : heads) {
     if (is_named(algorithm.name)) require_runnable(algorithm);
   }
   bool has_gpu_method = false;
@@ -100,8 +111,9 @@ void Selection::keep_followers(const std::vector<Variant>& rules) {
 }
 
 Names Selection::default_datasets() const {
-  if (boxes.empty()) return datasets::scene_names();
-  Names names = datasets::default_names();
+  if (boxes.empty() && heads.empty()) return datasets::scene_names();
+  Names names = heads.empty() || has_box_method() ? datasets::default_names() : Names();
+  if (!heads.empty()) names.emplace_back(datasets::built_in_heads().front().name);
   if (!edges.empty()) names.push_back(datasets::scene_names().front());
   return names;
 }
@@ -111,35 +123,64 @@ bool Selection::is_picture(const std::string& dataset) const {
   if (datasets::names_picture(dataset)) return true;
   // A pipe or a mistyped name could be either, so the algorithms decide.
   std::error_code absent;
-  return boxes.empty() && !std::filesystem::is_regular_file(dataset, absent) &&
+  return boxes.empty() && heads.empty() && !datasets::is_built_in_head(dataset) &&
+         !std::filesystem::is_regular_file(dataset, absent) &&
          !std::filesystem::is_directory(dataset, absent) && !datasets::is_built_in(dataset);
 }
 
-Names Selection::drop_unmatched(Names& datasets) const {
-  Names matched;
-  Names warnings;
-  for (const std::string& name : datasets) {
-    const bool picture = is_picture(name);
-    if (picture ? !edges.empty() : !boxes.empty()) {
-      matched.push_back(name);
-    } else {
-      warnings.push_back(name + (picture ? " is an image, and --algo has no edge method"
-                                         : " is not an image, and --algo has only edge methods"));
-    }
-  }
-  if (matched.empty()) throw std::invalid_argument("nothing to run: " + warnings.at(0));
-  datasets = matched;
+bool Selection::has_box_method() const {
+  return std::ranges::any_of(boxes, [](const auto& one) { return !one->traits.may_take_heads; });
+}
 
-  const auto pictures = std::count_if(matched.begin(), matched.end(),
-                                      [&](const std::string& name) { return is_picture(name); });
-  const auto note_idle = [&](const std::string& name, const char* lack) {
-    if (is_named(name)) warnings.push_back(fmt::format("--data has no {} for {}", lack, name));
-  };
-  for (const EdgeAlgorithm& algorithm : edges) {
-    if (pictures == 0) note_idle(algorithm.name, "image");
+bool Selection::is_head(const std::string& dataset) const {
+  if (datasets::is_built_in_head(dataset)) return knows_heads_;
+  const auto is_chosen = [&](const HeadAlgorithm& one) { return is_named(one.name); };
+  return std::ranges::any_of(heads, is_chosen) && (has_layout || !has_box_method()) &&
+         !datasets::is_built_in(dataset) && !is_picture(dataset);
+}
+
+bool Selection::is_box_set(const std::string& dataset) const {
+  if (!is_head(dataset)) return !is_picture(dataset);
+  return has_box_method() && !datasets::is_built_in_head(dataset);
+}
+
+// Why no algorithm takes the data set.
+std::optional<std::string> Selection::lack_for(const std::string& dataset) const {
+  if (is_picture(dataset)) {
+    if (edges.empty()) return "is an image, and --algo has no edge method";
+  } else if (is_head(dataset)) {
+    const auto takes_it = [](const auto& one) { return one->traits.may_take_heads; };
+    if (heads.empty() && std::ranges::none_of(boxes, takes_it))
+      return "is a head, and --algo has no head method";
+  } else if (boxes.empty()) {
+    return heads.empty() ? "is not an image, and --algo has only edge methods"
+                         : "is a box set, and --algo has no box method";
   }
+  return std::nullopt;
+}
+
+Names Selection::drop_unmatched(Names& datasets) const {
+  Names warnings;
+  for (const std::string& name : std::exchange(datasets, {})) {
+    const std::optional<std::string> lack = lack_for(name);
+    lack ? warnings.push_back(name + " " + *lack) : datasets.push_back(name);
+  }
+  if (datasets.empty()) throw std::invalid_argument("nothing to run: " + warnings.at(0));
+
+  const auto has = [&](bool (Selection::*is_of_kind)(const std::string&) const) {
+    return std::ranges::any_of(datasets,
+                               [&](const std::string& name) { return (this->*is_of_kind)(name); });
+  };
+  const auto note_idle = [&](const std::string& name, bool has_data, const char* lack) {
+    if (!has_data && is_named(name))
+      warnings.push_back(fmt::format("--data has no {} for {}", lack, name));
+  };
+  const bool has_head = has(&Selection::is_head);
+  for (const EdgeAlgorithm& one : edges) note_idle(one.name, has(&Selection::is_picture), "image");
+  for (const HeadAlgorithm& one : heads) note_idle(one.name, has_head, "head");
   for (const std::shared_ptr<Contestant>& one : boxes) {
-    if (pictures == std::ssize(matched)) note_idle(one->traits.name, "box set");
+    note_idle(one->traits.name,
+              has(&Selection::is_box_set) || (has_head && one->traits.may_take_heads), "box set");
   }
   return warnings;
 }

@@ -8,6 +8,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/edges/algorithm.hpp"
+#include "algorithms/heads/detect.hpp"
 #include "harness/contestants/python.hpp"
 
 namespace nms::harness {
@@ -28,7 +29,7 @@ class Selection {
   // "all" brings in every known algorithm, and "peers" every other library. This starts nothing.
   Selection(const Names& names, std::span<const Algorithm> known_for_boxes,
             const Contestants& plugins, std::span<const EdgeAlgorithm> known_for_edges,
-            const PythonOptions& python);
+            const PythonOptions& python, std::span<const HeadAlgorithm> known_for_heads = {});
 
   // Loads the contestants. What cannot run here is listed as skipped, but naming a method that
   // cannot is an error. Returns whether a method for boxes will run on the GPU.
@@ -42,18 +43,27 @@ class Selection {
 
   bool is_picture(const std::string& dataset) const;
 
+  // A file is a head only if a head method is named. It may then be a box set as well.
+  bool is_head(const std::string& dataset) const;
+  bool is_box_set(const std::string& dataset) const;
+
   // Removes the data sets that no algorithm takes, and returns a warning for each, and for each
   // named algorithm that gets none. Throws std::invalid_argument if none is left.
   Names drop_unmatched(Names& datasets) const;
 
-  Contestants boxes;
+  Contestants boxes;  // Some of those in Python take heads too, or only heads.
   std::vector<EdgeAlgorithm> edges;
+  std::vector<HeadAlgorithm> heads;
+  bool has_layout = false;  // --head was given.
 
  private:
   bool is_named(const std::string& algorithm) const;
+  bool has_box_method() const;
+  std::optional<std::string> lack_for(const std::string& dataset) const;
 
   Names named_;
   bool knows_edges_ = false;
+  bool knows_heads_ = false;
 };
 
 }  // namespace nms::harness

@@ -161,9 +161,11 @@ std::vector<Variant> rules_in(const SweepOptions& options, const Arguments& argu
 }
 
 // The other rules' references are quadratic, so "all" leaves out the large sets.
-Names default_datasets_for(const std::vector<Variant>& rules) {
+Names default_datasets_for(const Sweep& sweep) {
   constexpr std::int32_t kMaxBoxes = 15'000;
+  const std::vector<Variant>& rules = sweep.rules;
   const auto rotated = std::ranges::count_if(rules, &Variant::is_rotated);
+  if (sweep.algorithms.boxes.empty()) return {rotated > 0 ? "trained-obb" : "coco32"};
   Names names = std::ssize(rules) > rotated ? datasets::default_names() : Names();
   std::erase_if(
       names, [](const std::string& name) { return datasets::load(name).set.size() > kMaxBoxes; });
@@ -178,6 +180,8 @@ void plan_stops(Sweep& sweep, const SweepOptions& options, std::string settings)
   for (const double threshold : sweep.thresholds) validate(Rule{.iou_threshold = threshold});
   for (const auto& [parameter, values] : options.values)
     settings += fmt::format("\n{} {}", parameter->name, fmt::join(values, ","));
+  const auto is_head = [&](const std::string& name) { return sweep.algorithms.is_head(name); };
+  if (options.has_thresholds && std::ranges::any_of(sweep.datasets, is_head)) settings += "\niou";
   const Names algorithms = algorithms_in(options);
   reports::Shard shard = options.shard ? shard_of(*options.shard) : reports::Shard{};
   shard.sweep_sha256 = text_sha256(fmt::format("{}\n{}\n{}\n{}", fmt::join(algorithms, ","),
@@ -222,7 +226,7 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command
       .add_option("--data", options.data,
                   "Comma-separated recorded sets, files, generators as NAME[:N[:CLASSES]], images, "
-                  "and edge sets as NAME[:SIDE]")
+                  "edge sets as NAME[:SIDE], and heads such as coco32[:IMAGES[:FIRST]]")
       ->default_str("all");
   command
       .add_option("--rule", options.rules,
@@ -233,16 +237,19 @@ void add_sweep_options(CLI::App& command, SweepOptions& options) {
   command
       .add_option("--iou", options.thresholds,
                   "Suppress above this overlap, from 0 to 1; or a comma-separated list")
-      ->default_str("0.5");
+      ->each([&options](const std::string& /*value*/) { options.has_thresholds = true; })
+      ->default_str("0.5, or 0.7 for a head");
   command.add_option("--shard", options.shard, "Run only part I of N, counting from 1")
       ->type_name("I/N");
 }
 
-Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
+Sweep plan_sweep(const SweepOptions& options, const SharedOptions& shared,
                  const Invocation& invocation, const PythonOptions& python,
                  const std::string& settings) {
-  Sweep sweep{.algorithms = Selection(algorithms_in(options), invocation.algorithms,
-                                      options.plugins, invocation.edge_algorithms, python)};
+  Sweep sweep{.algorithms =
+                  Selection(algorithms_in(options), invocation.algorithms, options.plugins,
+                            invocation.edge_algorithms, python, invocation.head_algorithms)};
+  sweep.algorithms.has_layout = shared.reading.head.has_value();
   Contestants& contestants = sweep.algorithms.boxes;
   for (const auto& given : options.given_contestants) {
     if (std::ranges::any_of(
@@ -251,13 +258,13 @@ Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
   }
   contestants.insert(contestants.begin(), options.given_contestants.begin(),
                      options.given_contestants.end());
-  sweep.rules = rules_in(options, arguments);
+  sweep.rules = rules_in(options, shared.arguments);
   const bool is_greedy = std::ranges::all_of(sweep.rules, &Variant::is_plain_greedy);
   if (!is_greedy) sweep.algorithms.keep_followers(sweep.rules);
   for (const auto& [name, set] : options.given_sets) sweep.datasets.push_back(name);
   if (options.given_sets.empty()) {
     sweep.datasets = expand_datasets(options.data, is_greedy ? sweep.algorithms.default_datasets()
-                                                             : default_datasets_for(sweep.rules));
+                                                             : default_datasets_for(sweep));
   }
   sweep.warnings = sweep.algorithms.drop_unmatched(sweep.datasets);
   if (std::ranges::none_of(sweep.rules, &Variant::has_threshold) &&

@@ -10,6 +10,7 @@
 
 #include "algorithms/parameters.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/cli/selection.hpp"
 #include "reports/report.hpp"
 
@@ -24,6 +25,7 @@ struct SweepOptions {
   std::vector<std::string> data = {"all"};
   std::vector<std::string> sizes{};
   std::vector<std::string> thresholds = {"0.5"};
+  bool has_thresholds = false;  // Whether the user gave them. A head has a default of its own.
   std::optional<std::string> shard{};
   std::vector<std::string> rules = {"greedy"};
   ValueLists values{};    // Already split.
@@ -66,7 +68,7 @@ struct Sweep {
 };
 
 // `settings` are all else that the shards of one sweep have in common.
-Sweep plan_sweep(const SweepOptions& options, const Arguments& arguments,
+Sweep plan_sweep(const SweepOptions& options, const SharedOptions& shared,
                  const Invocation& invocation, const PythonOptions& python,
                  const std::string& settings);
 

@@ -12,6 +12,8 @@
 
 namespace nms::harness {
 
+struct HeadProblem;
+
 struct Reply {
   enum class Kind { answer, skipped, error, garbled, crash, hang };
 
@@ -40,6 +42,7 @@ class Contestant {
     std::optional<bool> has_images{};
     bool has_limits = false;            // Whether each call can bring its own filters and caps.
     std::optional<reports::Gpu> gpu{};  // As its own library describes it.
+    bool may_take_heads = false;
   };
 
   explicit Contestant(Traits given) : traits(std::move(given)) {}
@@ -57,6 +60,7 @@ class Contestant {
 
   // Makes the input resident, for a contest. The problem outlives the trial.
   virtual Trial prepare(const AnyProblem& /*problem*/) { throw Skipped("cannot be timed"); }
+  virtual Trial prepare_head(const HeadProblem& /*problem*/) { throw Skipped("takes no head"); }
 
   // What the result of the latest trial says of an implementation in Python.
   virtual reports::Peer peer() const { return {}; }

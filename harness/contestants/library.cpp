@@ -144,6 +144,7 @@ Library::Description Library::describe(const Rule& rule) {
     description.gpu = {gpu.value("name", ""), gpu.value("compute_capability", ""),
                        gpu.value("multiprocessors", 0), gpu.value("memory_bytes", std::uint64_t{})};
   }
+  if (reply["head_form"].is_string()) description.head_form = reply["head_form"].get<std::string>();
   return description;
 }
 
@@ -167,6 +168,27 @@ void Library::prepare(const std::string& form, const TestCase& input, const Call
                         {"images", !given.set.images.empty()}};
   ask({request, given.in_own_type([](const auto& set) { return columns_data(set); })},
       kSetUpSeconds);
+}
+
+void Library::prepare(const datasets::HeadSet& set, const DetectOptions& options) {
+  const Head head = set.view();
+  const Rule& rule = options.rule;
+  const std::optional<double> offset = rule.class_shift.value_or(ClassShift()).offset;
+  const json fields = {{"layout", name_of(set.shape().layout)},
+                       {"type", datasets::name_of_type(head.type)},
+                       {"classes", head.classes},
+                       {"multi_label", options.multi_label},
+                       {"iou", rule.iou_threshold},
+                       {"agnostic", rule.agnostic},
+                       {"class_offset", offset ? json(*offset) : json()},
+                       {"keywords", keywords_json(rule)}};
+  Worker::Message request{
+      {{"do", "prepare_head"}, {"fields", fields}, {"shapes", set.shape().arrays}}};
+  for (std::size_t array = 0; array < set.shape().arrays.size(); ++array) {
+    const std::span<const std::byte> bytes = set.bytes(array);
+    request.data.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+  ask(request, kSetUpSeconds);
 }
 
 std::vector<double> Library::time(int count, double seconds) {
@@ -197,6 +219,25 @@ std::vector<Answer> Library::answers(const TestCase& input, const Calls& calls, 
           static_cast<std::int32_t>(std::clamp<double>(row, -kNoLimit, kNoLimit)));
   }
   return answers;
+}
+
+HeadAnswer Library::detections() {
+  const Worker::Message reply = ask({{{"do", "detections"}}}, kSetUpSeconds);
+  std::string_view data = reply.data;
+  HeadAnswer answer;
+  std::int32_t image = 0;
+  for (const std::size_t count : reply.head["counts"]) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::vector<double> row = take_numbers(data, 7);
+      const auto whole = [&](int at) {
+        return std::abs(row[at]) < kNoLimit ? static_cast<std::int32_t>(row[at]) : -1;
+      };
+      const auto real = [&](int at) { return static_cast<float>(row[at]); };
+      answer.push_back({image, whole(0), whole(1), real(2), {real(3), real(4), real(5), real(6)}});
+    }
+    ++image;
+  }
+  return answer;
 }
 
 }  // namespace nms::harness

@@ -3,8 +3,10 @@
 
 #include <map>
 
+#include "datasets/heads/head_set.hpp"
 #include "harness/contestants/ways.hpp"
 #include "harness/contestants/worker.hpp"
+#include "harness/heads/detections.hpp"
 
 namespace nms::harness {
 
@@ -16,6 +18,7 @@ class Library {
     Device device;
     std::optional<reports::Gpu> gpu;
     std::map<std::string, std::string> versions;
+    std::optional<std::string> head_form{};  // The name of its function for heads.
   };
 
   // `opening` is the first request to each new worker.
@@ -31,12 +34,18 @@ class Library {
   void prepare(const std::string& form, const TestCase& input, const Calls& calls,
                bool undistorted = false);
 
+  // Has the worker convert a head. The options' rule must be the one last described.
+  void prepare(const datasets::HeadSet& set, const DetectOptions& options);
+
   // The microseconds of each of `count` passes through the calls, which together may take
   // `seconds`.
   std::vector<double> time(int count, double seconds);
 
   // Those of the last pass, one for each call. `right` settles which of equal boxes was returned.
   std::vector<Answer> answers(const TestCase& input, const Calls& calls, const Rows& right);
+
+  // Those of the last call on a head.
+  HeadAnswer detections();
 
  private:
   Worker::Message ask(const Worker::Message& request, double seconds);

@@ -8,14 +8,14 @@ namespace nms::harness {
 std::span<const Peer> peers() {
   static constexpr auto kPeers = std::to_array<Peer>({
       {"torchvision", Device::cuda, "torchvision"},
-      {"ultralytics", Device::cuda, "ultralytics"},
+      {"ultralytics", Device::cuda, "ultralytics", /*takes_heads=*/true},
       {"torchvision", Device::cpu, "torchvision"},
-      {"onnxruntime", Device::cpu, "onnxruntime onnx"},
+      {"onnxruntime", Device::cpu, "onnxruntime onnx", /*takes_heads=*/true},
       {"opencv", Device::cpu, "opencv-python-headless"},
       {"openvino", Device::cpu, "openvino"},
       {"lsnms", Device::cpu, "lsnms"},
       {"powerboxes", Device::cpu, "powerboxes"},
-      {"ultralytics", Device::cpu, "ultralytics"},
+      {"ultralytics", Device::cpu, "ultralytics", /*takes_heads=*/true},
       {"supervision", Device::cpu, "supervision"},
       {"sahi", Device::cpu, "sahi"},
       {"ensemble-boxes", Device::cpu, "ensemble-boxes"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "datasets/input_error.hpp"
+#include "harness/contestants/python_head_trial.hpp"
 #include "harness/contestants/python_trial.hpp"
 
 namespace nms::harness {
@@ -67,18 +68,26 @@ class PythonContestant final : public Contestant {
   }
 
   Trial prepare(const AnyProblem& problem) override {
+    return new_trial([&] { return python_trial(library_, traits.name, problem, peer_); });
+  }
+
+  Trial prepare_head(const HeadProblem& problem) override {
+    return new_trial([&] { return python_head_trial(library_, problem, peer_); });
+  }
+
+  reports::Peer peer() const override { return peer_; }
+
+ private:
+  Trial new_trial(const std::function<Trial()>& make) {
     peer_ = {.versions = versions_};
     try {
-      return python_trial(library_, traits.name, problem, peer_);
+      return make();
     } catch (const NoReply& failure) {
       if (failure.kind == Reply::Kind::skipped) throw Skipped(cause_of(failure));
       throw;
     }
   }
 
-  reports::Peer peer() const override { return peer_; }
-
- private:
   std::string cause_of(const NoReply& failure) const {
     if (failure.error != "absent" || requirements_.empty()) return failure.what();
     return fmt::format("{}; install it with: pip install {}", failure.what(), requirements_);
@@ -104,7 +113,10 @@ std::shared_ptr<Contestant> python_contestant(const std::string& name,
     std::string module = peer->library;
     std::ranges::replace(module, '-', '_');
     return std::make_shared<PythonContestant>(
-        Contestant::Traits{name, library, peer->device},
+        Contestant::Traits{.name = name,
+                           .kind = library,
+                           .device = peer->device,
+                           .may_take_heads = peer->takes_heads},
         Worker::Message{{{"library", module}, {"device", name_of(peer->device)}}}, options, Serve(),
         peer->requirements);
   }
@@ -118,8 +130,9 @@ std::shared_ptr<Contestant> python_contestant(const std::string& name,
                                   {"arrays", or_null(options.arrays)},
                                   {"classes", or_null(options.classes)},
                                   {"answer", or_null(options.answer)}};
-  return std::make_shared<PythonContestant>(Contestant::Traits{name, function},
-                                            Worker::Message{opening}, options);
+  return std::make_shared<PythonContestant>(
+      Contestant::Traits{.name = name, .kind = function, .may_take_heads = true},
+      Worker::Message{opening}, options);
 }
 
 std::shared_ptr<Contestant> served_contestant(const std::string& name, Serve serve,

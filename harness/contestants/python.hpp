@@ -31,6 +31,7 @@ struct Peer {
   const char* library;
   Device device;
   const char* requirements;  // As pip install takes them.
+  bool takes_heads = false;
 
   std::string name() const;
 };

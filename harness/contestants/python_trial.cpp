@@ -39,6 +39,8 @@ class PythonTrial {
       throw Skipped("Python is timed without --cold and --transfers");
     forms_ = description.forms;
     peer_.versions = description.versions;
+    if (description.head_form && forms_.plain.empty() && forms_.batched.empty())
+      throw Skipped("takes a head, not boxes");
     const std::vector<Way> ways = ways_like_earlier(name, ways_for(forms_, input_));
     if (ways.size() == 1) require_quick_enough(ways[0], INFINITY);
     load(ways.size() == 1 ? ways[0] : fastest_of(ways));

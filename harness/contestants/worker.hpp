@@ -8,6 +8,8 @@
 //   prepare   Takes a form and the rows of each call, and converts them.
 //   time      Makes all those calls "count" times. Replies with the microseconds of each pass.
 //   answers   Replies with what the calls of the last pass returned.
+//
+// For a head, prepare_head takes the place of prepare, and detections that of answers.
 #pragma once
 
 #include <functional>

@@ -35,6 +35,7 @@ struct RunDefaults {
 constexpr RunDefaults kFunctionSuite = {"deploy,clustered:1000,uniform:200", "0.04"};
 constexpr RunDefaults kCompiledSuite = {"deploy,crowd,uniform:1000", "0.04"};
 constexpr RunDefaults kCpuSuite = {"deploy,crowd,anchors,validation,batch,rpn,pile,chain", "0.08"};
+constexpr RunDefaults kHeadSuite = {"coco32:1,coco32", "0.08"};
 constexpr RunDefaults kGpuSuite = {"deploy,crowd,validation,batch", "0.08"};
 
 bool is_python(Kind kind) { return kind == Kind::function || kind == Kind::library; }
@@ -61,7 +62,8 @@ Kind kind_of(const std::string& name, std::span<const Algorithm> built_in) {
     refuse("{} is neither a plug-in nor a program: there is no such file", name);
   }
   const bool is_built_in = std::ranges::count(built_in, name, &Algorithm::name) > 0;
-  return is_built_in || name.starts_with("edge-") ? Kind::method : Kind::library;
+  return is_built_in || name.starts_with("edge-") || name.starts_with("head-") ? Kind::method
+                                                                               : Kind::library;
 }
 
 void check_run_options(const Words& options, bool for_programs) {
@@ -158,6 +160,7 @@ Sides plan_sides(const std::array<NamedSide, 2>& named, const Words& run_options
 
   RunDefaults suite =
       std::ranges::count(kinds, Kind::function) > 0 ? kFunctionSuite : kCompiledSuite;
+  if (kinds[1] == Kind::method && named[1].name.starts_with("head-")) suite = kHeadSuite;
   if (are_programs) suite = select_in_programs(sides, run_options, launcher);
   for (Side& side : sides) {
     Words& words = side.launch.arguments;

@@ -58,6 +58,7 @@ double boxes_per_kept(const Case& one) {
 
 std::string generator_of(const Task& task) {
   static const std::regex form(R"(([a-z_-]+)(:\d+(:(\d+))?)?)");
+  if (task.problem == "heads") return "";  // The numbers in a head's name mean other things.
   std::smatch parts;
   if (task.dataset.size() > 100 || !std::regex_match(task.dataset, parts, form)) return "";
   const bool has_classes = parts[4].matched && parts[4] != "1";

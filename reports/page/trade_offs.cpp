@@ -25,7 +25,7 @@ std::vector<Cases> differing_in_rule(const Survey& survey) {
   std::vector<Cases> groups;
   std::map<std::string, std::size_t> places;
   for (const Case& one : survey.cases) {
-    if (one.task.problem != "boxes") continue;
+    if (one.task.problem != "boxes" && one.task.problem != "heads") continue;
     const std::string name = name_of(one.task);
     const bool borrows = is_rotated(one.task) && axis_aligned_inputs.contains(name);
     const auto [place, is_new] = places.try_emplace(

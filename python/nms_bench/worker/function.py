@@ -15,6 +15,7 @@ from .answers import FORMS, on_host, read_answer
 from .arrays import ARRAYS, Arrays
 from .box_set import BoxSet
 from .errors import describe
+from .head_function import head_library_of
 from .library import Call, Library, Rule
 
 Function = Callable[..., Any]
@@ -127,6 +128,8 @@ class Caller:
 def library_of(function: Function, hints: Hints, rule: Rule, keywords: dict[str, Any]) -> Library:
     """The function gets those of the rule's `keywords` that its signature names."""
     parameters = _parameters_of(function)
+    if library := head_library_of(function, parameters, hints.arrays, rule):
+        return library
     named = {name: value for name, value in keywords.items() if name in parameters}
     imported = [name for name in ARRAYS if sys.modules.get(name.removesuffix("-cuda"))]
     probe = PROBE._replace(boxes=np.pad(PROBE.boxes, [(0, 0), (0, int(rule.rotated))]))

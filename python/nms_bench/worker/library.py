@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .box_set import BoxSet
+from .head import Head, HeadCall
 
 THREADS = int(os.environ.get("NMS_BENCH_WORKER_THREADS", "1"))  # The most that a library may use.
 LIMITS = ("score_min", "top_k", "max_per_class", "max_out")
@@ -73,3 +74,5 @@ class Library:
     limits: Collection[str] = LIMITS
     any_order: bool = False  # Its answers need not be by falling score.
     shifts: bool = False  # Also try each plain form on classes that were moved apart.
+    # Its function for a whole head, if it has one: a name, and what converts a head for it.
+    head_form: tuple[str, Callable[[Head], HeadCall]] | None = None

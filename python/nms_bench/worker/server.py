@@ -18,6 +18,7 @@ from .answers import Answer, are_ambiguous, read_answer
 from .box_set import BoxSet
 from .errors import describe
 from .function import Hints, Misfit, library_of
+from .head import Head, HeadCall
 from .library import Call, Form, Library, Rule
 from .shifting import on_shifted
 from .targets import find_target
@@ -58,6 +59,7 @@ class Server:
         self._library = Library()
         self._forms: dict[str, Form] = {}
         self._calls: list[tuple[BoxSet, Call]] = []
+        self._head_call: HeadCall | None = None  # It takes the place of those calls.
         self._returned: list[Any] = []
         self._undistorted = False  # Whether to decline what would wrong the library.
         self._data = b""  # Of the request, and then of the reply.
@@ -87,6 +89,9 @@ class Server:
         else:
             raise TypeError(f"expected a function, not {type(given).__name__}")
 
+    def _forget_input(self) -> None:
+        self._calls, self._head_call, self._returned = [], None, []
+
     def open(self, request: Json, data: bytes) -> Json:
         try:
             if "library" in request:
@@ -106,7 +111,7 @@ class Server:
         return {}
 
     def describe(self, request: Json, _data: bytes) -> Json:
-        self._calls, self._returned = [], []
+        self._forget_input()
         try:
             library = self._library = self._load(Rule(**request["rule"]), request["keywords"])
         except NotImplementedError as error:
@@ -120,6 +125,7 @@ class Server:
             "plain": list(library.plain),
             "batched": list(library.batched),
             "shifted": list(shifted) if library.shifts else [],
+            "head_form": library.head_form and library.head_form[0],
             "limits": list(library.limits),
             "any_order": library.any_order,
             "device": library.device,
@@ -128,7 +134,7 @@ class Server:
         }
 
     def prepare(self, request: Json, data: bytes) -> Json:
-        self._calls, self._returned = [], []
+        self._forget_input()
         form = self._forms[request["form"]]
         try:
             self._calls = [(it, form(it, request["iou"])) for it in _parts_in(request, data)]
@@ -141,8 +147,21 @@ class Server:
         self._library.synchronise()
         return {}
 
+    def prepare_head(self, request: Json, data: bytes) -> Json:
+        self._forget_input()
+        assert self._library.head_form is not None
+        _, form = self._library.head_form
+        try:
+            self._head_call = form(Head.read(request["fields"], request["shapes"], data))
+        except NotImplementedError as error:
+            raise Declined("skipped", str(error)) from None
+        self._library.synchronise()
+        return {}
+
     def time(self, request: Json, _data: bytes) -> Json:
         runs, wait = [call.run for _, call in self._calls], self._library.synchronise
+        if self._head_call is not None:
+            runs = [self._head_call.run]
         times = []
         was_collecting = gc.isenabled()
         gc.disable()
@@ -177,6 +196,12 @@ class Server:
             )
         self._data = b"".join(it.astype(np.float64).tobytes() for it in numbers)
         return {"calls": calls}
+
+    def detections(self, _request: Json, _data: bytes) -> Json:
+        assert self._head_call is not None
+        tables = self._head_call.detections(self._returned[0])
+        self._data = b"".join(it.astype(np.float64).tobytes() for it in tables)
+        return {"counts": [len(it) for it in tables]}
 
 
 def serve(requests: int, replies: int) -> None:

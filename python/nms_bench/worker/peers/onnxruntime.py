@@ -13,9 +13,11 @@ import onnx.numpy_helper
 import onnx.parser
 import onnxruntime
 
+from ..head import Head, HeadCall
 from ..library import THREADS, Call, Library, Rule
 from ._batches import Batches, cap_of, operator_library
 from ._inputs import score_threshold
+from ._onnx_head import best_of_each_image, graph_for
 
 MODEL = """
 <ir_version: 6, opset_import: ["" : 11]>
@@ -25,12 +27,8 @@ nms (float[B, N, 4] boxes, float[B, C, N] scores) => (int64[K, 3] kept) {{
 """
 
 
-@lru_cache(maxsize=64)
-def _session(cap: int, iou: float, score_min: float | None) -> Any:
-    constants = {"cap": np.array([cap], np.int64), "iou": np.array([iou], np.float32)}
-    if score_min is not None:
-        constants["score_min"] = np.array([score_min], np.float32)
-    model = onnx.parser.parse_model(MODEL.format(inputs=", ".join(["boxes", "scores", *constants])))
+def _session_of(text: str, constants: dict[str, Any]) -> Any:
+    model = onnx.parser.parse_model(text)
     for name, value in constants.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(value, name))
     options = onnxruntime.SessionOptions()
@@ -38,6 +36,14 @@ def _session(cap: int, iou: float, score_min: float | None) -> Any:
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
+
+
+@lru_cache(maxsize=64)
+def _session(cap: int, iou: float, score_min: float | None) -> Any:
+    constants = {"cap": np.array([cap], np.int64), "iou": np.array([iou], np.float32)}
+    if score_min is not None:
+        constants["score_min"] = np.array([score_min], np.float32)
+    return _session_of(MODEL.format(inputs=", ".join(["boxes", "scores", *constants])), constants)
 
 
 def _bind(rule: Rule, given: Batches, iou: float) -> Call:
@@ -63,6 +69,15 @@ def _bind(rule: Rule, given: Batches, iou: float) -> Call:
     return Call(run, kept_rows)
 
 
+def _bind_head(rule: Rule, head: Head) -> HeadCall:
+    session = _session_of(*graph_for(head, rule))
+    inputs = dict(zip(("head", "second"), head.arrays, strict=False))
+    images = len(head.arrays[0])
+    return HeadCall(
+        lambda: best_of_each_image(session.run(None, inputs), images, rule.max_out), list
+    )
+
+
 def load(device: str, rule: Rule) -> Library:
     rule.require("greedy")
     return replace(
@@ -70,4 +85,5 @@ def load(device: str, rule: Rule) -> Library:
         versions={"onnxruntime": onnxruntime.__version__},
         limits=("score_min", "max_per_class"),
         shifts=rule.cap is None,  # Shifted classes would share one cap.
+        head_form=("NonMaxSuppression in a graph", partial(_bind_head, rule)),
     )
