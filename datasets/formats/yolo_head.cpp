@@ -45,6 +45,8 @@ struct WideDecoder {
   }
 };
 
+using datasets::best_class;  // For the library's decoder.
+
 std::int32_t best_class(const WideDecoder& decoder, std::int32_t image, std::int32_t anchor) {
   std::int32_t best = 0;
   for (std::int32_t label = 1; label < decoder.head.classes; ++label) {

@@ -12,6 +12,7 @@
 #include "harness/checking/hashes.hpp"
 #include "harness/checking/replay.hpp"
 #include "harness/heads/prepared_call.hpp"
+#include "harness/quality/truth.hpp"
 #include "harness/trial.hpp"
 
 namespace nms::harness {

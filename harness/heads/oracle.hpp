@@ -4,9 +4,11 @@
 
 #include "harness/checking/checker.hpp"
 #include "harness/heads/candidates.hpp"
-#include "harness/quality/truth.hpp"
+#include "reports/report.hpp"
 
 namespace nms::harness {
+
+class Truth;
 
 class HeadOracle {
  public:
