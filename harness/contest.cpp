@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "harness/running/interrupt.hpp"
 #include "harness/timing/stopwatch.hpp"
 
 namespace nms::harness {
@@ -27,6 +28,7 @@ void attempt(Result& result, const std::string& when, Step step) {
   } catch (const std::bad_alloc&) {
     end(Status::failed, "out of memory");
   } catch (const std::exception& error) {
+    if (InterruptWatch::is_interrupted()) throw;  // The user stopped the call; it has not failed.
     end(Status::failed, error.what());
   }
 }
