@@ -51,6 +51,9 @@ class Selection {
   // named algorithm that gets none. Throws std::invalid_argument if none is left.
   Names drop_unmatched(Names& datasets) const;
 
+  // Whether `boxes` has one that takes nothing else.
+  bool has_box_method() const;
+
   Contestants boxes;  // Some of those in Python take heads too, or only heads.
   std::vector<EdgeAlgorithm> edges;
   std::vector<HeadAlgorithm> heads;
@@ -58,7 +61,6 @@ class Selection {
 
  private:
   bool is_named(const std::string& algorithm) const;
-  bool has_box_method() const;
   std::optional<std::string> lack_for(const std::string& dataset) const;
 
   Names named_;

@@ -165,7 +165,8 @@ Names default_datasets_for(const Sweep& sweep) {
   constexpr std::int32_t kMaxBoxes = 15'000;
   const std::vector<Variant>& rules = sweep.rules;
   const auto rotated = std::ranges::count_if(rules, &Variant::is_rotated);
-  if (sweep.algorithms.boxes.empty()) return {rotated > 0 ? "trained-obb" : "coco32"};
+  if (!sweep.algorithms.heads.empty() && !sweep.algorithms.has_box_method())
+    return {rotated > 0 ? "trained-obb" : "coco32"};
   Names names = std::ssize(rules) > rotated ? datasets::default_names() : Names();
   std::erase_if(
       names, [](const std::string& name) { return datasets::load(name).set.size() > kMaxBoxes; });

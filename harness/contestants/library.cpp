@@ -178,6 +178,7 @@ void Library::prepare(const datasets::HeadSet& set, const DetectOptions& options
                        {"type", datasets::name_of_type(head.type)},
                        {"classes", head.classes},
                        {"multi_label", options.multi_label},
+                       {"rounds_corners", options.rounds_corners},
                        {"iou", rule.iou_threshold},
                        {"agnostic", rule.agnostic},
                        {"class_offset", offset ? json(*offset) : json()},

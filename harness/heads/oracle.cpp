@@ -117,9 +117,8 @@ HeadOracle::Numbers HeadOracle::numbers_of(const HeadAnswer& answer) const {
 Fault HeadOracle::fault_in_list(const HeadAnswer& answer) {
   const auto [wanted, got] = std::ranges::mismatch(right_, answer, is_same_pick);
   if (wanted == right_.end() && got == answer.end()) return std::nullopt;
-  const std::string first =
-      fmt::format("at position {}, expected {} but got {}", got - answer.begin(),
-                  pick_text(right_, wanted), pick_text(answer, got));
+  std::string first = fmt::format("at position {}, expected {} but got {}", got - answer.begin(),
+                                  pick_text(right_, wanted), pick_text(answer, got));
   if (options_.rule.variant.is_plain_greedy()) return first;
 
   Rule rule = options_.rule;

@@ -17,6 +17,7 @@ class Head:
     type: str  # "f32", "f16" or "bf16".
     classes: int
     multi_label: bool
+    rounds_corners: bool  # To the head's own type, as Ultralytics does.
     iou: float
     agnostic: bool
     class_offset: float | None  # If the rule shifts the classes apart by a fixed distance.

@@ -29,6 +29,8 @@ def _converted(head: Head, arrays: Arrays) -> list[Any]:
 
 
 def like_detect(function: Function, arrays: Arrays, head: Head) -> HeadCall:
+    if head.rounds_corners:
+        raise Unavailable(f"does not round corners to {head.type}, as --like ultralytics asks")
     first, *scores = _converted(head, arrays)
     options = head.keywords | {"iou_threshold": head.iou, "multi_label": head.multi_label}
     options |= {"scores": scores[0]} if scores else {"num_classes": head.classes}
