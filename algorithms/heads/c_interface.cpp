@@ -58,7 +58,7 @@ Arguments arguments_in(std::string_view text) {
     const Parameter* const parameter = find_parameter(word.substr(0, equals));
     if (parameter == nullptr || equals == std::string_view::npos)
       throw std::invalid_argument("'" + std::string(word) + "' is not a rule's KEYWORD=VALUE");
-    // These decide the size of the caller's arrays, so each has one place.
+    // It decides the size of the caller's arrays, so it has one place.
     require(parameter->name != "max_out", "give max_out in its own field");
     arguments[parameter] = value_in(word.substr(equals + 1), *parameter);
   }
@@ -80,9 +80,12 @@ struct Request {
     };
     const Layout layout = find_layout(given->layout);
     const auto classes = given->num_classes != 0 ? std::optional(given->num_classes) : std::nullopt;
-    head = given->scores.axes == 0 ? head_of(layout, tensor_of(given->tensor), classes)
-                                   : head_of(layout, tensor_of(given->tensor),
-                                             tensor_of(given->scores), given->has_centres != 0);
+    require(given->scores.axes > 0 || given->has_centres == 0,
+            "has_centres is for a head with separate scores");
+    head = given->scores.axes == 0
+               ? head_of(layout, tensor_of(given->tensor), classes)
+               : head_of(layout, tensor_of(given->tensor), tensor_of(given->scores),
+                         given->has_centres != 0, classes);
     device = given->device == NMS_CUDA ? Device::cuda : Device::cpu;
 
     Arguments arguments = arguments_in(chosen->rule != nullptr ? chosen->rule : "");

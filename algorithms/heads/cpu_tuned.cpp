@@ -83,10 +83,16 @@ void detect_in_image(const HeadCall& call, std::int32_t image, std::span<std::by
 std::size_t bytes_per_thread(const HeadCall& call) {
   const std::int32_t rows = call.decoder.rows_per_image();
   require(rows <= kMaxRows, "an image may have over 100,000,000 candidates; give a top_k");
-  const Shape shape = CandidateRows::shape_of(call, rows, false);
+  const auto bytes_for = [&](std::int32_t count) {
+    const Shape shape = CandidateRows::shape_of(call, count, false);
+    return Arena::bytes_for<CandidateRows>(call, count, false) +
+           tuned_algorithm(Device::cpu).workspace_size<float>(shape, call.rule).host;
+  };
+  // Some libraries shift classes only up to a number of rows, so fewer rows may need more room.
+  const std::int32_t shifted_rows =
+      call.rule.class_shift ? std::min(rows, call.rule.class_shift->most_merged_rows) : rows;
   return Arena::bytes_for<KeyBuffers>(call.decoder) +
-         Arena::bytes_for<CandidateRows>(call, rows, false) +
-         tuned_algorithm(Device::cpu).workspace_size<float>(shape, call.rule).host;
+         std::max(bytes_for(rows), bytes_for(shifted_rows));
 }
 
 cpu::Team team_for(const HeadCall& call) {

@@ -108,6 +108,7 @@ Head head_of(Layout layout, const HeadTensor& tensor, std::optional<std::int32_t
            " anchors; if its axes are the other way round, give another layout, and else give "
            "num_classes");
   }
+  if (head.is_nms_free && num_classes.value_or(1) < 1) refuse("num_classes must be 1 or more");
   head.classes = head.is_nms_free ? 1 : num_classes.value_or(room);
   if (head.classes < 1 || head.classes > room)
     refuse("num_classes must be from 1 to " + std::to_string(room) + ", not " +
@@ -129,7 +130,8 @@ Head head_of(Layout layout, const HeadTensor& tensor, std::optional<std::int32_t
   return with_checked_sizes(head);
 }
 
-Head head_of(Layout layout, const HeadTensor& boxes, const HeadTensor& scores, bool has_centres) {
+Head head_of(Layout layout, const HeadTensor& boxes, const HeadTensor& scores, bool has_centres,
+             std::optional<std::int32_t> num_classes) {
   const auto refuse = [&](const char* cause) {
     refuse_shape(layout, shape_text(boxes) + " and " + shape_text(scores), cause);
   };
@@ -152,6 +154,8 @@ Head head_of(Layout layout, const HeadTensor& boxes, const HeadTensor& scores, b
     refuse("their images or anchors differ");
   if (box_classes.size != 1 && box_classes.size != classes.size) refuse("their classes differ");
   if (classes.size < 1) refuse("there is no class");
+  if (num_classes.value_or(classes.size) != classes.size)
+    refuse("num_classes is not the number of classes that the scores have");
   return with_checked_sizes(
       {.type = scores.type,
        .images = images.size,

@@ -66,7 +66,7 @@ struct Head {
   bool is_nms_free = false;
 
   Channels boxes{};
-  std::int64_t box_class_stride = 0;  // Above 0 where each class has a box of its own.
+  std::int64_t box_class_stride = 0;  // Not 0 where each class has a box of its own.
   Channels scores{};
   Channels objectness{};
   Channels labels{};  // Of an NMS-free head.
@@ -81,6 +81,6 @@ Head head_of(Layout layout, const HeadTensor& tensor,
 
 // A head in two tensors, for Layout::separate and Layout::onnx.
 Head head_of(Layout layout, const HeadTensor& boxes, const HeadTensor& scores,
-             bool has_centres = false);
+             bool has_centres = false, std::optional<std::int32_t> num_classes = {});
 
 }  // namespace nms

@@ -56,11 +56,8 @@ class DetectCall {
                      unless_none(integer_of, "num_classes", given(kNumClasses)));
     } else {
       const Array scores = session.read("scores", given(kScores));
-      head =
-          head_of(layout, tensor_of(first, "head"), tensor_of(scores, "scores"), is_set(kCentres));
-      require(unless_none(integer_of, "num_classes", given(kNumClasses)).value_or(head.classes) ==
-                  head.classes,
-              "num_classes is not the number of classes that the scores have");
+      head = head_of(layout, tensor_of(first, "head"), tensor_of(scores, "scores"),
+                     is_set(kCentres), unless_none(integer_of, "num_classes", given(kNumClasses)));
     }
     if (head.is_oriented) keywords["rotated"] = true;  // Before `like` chooses its library's rule.
     const Options named(iou_threshold, keywords);

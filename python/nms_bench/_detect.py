@@ -65,6 +65,7 @@ def detect(
                            The default with `scores`. `centres` makes them cx, cy, w, h.
       "onnx"               The same, and `scores` is [B, C, A].
 
+    `head` may also be the pair (boxes, scores). An NMS-free head keeps its order.
     A head with extras, such as mask coefficients or keypoints, needs `num_classes`.
     `multi_label` makes every class of an anchor a candidate, and not only its best.
     `classes` keeps only those classes. `logits` applies a sigmoid to the scores.

@@ -5,12 +5,14 @@ import os
 import sys
 import tempfile
 import threading
+import traceback
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -23,6 +25,7 @@ from nms_bench._ultralytics import NMS_FREE_WIDTH, non_max_suppression
 from nms_bench.worker.box_set import BoxSet
 
 PARAMETERS = ("dets", "boxes", "scores", "idxs", "iou_threshold")
+ULTRALYTICS_NMS = "ultralytics.utils.nms"
 
 _one_at_a_time = threading.Lock()
 
@@ -52,7 +55,7 @@ class Recording:
 class _Tap:
     """Wraps a function to record its calls. Forwards attributes, such as operator overloads."""
 
-    def __init__(self, function: Any, listen: Callable[..., None], state: threading.local) -> None:
+    def __init__(self, function: Any, listen: Callable[..., Any], state: threading.local) -> None:
         self._function, self._listen, self._state = function, listen, state
 
     def __getattr__(self, name: str) -> Any:
@@ -64,11 +67,9 @@ class _Tap:
             return self._function(*arguments, **keywords)
         self._state.is_inside = True
         try:
-            kept = self._function(*arguments, **keywords)
+            return self._listen(self._function, *arguments, **keywords)
         finally:
             self._state.is_inside = False
-        self._listen(*arguments, **keywords)
-        return kept
 
 
 @contextmanager
@@ -85,25 +86,31 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     import torch
     import torchvision
 
-    if "ultralytics" in sys.modules:
-        import_module("ultralytics.utils.nms")  # Ultralytics itself loads it only when it predicts.
+    # Ultralytics loads this module only when it predicts. Old versions lack it.
+    has_ultralytics = "ultralytics" in sys.modules and find_spec(ULTRALYTICS_NMS) is not None
+    theirs = import_module(ULTRALYTICS_NMS).non_max_suppression if has_ultralytics else None
 
     path = FilePath(path).absolute()
     saves_heads = path.suffix.lower() == ".npy"
     _core.require_set_output(path.with_suffix(".npz") if saves_heads else path)
     recording = Recording()
 
-    def listen(*arguments: Any, **keywords: Any) -> None:
+    def listen(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        kept = function(*arguments, **keywords)
         *columns, threshold = *arguments, *(keywords[it] for it in PARAMETERS if it in keywords)
         if iou_threshold in (None, threshold) and not saves_heads:
             plain = [it.dequantize() if it.is_quantized else it for it in columns]
             recording.calls.append((on_host(*plain), float(threshold)))
+        return kept
 
-    def listen_to_head(*arguments: Any, **keywords: Any) -> None:
-        call = inspect.signature(non_max_suppression).bind(*arguments, **keywords)
+    def listen_to_head(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        call = inspect.signature(function).bind(*arguments, **keywords)
         call.apply_defaults()
-        if iou_threshold in (None, call.arguments["iou_thres"]):
-            (_add_head if saves_heads else _add_candidates)(recording, call.arguments)
+        ours = inspect.signature(non_max_suppression).parameters
+        named = {name: call.arguments.get(name, it.default) for name, it in ours.items()}
+        if iou_threshold in (None, named["iou_thres"]) and not _is_warming_up():
+            (_add_head if saves_heads else _add_candidates)(recording, named)
+        return function(*arguments, **keywords)  # Last, since some versions overwrite the head.
 
     # The public functions look these up at each call, so it does not matter how they were imported.
     targets = [
@@ -117,7 +124,7 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     with ExitStack() as at_exit:
         at_exit.callback(_one_at_a_time.release)
         at_exit.enter_context(suspended())
-        if theirs := getattr(sys.modules.get("ultralytics.utils.nms"), "non_max_suppression", None):
+        if theirs is not None:
             tap = _Tap(theirs, listen_to_head, state)
             replace_everywhere(theirs, tap)
             at_exit.callback(replace_everywhere, tap, theirs)
@@ -137,6 +144,18 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
         at = "" if iou_threshold is None else f" at iou_threshold={iou_threshold}"
         raise RuntimeError(f"no call of {whose} NMS{at} was seen, so {path} is not written")
     _write(path, recording)
+    if theirs is None and ULTRALYTICS_NMS in sys.modules:
+        message = "Ultralytics was imported inside the block, so its classes are saved as offsets"
+        warnings.warn(message, stacklevel=3)
+
+
+def _is_warming_up() -> bool:
+    """On a GPU, Ultralytics first calls its function on a random head."""
+    return any(
+        frame.f_code.co_name == "warmup"
+        and frame.f_globals.get("__name__", "").startswith("ultralytics.")
+        for frame, _ in traceback.walk_stack(None)
+    )
 
 
 def _head_in(arguments: dict[str, Any]) -> Any:

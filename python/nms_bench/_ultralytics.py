@@ -9,7 +9,6 @@ from nms_bench._detect import Decoding
 from nms_bench._kinds import untraced_kind_of
 
 NMS_FREE_WIDTH = 6
-MAX_FILTERED_CLASS = 8191
 
 
 @cache
@@ -61,7 +60,7 @@ def non_max_suppression(
     rule: dict[str, Any] = {"score_min": _rounded(float(conf_thres), prediction.dtype)}
     is_nms_free = end2end or anchors == NMS_FREE_WIDTH
     if is_nms_free:
-        layout, nc, last_class = "nms-free", 1, MAX_FILTERED_CLASS
+        layout, nc, last_class = "nms-free", 1, sys.maxsize
         rule["max_out"] = min(max_det, channels)
     else:
         layout = "yolov8-obb" if rotated else "yolov8"
@@ -78,7 +77,9 @@ def non_max_suppression(
         listed = torch.as_tensor(classes).flatten().tolist()
         classes = [int(it) for it in listed if 0 <= it <= last_class and it == int(it)]
 
-    decoding = Decoding(layout, None, nc, False, multi_label, False, classes, True)
+    decoding = Decoding(
+        layout, num_classes=nc, multi_label=multi_label, classes=classes, rounds_corners=True
+    )
     rows, anchor_slots, counts = _core.detection_rows(
         untraced_kind_of(prediction), prediction, decoding, iou_thres, rule, bool(return_idxs)
     )

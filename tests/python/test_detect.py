@@ -115,3 +115,13 @@ def test_a_bad_call_is_refused(shape, options, error, words):
 def test_float64_is_refused_rather_than_copied():
     with pytest.raises(TypeError, match="float32, float16 or bfloat16, not float64"):
         detect(np.zeros((1, 9, 20)))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_workspace_holds_the_most_candidates_that_a_library_shifts(threads):
+    head = random_head(2, 1029, 3)
+    head[:, 4:] = np.maximum(head[:, 4:], 0.3)
+    head[:, 4:, 1000:] = 0
+    found = nms_bench.detect(head, like="torchvision-cpu", threads=threads)
+    expected = nms_bench.detect(head, like="torchvision-cpu", algorithm="head-reference")
+    np.testing.assert_array_equal(found.anchors, expected.anchors)

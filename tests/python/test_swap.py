@@ -153,3 +153,12 @@ def test_a_recording_may_be_the_head_itself(theirs, tmp_path):
         for image in head:
             theirs.non_max_suppression(image[None].clone())
     np.testing.assert_array_equal(np.load(tmp_path / "head.npy"), head)
+
+
+def test_a_recording_leaves_out_the_warm_up(theirs, tmp_path):
+    head = pytest.importorskip("torch").tensor(random_head(1, 200, 6))
+    backend = {"__name__": "ultralytics.nn.autobackend", "theirs": theirs, "head": head}
+    with nms_bench.record(tmp_path / "head.npy"):
+        exec("def warmup(): theirs.non_max_suppression(head[..., :16].clone())\nwarmup()", backend)
+        theirs.non_max_suppression(head.clone())
+    np.testing.assert_array_equal(np.load(tmp_path / "head.npy"), head)

@@ -125,9 +125,10 @@ __global__ void write_detections(const __grid_constant__ Gathering job) {
     }
     return below;
   };
-  const int own_end = kept_before(image + lane() % 2);
-  const int first = from_lane(own_end, 0);
-  const int count = from_lane(own_end, 1) - first;
+  // Even lanes search for the image's start while odd lanes search for its end.
+  const int bound = kept_before(image + lane() % 2);
+  const int first = from_lane(bound, 0);
+  const int count = from_lane(bound, 1) - first;
   const SlotWriter writer(job.decoder, job.detections, image);
   for (int slot = thread_in_block(); slot < job.decoder.max_out; slot += blockDim.x)
     slot < count ? writer.write(slot, rows.kept_at(first + slot)) : writer.write_empty(slot);

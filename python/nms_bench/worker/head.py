@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import BadCall
+
 Json = dict[str, Any]
 
 
@@ -33,6 +35,19 @@ class Head:
             # A file may leave out the axis of a single image.
             arrays.append(values.reshape([1] * (len(shapes[-1]) == 2) + shape).copy())
         return Head(arrays, **fields)
+
+    def require_carried(self, image: int, anchors: NDArray[Any], carried: NDArray[Any]) -> None:
+        """The detections' extras, and then any angle, must be the last channels of their anchors."""
+        if len(self.arrays) > 1:
+            return
+        by_anchor = self.arrays[0][image]
+        by_anchor = by_anchor.T if self.layout in ("yolov8", "yolov8-obb") else by_anchor
+        first = {"nms-free": 6, "yolov5": 5 + self.classes}.get(self.layout, 4 + self.classes)
+        own = by_anchor[anchors.astype(int), first:]
+        if self.type == "bf16":
+            own = (own.astype(np.int32) << 16).view(np.float32)
+        if len(own) > 0 and not np.array_equal(own, carried, equal_nan=True):
+            raise BadCall(f"in image {image}, the angles or extras are not those of the anchors")
 
 
 @dataclass(frozen=True)

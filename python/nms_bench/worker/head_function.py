@@ -44,8 +44,12 @@ def like_detect(function: Function, arrays: Arrays, head: Head) -> HeadCall:
 
     def detections(found: Any) -> list[NDArray[Any]]:
         columns = [on_host(it) for it in (found.anchors, found.classes, found.scores)]
-        table = np.dstack([*columns, on_host(found.boxes)[..., :4]])
-        return [slots[:count] for slots, count in zip(table, on_host(found.counts), strict=True)]
+        boxes = on_host(found.boxes)
+        table = np.dstack([*columns, boxes[..., :4], on_host(found.extras), boxes[..., 4:]])
+        tables = [it[:count] for it, count in zip(table, on_host(found.counts), strict=True)]
+        for image, rows in enumerate(tables):
+            head.require_carried(image, rows[:, 0], rows[:, 7:])
+        return [rows[:, :7] for rows in tables]
 
     run, finish = partial(function, first, head.layout, **options), arrays.finish
     return HeadCall(run if finish is None else lambda: finish(run()), detections)
@@ -81,6 +85,7 @@ def like_ultralytics(function: Function, arrays: Arrays, rule: Rule, head: Head)
             values = on_host(rows.float())
             if not np.array_equal(values, on_host(again.float()), equal_nan=True):
                 raise ValueError("two calls on one head give different detections")
+            head.require_carried(len(tables), on_host(anchors).ravel(), values[:, 6:])
             tables.append(np.c_[on_host(anchors).ravel(), values[:, [5, 4, 0, 1, 2, 3]]])
         return tables
 
