@@ -15,7 +15,7 @@ namespace nms::python {
 // Making and ending one needs the GIL, which guards the spare blocks.
 class HostCounts {
  public:
-  // One more entry follows the counts, so that the last can be written as an int64.
+  // One more entry follows the counts, since boxes.cpp has its one count written as an int64.
   HostCounts(Device device, std::size_t size) : size_(size) {
     if (device == Device::cpu) {
       block_ = own_ = std::vector<std::int32_t>(size + 1);

@@ -122,6 +122,6 @@ def test_the_workspace_holds_the_most_candidates_that_a_library_shifts(threads):
     head = random_head(2, 1029, 3)
     head[:, 4:] = np.maximum(head[:, 4:], 0.3)
     head[:, 4:, 1000:] = 0
-    found = nms_bench.detect(head, like="torchvision-cpu", threads=threads)
-    expected = nms_bench.detect(head, like="torchvision-cpu", algorithm="head-reference")
+    found = detect(head, like="torchvision-cpu", threads=threads)
+    expected = detect(head, like="torchvision-cpu", algorithm="head-reference")
     np.testing.assert_array_equal(found.anchors, expected.anchors)

@@ -37,7 +37,7 @@ class Head:
         return Head(arrays, **fields)
 
     def require_carried(self, image: int, anchors: NDArray[Any], carried: NDArray[Any]) -> None:
-        """The detections' extras, and then any angle, must be the last channels of their anchors."""
+        """The extras, and then any angle, must be the last channels of their anchors."""
         if len(self.arrays) > 1:
             return
         by_anchor = self.arrays[0][image]
