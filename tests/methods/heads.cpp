@@ -180,6 +180,20 @@ TEST_CASE("a batch may have more images than the GPU has room for at once", "[he
   CHECK(expect_reference_detections(head, {{.score_min = 0.001, .max_out = 100}, true}) > 0);
 }
 
+TEST_CASE("an image's classes may be decided apart only where they cannot meet",
+          "[heads][sanitize]") {
+  Random random(23);
+  HeadValues head{.images = 2, .anchors = 400, .classes = 19};
+  fill_randomly(head, 0.4, 0, random);
+  for (const double offset : {0, 7680, 20}) {
+    for (const std::int32_t slots : {7, 512}) {
+      DetectOptions options{{.score_min = 0.001, .max_out = slots}, true};
+      if (offset > 0) options.rule.class_shift = ClassShift{offset};
+      CHECK(expect_reference_detections(head, options) > 0);
+    }
+  }
+}
+
 TEST_CASE("each way of scanning agrees on a small head", "[heads][sanitize]") {
   Random random(20);
   for (const Layout layout :
