@@ -92,7 +92,7 @@ bool Selection::start(const Rule& rule) const {
   for (const std::shared_ptr<Contestant>& one : boxes) {
     const std::optional<std::string> reason = one->start(rule);
     if (reason) ++unable;
-    if (unable == boxes.size() && edges.empty() && one->is_in_python())
+    if (unable == boxes.size() && edges.empty() && heads.empty() && one->is_in_python())
       throw std::invalid_argument(fmt::format("nothing to run: {}: {}", one->traits.name, *reason));
     if (one->is_in_python()) continue;
     if (reason && is_named(one->traits.name))

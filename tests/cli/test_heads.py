@@ -291,6 +291,11 @@ def test_a_python_function_is_judged_on_a_head(bench):
     assert on_boxes["reason"] == "takes a head, not boxes"
 
 
+def test_a_head_method_runs_beside_a_library_that_cannot(bench):
+    found = results(bench, "--algo", "head-cpu-tuned,ultralytics-cuda", "--data", "coco32:1")
+    assert [it["status"] for it in found] == ["ok", "skipped"]
+
+
 def require(module):
     if importlib.util.find_spec(module) is None:
         pytest.skip(f"needs {module}")

@@ -61,7 +61,7 @@ def test_undecayed_scores_are_never_ranked(bench):
 
 
 def test_the_gpu_peer_is_skipped_without_a_gpu(bench):
-    table, report = bench.report("--algo", "torchvision-cuda", "--data", "chain:5")
-    (result,) = report["results"]
+    table, report = bench.report("--algo", "torchvision-cuda,cpu-tuned", "--data", "chain:5")
+    result, _ = report["results"]
     assert (result["status"], result["device"]) == ("skipped", "cuda")
     assert f"torchvision-cuda skipped: {result['reason']}" in table
