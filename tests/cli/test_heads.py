@@ -262,6 +262,7 @@ def listing(anchors, shift=0):
         return SimpleNamespace(
             counts=np.array([len(anchors)]), anchors=np.array([anchors]), boxes=boxes[None] + shift,
             classes=picked[None, :, 4:].argmax(2), scores=picked[None, :, 4:].max(2),
+            extras=picked[None, :, 6:],
         )
     return detect
 
