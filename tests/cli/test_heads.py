@@ -262,6 +262,7 @@ def listing(anchors, shift=0):
         return SimpleNamespace(
             counts=np.array([len(anchors)]), anchors=np.array([anchors]), boxes=boxes[None] + shift,
             classes=picked[None, :, 4:].argmax(2), scores=picked[None, :, 4:].max(2),
+            extras=picked[None, :, 6:],
         )
     return detect
 
@@ -289,6 +290,11 @@ def test_a_python_function_is_judged_on_a_head(bench):
     assert for_boxes["reason"] == "takes boxes, not a head"
     (on_boxes,) = results(bench, "--algo", "python:own.py:right", "--data", "chain:5")
     assert on_boxes["reason"] == "takes a head, not boxes"
+
+
+def test_a_head_method_runs_beside_a_library_that_cannot(bench):
+    found = results(bench, "--algo", "head-cpu-tuned,ultralytics-cuda", "--data", "coco32:1")
+    assert [it["status"] for it in found] == ["ok", "skipped"]
 
 
 def require(module):
