@@ -68,7 +68,7 @@ NMS_HOST_DEVICE inline float sigmoid(float logit) {
     coefficient = rounded_product(coefficient, static_cast<double>(term));
     series = rounded_product(series, rest) + coefficient;
   }
-  const double scale = power_of_two<double>(static_cast<int>(doublings));
+  const auto scale = power_of_two<double>(static_cast<int>(doublings));
   return static_cast<float>(1 / (1 + rounded_product(series, scale)));
 }
 

@@ -33,8 +33,11 @@ std::string HeadHints::advice() const {
     choices.push_back(fmt::format("--head yolov5 for [B,A,5+C] with C = {}", columns_ - 5));
   }
   if (choices.empty()) {
-    return "; no --head fits, since a raw head's class scores lie from 0 to 1; with masks, "
-           "keypoints or angles after them, give its layout and --num-classes";
+    return "; no --head fits as it is, since a raw head's class scores lie from 0 to 1; with masks "
+           "or "
+           "keypoints after them, give its layout and --num-classes; with an angle, --head "
+           "yolov8-obb; "
+           "for corners, a score and a class, --head nms-free";
   }
   return fmt::format("; for a raw head give {}", fmt::join(choices, ", or "));
 }

@@ -95,7 +95,9 @@ void add_head_entries(const Sweep::Stop& stop, const Sweep& sweep, const RunOpti
   const Head head = set->view();
   const std::string sha256 = head_sha256(*set);
   std::set<std::string> planned;  // On an oriented head, greedy and rotated are one rule.
-  for (const std::string& mode : options.heads.modes) {
+  std::vector<std::string> modes = options.heads.modes;
+  if (modes.empty()) modes = {"predict"};
+  for (const std::string& mode : modes) {
     for (const Sweep::Setting& setting : stop.settings) {
       if (setting.rule.is_rotated() && !head.is_oriented) continue;
       HeadProblem problem{

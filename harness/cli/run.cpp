@@ -85,8 +85,7 @@ void refuse_idle_edge_options(const EdgeOptions& edges, const Sweep& sweep) {
 
 void refuse_idle_head_options(const HeadOptions& heads, const Sweep& sweep) {
   const auto is_head = [&](const std::string& name) { return sweep.algorithms.is_head(name); };
-  if ((heads.type || heads.modes != HeadOptions().modes) &&
-      std::ranges::none_of(sweep.datasets, is_head)) {
+  if ((heads.type || !heads.modes.empty()) && std::ranges::none_of(sweep.datasets, is_head)) {
     throw std::invalid_argument(
         "--mode and --head-type are for heads, such as coco32; a file is one when --algo names a "
         "head method");

@@ -11,7 +11,7 @@
 namespace nms::harness {
 
 struct HeadOptions {
-  std::vector<std::string> modes = {"predict"};
+  std::vector<std::string> modes{};  // Empty stands for predict.
   std::optional<HeadType> type{};
 };
 

@@ -28,6 +28,7 @@ TARGETS: dict[str, list[tuple[str, str, Function]]] = {
 }
 
 _lock = threading.RLock()
+_is_suspended = threading.Event()
 _swaps: dict[str, list[tuple[Function, Function]]] = {}  # By library: the original, and ours.
 
 
@@ -109,6 +110,8 @@ def patch(*libraries: str) -> Patch:
     already patched stays so, and is not part of the result.
     """
     _require_known(libraries)
+    if _is_suspended.is_set():
+        raise RuntimeError("record() needs the libraries' own functions; call patch() before it")
     chosen = libraries or [name for name in TARGETS if name in sys.modules or find_spec(name)]
     if not chosen:
         raise ModuleNotFoundError(f"there is nothing to patch without {' or '.join(TARGETS)}")
@@ -143,8 +146,10 @@ def suspended() -> Iterator[None]:
     """The libraries have their own functions inside the block."""
     patched = list(_swaps)
     unpatch()
+    _is_suspended.set()
     try:
         yield
     finally:
+        _is_suspended.clear()
         if patched:
             patch(*patched)

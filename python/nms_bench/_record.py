@@ -141,8 +141,9 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
             raise
     if not (recording.calls or recording.heads):  # An earlier file would pass for the recording.
         whose = "Ultralytics'" if saves_heads else "torchvision's"
+        hint = "; an NMS-free head is saved only to .npy" if theirs and not saves_heads else ""
         at = "" if iou_threshold is None else f" at iou_threshold={iou_threshold}"
-        raise RuntimeError(f"no call of {whose} NMS{at} was seen, so {path} is not written")
+        raise RuntimeError(f"no call of {whose} NMS{at} was seen, so {path} is not written{hint}")
     _write(path, recording)
     if theirs is None and ULTRALYTICS_NMS in sys.modules:
         message = "Ultralytics was imported inside the block, so its classes are saved as offsets"
@@ -186,9 +187,8 @@ def _write_heads(path: Path, heads: list[Any]) -> None:
     shapes = [head.shape[1:] for head in heads]
     chosen = [head for head in heads if head.shape[1:] == max(shapes, key=shapes.count)]
     if len(chosen) < len(heads):
-        warnings.warn(
-            f"{len(heads) - len(chosen)} heads of another shape are left out", stacklevel=5
-        )
+        message = f"{len(heads) - len(chosen)} heads of another shape are left out"
+        warnings.warn(f"{message}; Ultralytics' rect=False gives all one shape", stacklevel=5)
     with open(path, "wb") as file:
         np.save(file, np.concatenate(chosen))
 

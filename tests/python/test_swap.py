@@ -162,3 +162,11 @@ def test_a_recording_leaves_out_the_warm_up(theirs, tmp_path):
         exec("def warmup(): theirs.non_max_suppression(head[..., :16].clone())\nwarmup()", backend)
         theirs.non_max_suppression(head.clone())
     np.testing.assert_array_equal(np.load(tmp_path / "head.npy"), head)
+
+
+def test_patching_inside_a_recording_is_refused(theirs, tmp_path):
+    with (
+        pytest.raises(RuntimeError, match=r"call patch\(\) before"),
+        nms_bench.record(tmp_path / "a.npz"),
+    ):
+        nms_bench.patch()
