@@ -80,7 +80,7 @@ def like_ultralytics(function: Function, arrays: Arrays, rule: Rule, head: Head)
 
     def detections(timed: Any) -> list[NDArray[Any]]:
         """A pipeline seldom asks for the anchors, so they come from one more call, untimed."""
-        tables = []
+        tables: list[NDArray[Any]] = []
         for rows, again, anchors in zip(timed, *run(return_idxs=True), strict=True):
             values = on_host(rows.float())
             if not np.array_equal(values, on_host(again.float()), equal_nan=True):
