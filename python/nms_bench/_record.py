@@ -88,7 +88,6 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
 
     # Ultralytics loads this module only when it predicts. Old versions lack it.
     has_ultralytics = "ultralytics" in sys.modules and find_spec(ULTRALYTICS_NMS) is not None
-    theirs = import_module(ULTRALYTICS_NMS).non_max_suppression if has_ultralytics else None
 
     path = FilePath(path).absolute()
     saves_heads = path.suffix.lower() == ".npy"
@@ -124,6 +123,7 @@ def record(path: Path, iou_threshold: float | None = None) -> Iterator[Recording
     with ExitStack() as at_exit:
         at_exit.callback(_one_at_a_time.release)
         at_exit.enter_context(suspended())
+        theirs = import_module(ULTRALYTICS_NMS).non_max_suppression if has_ultralytics else None
         if theirs is not None:
             tap = _Tap(theirs, listen_to_head, state)
             replace_everywhere(theirs, tap)
