@@ -138,7 +138,7 @@ std::string versions_section(const reports::Report& run) {
   Row lines;
   for (const reports::Result& result : run.results) {
     for (const auto& [name, version] : result.peer.versions)
-      reports::add_once(lines, as_cell(name + " " + version));
+      reports::add_once(lines, as_cell(fmt::format("{} {}", name, version)));
   }
   return fmt::format("\n## Versions\n\n{}.\n", fmt::join(lines, ", "));
 }

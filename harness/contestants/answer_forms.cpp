@@ -26,6 +26,31 @@ double search_key(const Coordinates& box) {
   return box[0] + 0.618 * box[1] + 0.236 * box[2] + 0.09 * box[3];
 }
 
+struct Entry {
+  double key;
+  std::int32_t place;
+  double minus_score;
+  std::int32_t row;
+
+  auto operator<=>(const Entry&) const = default;
+};
+
+std::set<Entry> entries_of(const datasets::BoxSet<double>& set, const Rows& places) {
+  std::set<Entry> by_key;
+  for (std::int32_t row = 0; row < set.size(); ++row) {
+    const double key = search_key(coordinates_of(set, row));
+    if (std::isfinite(key) && !std::isnan(set.scores[row]))
+      by_key.insert({key, places[row], -set.scores[row], row});
+  }
+  return by_key;
+}
+
+bool has_equal_successor(const datasets::BoxSet<double>& set, const std::set<Entry>& by_key,
+                         std::set<Entry>::const_iterator entry) {
+  const auto next = std::next(entry);
+  return next != by_key.end() && coordinates_of(set, next->row) == coordinates_of(set, entry->row);
+}
+
 double distance_between(const Coordinates& one, const Coordinates& other) {
   double most = 0;
   for (std::size_t i = 0; i < one.size(); ++i) most = std::max(most, std::abs(one[i] - other[i]));
@@ -134,27 +159,18 @@ AnswerForm find_answer_form(const std::string& name) {
   return static_cast<AnswerForm>(found - kAnswerFormNames.begin());
 }
 
+Rows places_in(const Rows& listed, std::int32_t count) {
+  Rows places(count, kNoLimit);
+  for (std::int32_t place = 0; place < std::ssize(listed); ++place) places[listed[place]] = place;
+  return places;
+}
+
 Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
                const datasets::BoxSet<double>& set, const Rows& preferred) {
   constexpr double kRounding = 0x1p-21;  // Allows a trip through centres and sizes in float32.
   const std::size_t width = set.angles.empty() ? 4 : 5;
-  Rows places(set.size(), kNoLimit);
-  for (std::int32_t place = 0; place < std::ssize(preferred); ++place)
-    places[preferred[place]] = place;
-  struct Entry {
-    double key;
-    std::int32_t place;
-    double minus_score;
-    std::int32_t row;
-
-    auto operator<=>(const Entry&) const = default;
-  };
-  std::set<Entry> by_key;
-  for (std::int32_t row = 0; row < set.size(); ++row) {
-    const double key = search_key(coordinates_of(set, row));
-    if (std::isfinite(key) && !std::isnan(set.scores[row]))
-      by_key.insert({key, places[row], -set.scores[row], row});
-  }
+  const Rows places = places_in(preferred, set.size());
+  std::set<Entry> by_key = entries_of(set, places);
 
   const bool are_whole = boxes.slack >= 1 && std::ranges::all_of(boxes.numbers, [](double value) {
                            return value == std::trunc(value);
@@ -192,9 +208,7 @@ Rows rows_with(const ReturnedBoxes& boxes, std::span<const ListedScore> scores,
     rows.push_back(best->row);
     // Thousands of padding boxes may be equal. The last stays, so that a repeated box is still
     // found.
-    const auto next = std::next(best);
-    if (next != by_key.end() && coordinates_of(set, next->row) == coordinates_of(set, best->row))
-      by_key.erase(best);
+    if (has_equal_successor(set, by_key, best)) by_key.erase(best);
   }
   return rows;
 }

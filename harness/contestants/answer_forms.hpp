@@ -24,6 +24,9 @@ struct ReturnedBoxes {
   double relative_slack = 0;      // and the same as a share of a number.
 };
 
+// The place in `listed` of each of `count` rows, or kNoLimit.
+Rows places_in(const Rows& listed, std::int32_t count);
+
 // The rows of `set` that have those boxes. Among equal boxes it takes the one with the listed
 // score, and else the first in `preferred`, so that a right answer is never misread. Throws
 // std::invalid_argument for a box that the set does not have.

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "harness/checking/certificate.hpp"
+#include "harness/contestants/answer_forms.hpp"
 
 namespace nms::harness {
 namespace {
@@ -67,6 +68,21 @@ std::vector<Listed> interleaved(const std::vector<std::vector<Listed>>& lists) {
     if (rest.size() > 1) rests.push(rest.subspan(1));
   }
   return all;
+}
+
+Answer capped(const std::vector<Listed>& all, const BoxInput<double>& input, const Rule& caps) {
+  Answer answer;
+  for (const Listed& entry : all) answer.rows.push_back(entry.row);
+  answer.rows = apply_caps(input, caps, answer.rows);
+  auto next = answer.rows.begin();
+  for (const Listed& entry : all) {
+    if (next == answer.rows.end() || *next != entry.row) continue;
+    ++next;
+    if (entry.score) answer.scores.push_back(*entry.score);
+  }
+  if (!answer.scores.empty() && answer.scores.size() != answer.rows.size())
+    throw std::invalid_argument("only some of the calls return scores");
+  return answer;
 }
 
 }  // namespace
@@ -129,8 +145,7 @@ bool Calls::is_direct() const {
 Answer Calls::merged(const std::vector<Answer>& answers, const Rows& right) const {
   const BoxInput<double> input = input_.set.view();
   const bool changes_scores = input_.rule.variant.changes_scores();
-  Rows places(input.count, kNoLimit);
-  for (std::int32_t place = 0; place < std::ssize(right); ++place) places[right[place]] = place;
+  const Rows places = places_in(right, input.count);
 
   std::vector<std::vector<Listed>> lists(answers.size());
   std::vector<bool> is_listed(input.count);
@@ -155,19 +170,7 @@ Answer Calls::merged(const std::vector<Answer>& answers, const Rows& right) cons
     });
   }
 
-  const std::vector<Listed> all = interleaved(lists);
-  Answer answer;
-  for (const Listed& entry : all) answer.rows.push_back(entry.row);
-  answer.rows = apply_caps(input, caps_afterwards_, answer.rows);
-  auto next = answer.rows.begin();
-  for (const Listed& entry : all) {
-    if (next == answer.rows.end() || *next != entry.row) continue;
-    ++next;
-    if (entry.score) answer.scores.push_back(*entry.score);
-  }
-  if (!answer.scores.empty() && answer.scores.size() != answer.rows.size())
-    throw std::invalid_argument("only some of the calls return scores");
-  return answer;
+  return capped(interleaved(lists), input, caps_afterwards_);
 }
 
 }  // namespace nms::harness

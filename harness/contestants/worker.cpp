@@ -37,6 +37,7 @@ serve(*map(int, sys.argv[2:]))
 // Runs in the child. Python imports the zip from a file in memory, which nobody has to remove.
 [[noreturn]] void exec_worker(const PythonOptions& options, int requests, int replies) {
   const int zip = memfd_create("nms-bench-worker", 0);
+  // NOLINTNEXTLINE(clang-analyzer-security.PointerSub): the assembler puts both around one array.
   const std::ptrdiff_t size = nms_worker_zip_end - nms_worker_zip;
   for (const int kept : {requests, replies}) fcntl(kept, F_SETFD, 0);
   for (const char* name :
