@@ -118,7 +118,8 @@ def test_torchvision_is_patched_however_it_was_imported(calls):
         globals()["imported_by_name"](boxes, scores, iou_threshold=0.5)
         ops.boxes.batched_nms(boxes, scores, classes, 0.5)
         assert calls == ["boxes"] * 2
-        assert torch.jit.script(ops.nms)(boxes, scores, 0.5).equal(original(boxes, scores, 0.5))
+        if hasattr(torch.jit, "script"):  # Newer versions of PyTorch have no TorchScript.
+            assert torch.jit.script(ops.nms)(boxes, scores, 0.5).equal(original(boxes, scores, 0.5))
     finally:
         swap.undo()
     assert ops.nms is ops.boxes.nms is globals().pop("imported_by_name") is original
