@@ -24,6 +24,7 @@ if(NMS_HAS_CUDA)
   target_sources(nms_algorithms PRIVATE ${cuda_methods} class_shift.cu cuda/steps/ranked_rows.cu
                                         cuda/steps/partition.cpp cuda/steps/runtime.cu
                                         cuda/steps/score_filter.cu cuda/tuned/other_rules.cu
+                                        cuda/tuned/capped_launch.cu
                                         operators/steps.cu)
   target_compile_definitions(nms_algorithms PUBLIC NMS_HAS_CUDA)
   target_link_libraries(nms_algorithms PUBLIC CUDA::cudart_static)

@@ -1,6 +1,6 @@
 // The geometry of the neighbour search, for CPU and GPU code.
 //
-// A box is filed under its level, floor(log2) of its longer side, and the cell of its centre in
+// A box is stored under its level, floor(log2) of its longer side, and the cell of its centre in
 // that level's grid. A conflict bounds both the ratio of the sides and the distance of the
 // centres, so a search reads a few cells of a few levels. docs/algorithms.md derives the bounds
 // and their margins. Inert boxes (PairTest::is_inert) must stay out.
@@ -34,6 +34,14 @@ struct Window {
   Interval y;
 };
 
+// How an input's boxes get their levels. Any values give the same conflicts.
+struct Levelling {
+  // A smaller box is stored at this level, so every search whose levels end below goes on to here.
+  std::int32_t lowest = -kBeyondLevels;
+  // A height counts 2^skew times, and cells are that many times lower.
+  std::int32_t skew = 0;
+};
+
 template <class T, bool kPlain = false>
 class SpatialGrid {
  public:
@@ -59,29 +67,31 @@ class SpatialGrid {
         cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)),
         columns_per_row_(power_of_two<T>(column_shift)) {}
 
-  // A box may be filed above its own level, if every search whose levels end below goes on to
-  // there.
-  NMS_HOST_DEVICE Cell cell_of(const Box<T>& box,
-                               std::int32_t lowest_level = -kBeyondLevels) const {
-    const std::int32_t level =
-        greater(exponent_of(greater(width_of(box), height_of(box))), lowest_level);
-    const T scale = cells_per_unit(level);
-    return {level, to_cell(centre(box.x1, box.x2) * (scale * columns_per_row_)),
-            to_cell(centre(box.y1, box.y2) * scale)};
+  // The skew at which this box's two sides count alike.
+  NMS_HOST_DEVICE std::int32_t skew_of(const Box<T>& box) const {
+    return exponent_of(width_of(box)) - exponent_of(height_of(box));
   }
 
-  NMS_HOST_DEVICE Reach reach_of(const Box<T>& box, Interval levels_in_use) const {
+  NMS_HOST_DEVICE Cell cell_of(const Box<T>& box, Levelling levelling = {}) const {
+    const std::int32_t skew = levelling.skew;
+    const std::int32_t level =
+        greater(level_of(width_of(box), height_of(box), skew), levelling.lowest);
+    return {level, to_cell(centre(box.x1, box.x2) * (cells_per_unit(level) * columns_per_row_)),
+            to_cell(centre(box.y1, box.y2) * cells_per_unit(level - skew))};
+  }
+
+  NMS_HOST_DEVICE Reach reach_of(const Box<T>& box, Interval levels_in_use,
+                                 std::int32_t skew = 0) const {
     const T width = width_of(box);
     const T height = height_of(box);
-    const T longer = greater(width, height);
     const bool bounded = bounds_its_iou(box);
     const T least_iou = bounded ? least_iou_ : T{0};
     const T side_ratio = bounded ? side_ratio_ : power_of_two<T>(Scalar<T>::kExponentBias + 1);
     return {{centre(box.x1, box.x2), width, width * side_ratio},
             {centre(box.y1, box.y2), height, height * side_ratio},
             bounded ? distance_per_side_ : T{0.5},
-            {greater(exponent_of(longer * least_iou), levels_in_use.first),
-             lesser(exponent_of(longer * side_ratio), levels_in_use.last)}};
+            {greater(level_of(width * least_iou, height * least_iou, skew), levels_in_use.first),
+             lesser(level_of(width * side_ratio, height * side_ratio, skew), levels_in_use.last)}};
   }
 
   // The least and the greatest width of a box that may conflict with this one.
@@ -90,10 +100,12 @@ class SpatialGrid {
     return {width_of(box) * least_iou_, width_of(box) * side_ratio_};
   }
 
-  NMS_HOST_DEVICE Window window(const Reach& reach, std::int32_t level) const {
-    const T scale = cells_per_unit(level);
-    return {cells_around(reach.x.centre, distance(reach, reach.x, level), scale * columns_per_row_),
-            cells_around(reach.y.centre, distance(reach, reach.y, level), scale)};
+  NMS_HOST_DEVICE Window window(const Reach& reach, std::int32_t level,
+                                std::int32_t skew = 0) const {
+    return {cells_around(reach.x.centre, distance(reach, reach.x, level),
+                         cells_per_unit(level) * columns_per_row_),
+            cells_around(reach.y.centre, distance(reach, reach.y, level - skew),
+                         cells_per_unit(level - skew))};
   }
 
   // A box about the centre, a third as wide at IoU 0.5. The cores of a conflicting pair touch.
@@ -124,6 +136,10 @@ class SpatialGrid {
   static constexpr T kFarthestCell = 1 << 29;
 
   NMS_HOST_DEVICE static T centre(T low, T high) { return low * T{0.5} + high * T{0.5}; }
+
+  NMS_HOST_DEVICE static std::int32_t level_of(T width, T height, std::int32_t skew) {
+    return greater(exponent_of(width), exponent_of(height) + skew);
+  }
 
   // Padding moves every centre alike, so only the sides take it.
   NMS_HOST_DEVICE T width_of(const Box<T>& box) const { return pair_.side(box.x1, box.x2); }
@@ -163,7 +179,8 @@ class SpatialGrid {
   NMS_HOST_DEVICE T distance(const Reach& reach, const typename Reach::Axis& axis,
                              std::int32_t level) const {
     const T per_side = reach.distance_per_side * (1 + kMargin);
-    const T other_side = lesser(axis.longest_other_side, power_of_two<T>(level + 1));
+    const T other_side = lesser(axis.longest_other_side,
+                                power_of_two<T>(lesser(level, +Scalar<T>::kExponentBias) + 1));
     return axis.side * per_side + other_side * per_side + rounding_near(axis.centre);
   }
 

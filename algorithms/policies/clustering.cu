@@ -11,11 +11,23 @@ __global__ void disown_unlisted(std::int32_t* owners, int count) {
 }
 
 template <class T>
+void form_clusters(Call<T>& call, const MergedRows<T>& merged) {
+  // float64 is rare, so it does without a kernel of its own.
+  if constexpr (std::is_same_v<T, float>) {
+    using Inline = MeasuredInline<T>;
+    if (Inline::takes(call.rule))
+      return launch_cooperative<ClusterPath<T, Inline>>(call, Inline(), merged);
+  }
+  const Measured<T> measure = prepare_measure(call);
+  launch_cooperative<ClusterPath<T, Measured<T>>>(call, measure, merged);
+}
+
+template <class T>
 struct ClusterThenList {
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
     return {.device = Arena::bytes_for<MergedRows<T>>(shape.count) +
                       Arena::bytes_for<MeasuredRows<T>>(shape, rule) +
-                      std::max(Arena::bytes_for<ClusterPath<T>>(shape, rule.pair),
+                      std::max(Arena::bytes_for<ClusterPath<T, Measured<T>>>(shape, rule.pair),
                                ordering_bytes(shape, rule))};
   }
 
@@ -39,8 +51,7 @@ struct ClusterThenList {
             "clearing the owners");
     }
 
-    const Measured<T> measure = prepare_measure(call);
-    launch_cooperative<ClusterPath<T>>(call, measure, merged);
+    form_clusters(call, merged);
     if (call.rule.reorders()) list_by_new_scores(call, merged.scores);
     gather_listed<T>(call, merged.scores, merged.boxes);
     if (merged.owners != nullptr)

@@ -29,18 +29,18 @@ struct MergedRows {
   std::int32_t* owners = nullptr;
 };
 
-template <class T>
-class ClusterPath : public Indexed<T, false, Claiming<T>> {
-  using Base = Indexed<T, false, Claiming<T>>;
+template <class T, class Measuring>
+class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
+  using Base = Indexed<T, false, Claiming<T, Measuring>>;
   using Base::bits_, Base::graph_, Base::index_, Base::sort_;
-  using Base::entry_of, Base::fill_index, Base::plan_index;
+  using Base::entry_of, Base::reindex;
 
  public:
   using Rule = typename Base::Rule;
 
-  ClusterPath(Arena& arena, const Shape& shape, const PairTest<T>& pair, Measured<T> measure = {},
+  ClusterPath(Arena& arena, const Shape& shape, const PairTest<T>& pair, Measuring measure = {},
               MergedRows<T> merged = {})
-      : Base(arena, shape, pair, Claiming<T>{measure}),
+      : Base(arena, shape, pair, Claiming<T, Measuring>{measure}),
         merged_(merged),
         claims_(arena.take<Claim>(shape.count)),
         leaders_(arena.take<int>(shape.count)),
@@ -50,15 +50,15 @@ class ClusterPath : public Indexed<T, false, Claiming<T>> {
         fused_so_far_(arena.take<Box<T>>(shape.count)),
         last_change_(arena.take<int>(1)) {}
 
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
+  __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
+                                      const KeptRows& output) const {
     this->rank_and_index(input, rule);
     if (rule.merging == Merging::sahi) order_ties_by_corners(input, rule);
     note_candidates(rule);
     // Outside a crowd, greedy NMS leaves its index whole. A new one of the leaders alone is quicker
     // to search, but costs three barriers.
-    const bool keeps_index =
-        chains(rule) || (!this->is_crowded(rule.pair) && graph_.count <= kMaxRowsWithoutReindexing);
-    if (!chains(rule)) this->decide_in_waves(input, rule, kNoLimit);
+    const bool keeps_index = chains(rule) || (this->decide_in_waves(input, rule, kNoLimit) &&
+                                              graph_.count <= kMaxRowsWithoutReindexing);
 
     // Only wbf takes more than one round. One loop serves all, so each step is compiled once.
     for (int round = 0;; ++round) {
@@ -112,8 +112,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T>> {
       ranks.rows[rank] = new_rows[rank];
     });
     grid_barrier();
-    plan_index(input, rule, kUndecided, {0, kNoLimit});
-    fill_index(input, rule);
+    reindex(input, rule, IsUndecided());
   }
 
   // At first, each rank that takes part leads a cluster of its own.
@@ -135,7 +134,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T>> {
   __device__ bool claim(const BoxInput<T>& input, const Rule& rule, int round,
                         bool keeps_index) const {
     auto searching = graph_;
-    Claiming<T>& claiming = searching.refinement;
+    Claiming<T, Measuring>& claiming = searching.refinement;
     claiming.boxes = input.boxes;
     claiming.scores = input.scores;
     claiming.claims = claims_;
@@ -146,10 +145,11 @@ class ClusterPath : public Indexed<T, false, Claiming<T>> {
       indexed.boxes = fused_so_far_;
     }
     if (!keeps_index) {
-      plan_index(indexed, rule, round == 0 ? kKept : kUndecided, {0, rule.top_k});
-      fill_index(indexed, rule);
+      reindex(indexed, rule, [&](int rank, State state) {
+        return state == (round == 0 ? kKept : kUndecided) && graph_.within(rank, rule.top_k);
+      });
     }
-    search_each<Search::suppress>(searching, index_, graph_.count, [&](int rank) {
+    search_each<Search::probe>(searching, index_, graph_.count, [&](int rank) {
       if (leaders_[rank] == kNoLeader || graph_.load_state(rank) == kKept)
         return Entry<T>{.rank = kNoRank};
       const Entry<T> entry = entry_of(input, rule, rank);
@@ -164,7 +164,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T>> {
     });
     grid_barrier();
     if (chains(rule)) follow_parents();
-    return *static_cast<const volatile int*>(last_change_) == round;
+    return *last_change_ == round;
   }
 
   // Pointer jumping. A thread reads what others have already shortened, so a long chain is cheap.

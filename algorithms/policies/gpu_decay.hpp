@@ -44,7 +44,7 @@ class SoftDecay {
   }
 
   NMS_HOST_DEVICE SoftDecay joined(SoftDecay other) const {
-    return {lesser(units + other.units, static_cast<std::uint64_t>(kMax * kUnits))};
+    return {lesser(units + other.units, static_cast<unsigned long long>(kMax * kUnits))};
   }
 
   // The new score, or NaN if that is not above the floor.
@@ -56,7 +56,7 @@ class SoftDecay {
     }
   }
 
-  std::uint64_t units = 0;
+  unsigned long long units = 0;  // CUDA's atomics take this type.
 
  private:
   static constexpr bool kIsNarrow = sizeof(T) == sizeof(float);

@@ -1,8 +1,6 @@
-// What Soft-NMS and Matrix NMS share on the GPU: a new score for each row, or NaN, and a warp's
-// walk over a box's neighbours in the index, so that no pair is stored.
+// What Soft-NMS and Matrix NMS share on the GPU: a new score for each row, or NaN.
 #pragma once
 
-#include "algorithms/cuda/tuned/search.cuh"
 #include "algorithms/policies/gpu_decay.hpp"
 #include "algorithms/policies/measured.cuh"
 
@@ -33,44 +31,24 @@ class Rescoring : public RankedIndex<T, false, Refinement> {
     }
   }
 
-  // Calls begin(rank, score) for each rank, with 0 for one whose new score is already final.
+  // A row outside the index overlaps nothing, so its new score is final. The others get that of a
+  // row that decays to 0. begin(position, score) is called for them, with NaN for one that is out.
+  // A barrier must follow.
   template <class Begin>
-  __device__ void prepare(const BoxInput<T>& input, const Rule& rule, Begin begin) const {
-    this->rank_and_index(input, rule);
-    for_each_index(graph_.count, [&](int rank) {
-      const int row = graph_.rows[rank];
-      const State state = graph_.within(rank, rule.top_k) ? graph_.load_state(rank) : kDropped;
-      const T score =
-          state == kDropped ? static_cast<T>(NAN) : above_floor(rule.variant, input.scores[row]);
-      new_scores_[row] = score;
-      begin(rank, state == kUndecided && !isnan(score) ? score : 0);
+  __device__ void start_scores(const BoxInput<T>& input, const Rule& rule, Begin begin) const {
+    const auto score_of = [&](int rank) {
+      const bool is_in = graph_.load_state(rank) != kDropped && graph_.within(rank, rule.top_k);
+      return is_in ? above_floor(rule.variant, input.scores[graph_.rows[rank]])
+                   : static_cast<T>(NAN);
+    };
+    for_each_index_alongside(graph_.count, [&](int rank) {
+      const T score = score_of(rank);
+      const bool is_final = graph_.load_state(rank) == kKept || !(score > 0);
+      new_scores_[graph_.rows[rank]] = is_final ? score : above_floor(rule.variant, T{0});
     });
-    grid_barrier();
-  }
-
-  // The whole warp calls this. visit(rank, overlap) comes on some lane, once for each box whose
-  // overlap is above the threshold.
-  template <class Visit>
-  __device__ void for_each_neighbour(const Entry<T>& query, const Rule& rule, Visit visit) const {
-    RunWalker<T, false> walker(index_, query.box, query.group, lane());
-    for (bool searches = true;;) {
-      searches = searches && walker.finds_run();
-      if (ballot(searches) == 0) return;
-      const auto purpose = walker.purpose();
-      LoadBalancer<T>::submit(searches ? walker.take_run(kWarp) : Run{}, lane());
-      __syncwarp();
-      LoadBalancer<T>::for_each_item(
-          index_, true, [&](bool is_real, int owner, const Entry<T>& other) {
-            const decltype(purpose) its{from_lane(purpose.level, owner),
-                                        from_lane(purpose.y, owner),
-                                        from_lane<int>(purpose.takes_all_below, owner) != 0};
-            if (!is_real || other.rank == query.rank || !(other.group == query.group)) return;
-            const T overlap = overlap_of(rule, other, query);
-            if (overlap > 0 && its.covers(index_.grid().cell_of(other.box, index_.lowest_level())))
-              visit(other.rank, overlap);
-          });
-      __syncwarp();
-    }
+    for_each_index(index_.size(), [&](int position) {
+      begin(position, score_of(index_.entry_at(position).rank));
+    });
   }
 
   T* new_scores_;  // By row.

@@ -20,7 +20,8 @@ class Rounds : public RankedIndex<T, false, Refinement> {
   Rounds(Arena& arena, const Shape& shape, const PairTest<T>& pair, Refinement refinement = {})
       : Base(arena, shape, pair, refinement), last_change_(arena.take<int>(1)) {}
 
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
+  __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
+                                      const KeptRows& output) const {
     this->rank_and_index(input, rule);
     // cuda-cluster takes no other measure.
     const bool repeats =
@@ -68,7 +69,7 @@ class Rounds : public RankedIndex<T, false, Refinement> {
 
   // While the index holds every candidate, its order keeps neighbours together.
   __device__ void suppress(const BoxInput<T>& input, const Rule& rule, bool are_all_indexed) const {
-    search_each<Search::suppress>(
+    search_each<Search::probe>(
         graph_, index_, are_all_indexed ? index_.size() : graph_.count, [&](int i) {
           if (are_all_indexed) return index_.entry_at(i);
           return graph_.load_state(i) == kUndecided ? this->entry_of(input, rule, i)
@@ -84,8 +85,8 @@ class Rounds : public RankedIndex<T, false, Refinement> {
       bits_.kept[word] = undecided;
       *last_change_ = round;
     });
-    this->plan_index(input, rule, kUndecided, {0, kNoLimit});
-    return *static_cast<const volatile int*>(last_change_) == round;
+    this->plan_index(input, rule, IsUndecided());
+    return *last_change_ == round;
   }
 
   int* last_change_;

@@ -1,30 +1,28 @@
-// Soft-NMS, in two phases. In a dense crowd, the whole grid makes one pick at a time, as the
-// reference does; each such pick is a step. The remaining boxes are then picked in parallel, each
-// as soon as it beats all its neighbours.
+// Soft-NMS, in rounds. A round picks every peak: a box whose score beats that of each neighbour not
+// yet picked. Sequential Soft-NMS too would pick it before any of them. A peak then adds to its
+// neighbours' decays. Those are sums in fixed point, so the order of the picks does not matter.
+//
+// A round needs no barrier between its picks and their decays. A score that is read meanwhile is
+// at worst too high, which delays a pick. A box whose own score is falling has a neighbour that is
+// picked in this round, and that counts as beating it.
+//
+// A chain would take a round for each link. So among the 32 entries of a warp, a box also counts as
+// beating a neighbour that a better peak will decay enough. It is picked once that peak is.
 #pragma once
 
+#include "algorithms/cuda/tuned/peaks.cuh"
 #include "algorithms/policies/rescoring.cuh"
 
 namespace nms::cuda::tuned {
-
-// Steps run on a credit. A step earns 1 for each box that it decays, and costs kDecayedPerStep for
-// each pass of the grid over the boxes. They end when the credit is spent. It starts at the cost of
-// kFirstIdleSteps that decay nothing, and is capped at that of kMaxSavedSteps. None of these
-// constants changes an answer.
-inline constexpr int kDecayedPerStep = 128;
-inline constexpr int kFirstIdleSteps = 8;
-inline constexpr int kMaxSavedSteps = 64;
-
-// A pile is a far denser crowd. While one remains, steps resume with more credit: for about as long
-// as the parallel phase would take to read the pile a few times.
-inline constexpr float kPiledPairsPerBox = 512;
-inline constexpr float kPairsPerIdleStep = 2048;
-inline constexpr int kMaxIdleSteps = 1 << 16;
 
 template <class T, class Refinement>
 class Soft : public Rescoring<T, Refinement> {
   using Base = Rescoring<T, Refinement>;
   using Base::graph_, Base::index_, Base::new_scores_;
+
+  // Above 0, the bits of a box's current score, which order as the scores do. At 0, the box is
+  // dropped. Below 0, it was picked in that round.
+  using Standing = std::conditional_t<sizeof(T) == sizeof(float), int, long long>;
 
  public:
   using Rule = typename Base::Rule;
@@ -32,179 +30,228 @@ class Soft : public Rescoring<T, Refinement> {
   Soft(Arena& arena, const Shape& shape, const PairTest<T>& pair, T* new_scores = nullptr,
        Refinement refinement = {})
       : Base(arena, shape, pair, new_scores, refinement),
-        bounds_(arena.take<T>(shape.count)),
+        standings_(arena.take<Standing>(shape.count)),
+        given_scores_(arena.take<T>(shape.count)),
         decays_(arena.take<SoftDecay<T>>(shape.count)),
-        awaited_(arena.take<int>(shape.count)),
-        block_steps_(arena.take<Step>(2 * kMaxBlocks)) {}
+        contests_(arena.take<Contest>(shape.count)),
+        pile_picks_(arena.take<int>(2 * shape.count)),
+        progress_(arena.take<Progress>(1)) {}
 
-  __device__ void run(const BoxInput<T>& input, const Rule& rule,
-                      const KeptRows& /*output*/) const {
-    this->prepare(input, rule, [&](int rank, T score) {
-      bounds_[rank] = score;
-      decays_[rank] = {};
-      awaited_[rank] = kNoRank;
-      if (score == 0) graph_.store_state(rank, kDropped);
+  __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
+                                      const KeptRows& /*output*/) const {
+    this->rank_and_index(input, rule);
+    this->start_scores(input, rule, [&](int position, T score) {
+      standings_[position] = standing_of(score);
+      given_scores_[position] = score;
+      decays_[position] = {};
     });
-    for (int idle_steps = kFirstIdleSteps; is_worth_stepping(idle_steps); idle_steps *= 4) {
-      pick_sequentially(input, rule, idle_steps);
-      this->plan_index(input, rule, kUndecided, {0, kNoLimit});
-      this->fill_index(input, rule);
+    if (global_thread() == 0) *progress_ = {};
+    grid_barrier();
+
+    // Odd and even rounds have a list each, since a fast block may be a round ahead.
+    for (int round = 1, applied = 0, applied_in_other_list = 0;; ++round) {
+      pick_peaks(rule, round);
+      grid_barrier();
+      const Progress progress = *progress_;
+      const int listed = round % 2 == 0 ? progress.pile_picks[0] : progress.pile_picks[1];
+      if (progress.last_pick < round) return;
+      if (listed > applied) decay_piles(rule, round, {applied, listed});
+      applied = applied_in_other_list;
+      applied_in_other_list = listed;
     }
-    pick_by_dataflow(input, rule);
   }
 
  private:
-  static constexpr int kMaxBlocks = kThreads;  // As fit_to_stream() limits them.
-
-  struct Candidate {
-    T score;
-    int rank;
+  struct alignas(16) Progress {
+    int last_pick;  // The round.
+    int pile_picks[2];
   };
 
-  // The result of a step: the best remaining candidate, and how many boxes were decayed.
-  struct Step {
-    Candidate best;
-    int decayed_boxes;
+  // How an entry fared among those of its warp in this round.
+  struct Contest {
+    T overlap;  // With the entry that it lost to, or 0.
+    unsigned
+        lanes;  // That entry's. For a winner, those that it needs, and its own if it needs no more.
   };
 
-  __device__ bool is_worth_stepping(int idle_steps) const {
-    if (idle_steps == kFirstIdleSteps) return index_.pairs() > kCrowdedPairsPerBox * index_.size();
-    return idle_steps <= kMaxIdleSteps && index_.pairs() > kPiledPairsPerBox * index_.size() &&
-           index_.pairs() > kPairsPerIdleStep * idle_steps;
+  // In a probe's findings, above the count of neighbours.
+  static constexpr int kNeedsOthers = 1 << 29;
+
+  __device__ static unsigned lane_bit(int position) { return 1U << position % kWarp; }
+
+  __device__ static Standing standing_of(T score) {
+    return score > 0 ? copy_bits<Standing>(score) : 0;
   }
 
-  __device__ Candidate candidate_of(int rank) const {
-    return {rank == kNoRank ? 0 : static_cast<const volatile T*>(bounds_)[rank], rank};
+  __device__ int& pile_pick(int round, int number) const {
+    return pile_picks_[2 * number + round % 2];
   }
 
-  __device__ void store_bound(int rank, T bound) const {
-    static_cast<volatile T*>(bounds_)[rank] = bound;
+  // A load from this multiprocessor's cache is as good as any: its value is from this round.
+  __device__ Standing standing_at(int position) const { return standings_[position]; }
+
+  __device__ bool goes_first(const Rule& rule, int rank, int other_rank) const {
+    return rule.row_at(graph_.rows[rank], graph_.count) <
+           rule.row_at(graph_.rows[other_rank], graph_.count);
   }
 
-  // A score of 0 or less means decided, and never beats an undecided box.
-  __device__ bool beats(const Rule& rule, Candidate a, Candidate b) const {
-    if (a.score != b.score || a.score <= 0) return a.score > b.score;
-    return rule.row_at(graph_.rows[a.rank], graph_.count) <
-           rule.row_at(graph_.rows[b.rank], graph_.count);
+  __device__ void decay(const Rule& rule, int position, T overlap) const {
+    SoftDecay<T> added;
+    added.add(rule.variant, overlap);
+    const T given = given_scores_[position];
+    const SoftDecay<T> before{atomicAdd(&decays_[position].units, added.units)};
+    const T score = before.joined(added).applied_to(rule.variant, given);
+    atomicMin(&standings_[position], standing_of(score));
   }
 
-  // Sets the row's new score, and returns that, or 0 if it is dropped. Rounding must never raise
-  // a bound, so the score is held to the last one.
-  __device__ T apply_decay(const BoxInput<T>& input, const Rule& rule, Candidate own,
-                           SoftDecay<T> decay) const {
-    const int row = graph_.rows[own.rank];
-    const T score = decay.applied_to(rule.variant, input.scores[row]);
-    new_scores_[row] = isnan(score) ? score : lesser(score, own.score);
-    return isnan(score) ? 0 : lesser(score, own.score);
+  __device__ void pick(int position, int rank, int round) const {
+    new_scores_[graph_.rows[rank]] = copy_bits<T>(standing_at(position));
+    standings_[position] = -round;
+    progress_->last_pick = round;
   }
 
-  __device__ Step reduced(const Rule& rule, Step a, Step b) const {
-    return {beats(rule, a.best, b.best) ? a.best : b.best, a.decayed_boxes + b.decayed_boxes};
-  }
-
-  // Has a grid barrier. Steps alternate between two buffers, so they need no second barrier.
-  __device__ Step across_grid(const Rule& rule, Step step, int number) const {
-    const auto join = [&](Step a, Step b) { return reduced(rule, a, b); };
-    Step* const warp_steps = in_shared_memory<Step[kWarpsPerBlock + 1]>();
-    Step* const block_steps = block_steps_ + number % 2 * kMaxBlocks;
-    step = warp_reduce(step, join);
-    if (lane() == 0) warp_steps[warp_in_block()] = step;
-    __syncthreads();
-    if (warp_in_block() == 0) {
-      step = warp_reduce(warp_steps[lane()], join);
-      if (lane() == 0) block_steps[blockIdx.x] = step;
-    }
-    grid_barrier();
-    if (warp_in_block() == 0) {
-      step = {{0, kNoRank}, 0};
-      for (int block = lane(); block < gridDim.x; block += kWarp)
-        step = join(step, block_steps[block]);
-      step = warp_reduce(step, join);
-      if (lane() == 0) warp_steps[kWarpsPerBlock] = step;
-    }
-    __syncthreads();
-    return warp_steps[kWarpsPerBlock];
-  }
-
-  // Makes one pick at a time, for as long as a pick decays many boxes. In the parallel phase each
-  // of those would read all the others again. Picked and dropped boxes both become kDropped, so the
-  // next index leaves them out.
-  __device__ void pick_sequentially(const BoxInput<T>& input, const Rule& rule,
-                                    int idle_steps) const {
-    const int max_credit = max(idle_steps, kMaxSavedSteps) * kDecayedPerStep;
-    Entry<T> picked{rule.pair.empty_box(), {}, kNoRank};
-    for (int number = 0, credit = idle_steps * kDecayedPerStep;; ++number) {
-      Step step{{0, kNoRank}, 0};
-      for_each_index(index_.size(), [&](int position) {
-        const Entry<T> box = index_.entry_at(position);
-        Candidate own = candidate_of(box.rank);
-        if (own.score == 0) return;
-        const bool is_rival = picked.rank != kNoRank && box.group == picked.group;
-        const T overlap = is_rival ? this->overlap_of(rule, picked, box) : 0;
-        if (box.rank == picked.rank) {
-          bounds_[box.rank] = own.score = 0;
-        } else if (overlap > 0) {
-          decays_[box.rank].add(rule.variant, overlap);
-          bounds_[box.rank] = own.score = apply_decay(input, rule, own, decays_[box.rank]);
-          ++step.decayed_boxes;
-        }
-        if (own.score == 0) graph_.store_state(box.rank, kDropped);
-        if (beats(rule, own, step.best)) step.best = own;
-      });
-      step = across_grid(rule, step, number);
-      credit = min(credit + step.decayed_boxes -
-                       kDecayedPerStep * ceil_div(index_.size(), grid_warps() * kWarp),
-                   max_credit);
-      if (step.best.score == 0 || credit < 0) return;
-      picked = this->entry_of(input, rule, step.best.rank);
-    }
-  }
-
-  // A box is picked when its score beats the bound of every undecided neighbour, since sequential
-  // Soft-NMS too would pick it before any of them. Otherwise it waits for the best of them. The
-  // warps are all resident and never spin on one box, so the best bound always moves on.
-  __device__ void pick_by_dataflow(const BoxInput<T>& input, const Rule& rule) const {
-    for (bool has_undecided = true; has_undecided;) {
-      has_undecided = false;
-      for (int first = grid_warp(); first < graph_.count; first += kWarp * grid_warps()) {
-        const int rank = first + lane() * grid_warps();
-        const Candidate own = candidate_of(rank < graph_.count ? rank : kNoRank);
-        has_undecided |= ballot(own.score > 0) != 0;
-        unsigned due = ballot(own.score > 0 && !beats(rule, candidate_of(awaited_[rank]), own));
-        for (; due != 0; due &= due - 1) {
-          const int source = __ffs(static_cast<int>(due)) - 1;
-          try_to_pick(input, rule, {from_lane(own.score, source), from_lane(rank, source)});
-        }
+  __device__ void pick_peaks(const Rule& rule, int round) const {
+    using Key = std::make_unsigned_t<Standing>;
+    Standing* const query_standings = in_shared_memory<Standing[kBlockQueries<T>]>();
+    const BlockQueue queue = likely_peaks(
+        index_, graph_.list_memory,
+        [&](const Entry<T>& entry) {
+          contests_[entry.position] = {};
+          return ~static_cast<Key>(greater(standing_at(entry.position), Standing{0}));
+        },
+        [&](const Entry<T>& winner, const Entry<T>& own) {
+          const T overlap = this->overlap_of(rule, winner, own);
+          if (overlap > 0) contests_[own.position] = {overlap, lane_bit(winner.position)};
+          return overlap > 0;
+        });
+    bool awaits_others = false;
+    queue.for_each_batch(index_, [&](int batch, int position) {
+      Standing& standing = query_standings[query_number<T>(batch)];
+      if (position != kNotInserted) standing = standing_at(position);
+      const int found = probe(rule, round, batch, query_standings);
+      if (position == kNotInserted || is_blocked(found) || standing <= 0) return;
+      if (found >= kNeedsOthers) {
+        atomicOr(&contests_[position].lanes, lane_bit(position));
+        awaits_others = true;
+        return;
       }
+      pick(position, own_query<T>(batch).rank, round);
+      if (found > kPiledEntries) {
+        pile_pick(round, atomicAdd(&progress_->pile_picks[round % 2], 1)) = position;
+      } else if (found > 0) {
+        queue.add(position);
+      }
+    });
+    if (__syncthreads_or(awaits_others)) pick_along_chains(queue, round);
+    queue.for_each_batch(index_,
+                         [&](int batch, int /*position*/) { decay_neighbours(rule, batch); });
+  }
+
+  __device__ void pick_along_chains(const BlockQueue& queue, int round) const {
+    for (int first = grid_warp() * kWarp; first < index_.size(); first += grid_warps() * kWarp) {
+      const int position = min(first + lane(), index_.size() - 1);
+      const unsigned lanes = position == first + lane() ? contests_[position].lanes : 0;
+      const unsigned needed = lanes ^ lane_bit(position);
+      unsigned picked = ballot(standing_at(position) == -round);
+      for (unsigned before = 0; picked != before;) {
+        before = picked;
+        picked |= ballot(has_bit(lanes, lane()) && (needed & ~picked) == 0);
+      }
+      if (!has_bit(lanes & picked, lane())) continue;
+      pick(position, index_.entry_at(position).rank, round);
+      queue.add(position);
     }
   }
 
-  __device__ void try_to_pick(const BoxInput<T>& input, const Rule& rule, Candidate own) const {
-    SoftDecay<T> decay = lane() == 0 ? decays_[own.rank] : SoftDecay<T>();
-    Candidate best{0, kNoRank};
-    this->for_each_neighbour(this->entry_of(input, rule, own.rank), rule,
-                             [&](int other, T overlap) {
-                               const Candidate candidate = candidate_of(other);
-                               if (candidate.score < 0) decay.add(rule.variant, overlap);
-                               if (beats(rule, candidate, best)) best = candidate;
-                             });
-    best = warp_reduce(best, [&](Candidate a, Candidate b) { return beats(rule, a, b) ? a : b; });
-    decay = warp_reduce(decay, [](SoftDecay<T> a, SoftDecay<T> b) { return a.joined(b); });
-    if (lane() == 0) {
-      own.score = apply_decay(input, rule, own, decay);
-      const bool waits = own.score > 0 && beats(rule, best, own);
-      awaited_[own.rank] = best.rank;
-      store_bound(own.rank, waits ? own.score : -own.score);
-    }
-    __syncwarp();
+  // Whether the rival is in the query's warp, and has lost there to an entry whose pick would take
+  // it below `own`. The query then needs that entry.
+  __device__ bool will_fall_below(const Rule& rule, int rival, int query, Standing own) const {
+    if (rival / kWarp != query / kWarp) return false;
+    const Contest contest = contests_[rival];
+    if (contest.overlap == 0) return false;
+    SoftDecay<T> decay = decays_[rival];
+    decay.add(rule.variant, contest.overlap);
+    if (standing_of(decay.applied_to(rule.variant, given_scores_[rival])) >= own) return false;
+    atomicOr(&contests_[query].lanes, contest.lanes);
+    return true;
   }
 
-  // By rank, as are the next two. Above 0, it bounds an undecided box's score from above. Below 0,
-  // the parallel phase has picked the box. At 0, the box is dropped or was picked in a step.
-  T* bounds_;
-  SoftDecay<T>* decays_;  // From the sequential picks.
-  int* awaited_;
-  Step* block_steps_;
+  // Looks for a neighbour that beats the query, and counts those that it may decay.
+  __device__ int probe(const Rule& rule, int round, int batch,
+                       const Standing* query_standings) const {
+    constexpr int kCount = kEntriesPerChunk<T, Refinement>;
+    const auto test = [&](Chunk chunk, int number, int& findings) {
+      Entry<T> others[kCount];
+      Standing standings[kCount];
+#pragma unroll
+      for (int k = 0; k < kCount; ++k) {
+        others[k] = index_.entry_at(chunk.position(k));
+        standings[k] = standing_at(chunk.position(k));
+      }
+      __syncwarp();  // As in test_chunk().
+      if (!chunk.is_real) return;
+
+      const Entry<T> query = block_queries<T>()[number];
+      const Standing own = query_standings[number];
+      unsigned rivals = 0;
+      int live = 0;
+#pragma unroll
+      for (int k = 0; k < kCount; ++k) {
+        const bool is_near = (others[k].rank != query.rank) & (others[k].group == query.group) &
+                             rule.pair.may_conflict(others[k].box, query.box);
+        if (is_near & ((standings[k] >= own) | (standings[k] == -round))) rivals |= 1U << k;
+        live += is_near & (standings[k] > 0);
+      }
+      while (rivals != 0) {
+        const int position = chunk.position(take_bit(rivals));
+        const Entry<T> other = index_.entry_at(position);
+        if (standing_at(position) == own && goes_first(rule, query.rank, other.rank)) continue;
+        if (!(this->overlap_of(rule, other, query) > 0)) continue;
+        if (!will_fall_below(rule, position, query.position, own))
+          return void(atomicMin(&findings, kBlocked));
+        atomicOr(&findings, kNeedsOthers);
+      }
+      if (live > 0) atomicAdd(&findings, live);
+    };
+    return walk_batch<Walk::until_blocked, kCount>(index_, batch, false, test);
+  }
+
+  __device__ void decay_neighbours(const Rule& rule, int batch) const {
+    walk_batch<Walk::once_each, 1>(
+        index_, batch, false, [&](Chunk chunk, int number, int& /*findings*/) {
+          const Entry<T> other = index_.entry_at(chunk.first);
+          const Entry<T> picked = block_queries<T>()[number];
+          const bool is_live = standing_at(chunk.first) > 0;
+          if (!chunk.is_real || !is_live || other.rank == picked.rank ||
+              !(other.group == picked.group))
+            return;
+          const T overlap = this->overlap_of(rule, picked, other);
+          if (overlap > 0 && purpose_of(chunk.tag).covers(index_.cell_of(other.box)))
+            decay(rule, chunk.first, overlap);
+        });
+  }
+
+  // A pick in a pile has too many neighbours for one block, so every box tests it. Ends with a grid
+  // barrier.
+  __device__ void decay_piles(const Rule& rule, int round, Range picks) const {
+    for_each_index(index_.size(), [&](int position) {
+      if (standing_at(position) <= 0) return;
+      const Entry<T> own = index_.entry_at(position);
+      for (int number = picks.begin; number < picks.end; ++number) {
+        const Entry<T> picked = index_.entry_at(pile_pick(round, number));
+        const T overlap = picked.group == own.group ? this->overlap_of(rule, picked, own) : 0;
+        if (overlap > 0) decay(rule, position, overlap);
+      }
+    });
+    grid_barrier();
+  }
+
+  Standing* standings_;  // By position in the index, as are the next three.
+  T* given_scores_;
+  SoftDecay<T>* decays_;
+  Contest* contests_;
+  int* pile_picks_;  // Their positions.
+  Progress* progress_;
 };
 
 }  // namespace nms::cuda::tuned

@@ -24,9 +24,9 @@ void expect_tuned(const Set<T>& set, const Rule& rule) {
 
 // At IoU 0.1 a box is blocked by more boxes than its list holds, and the first box drops all those.
 template <class T>
-Set<T> with_starved_boxes(int count) {
+Set<T> with_exhausted_lists(int count) {
   Set<T> set = generated<T>("disjoint", count);
-  const int blockers = kMaxListSlots + 60;
+  const int blockers = std::min(kMaxListSlots + 60, count / 2);
   for (int row = 0; row <= blockers + 20; ++row) {
     const T left = row == 0 ? 0 : row <= blockers ? 6 : 12;
     set.boxes[row] = {left, -100, left + 10, -90};
@@ -43,6 +43,25 @@ Set<T> with_copies(int count, int times) {
   return set;
 }
 
+// Scores fall from each row to the next, so a crowd has few peaks.
+template <class T>
+Set<T> with_falling_scores(const std::string& generator, int count) {
+  Set<T> set = generated<T>(generator, count);
+  for (int row = 0; row < count; ++row) set.scores[row] = static_cast<T>(count - row);
+  return set;
+}
+
+// The best rows are copies of a few boxes, so about one in `times` of them is kept.
+template <class T>
+Set<T> with_best_copies(int count, int times) {
+  Set<T> set = generated<T>("disjoint", count);
+  for (int row = 0; row < count; ++row) {
+    set.boxes[row] = set.boxes[row - row % times];
+    set.scores[row] += static_cast<T>(count - row) / static_cast<T>(times);
+  }
+  return set;
+}
+
 }  // namespace
 
 // Sized for the time that a sanitizer allows.
@@ -50,7 +69,7 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double
   Random random(22);
   for (const int count : {kAllPairsRows - 12, kTiled, kIndexed}) {
     expect_tuned(generated<TestType>("pile", count), {0.7});
-    expect_tuned(with_starved_boxes<TestType>(count), {0.1});
+    expect_tuned(with_exhausted_lists<TestType>(count), {0.1});
     expect_tuned(with_copies<TestType>(count, 200), {});
     auto set = generated<TestType>("clustered", count);
     add_groups(set, 2, 3, random);
@@ -58,7 +77,10 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double
     expect_tuned(set, {.top_k = count / 3, .max_out = 20});
     expect_tuned(set, {.max_per_class = 40, .max_out = 70});
   }
-  expect_tuned(generated<TestType>("chain", 600), {});
+  for (const int count : {600, kIndexed}) expect_tuned(generated<TestType>("chain", count), {});
+  expect_tuned(with_falling_scores<TestType>("nested", kIndexed), {});
+  for (const int times : {1, 30, 200})
+    expect_tuned(with_best_copies<TestType>(2 * kIndexed, times), {.max_out = 300});
 }
 
 TEMPLATE_TEST_CASE("each path of cuda-tuned agrees at every magnitude", "", float, double) {
@@ -110,12 +132,62 @@ TEMPLATE_TEST_CASE("a shallow wave ends the call only if it fills the caps", "",
   for (const int cap : {49, 50, 51, 100}) expect_tuned(set, {.max_out = cap});
 }
 
-TEST_CASE("cuda-tuned agrees with a third sample and the shortest lists") {
-  const int count = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter * kKeysPerSplitter;
-  expect_tuned(with_starved_boxes<float>(count), {0.1});
+TEMPLATE_TEST_CASE("the capped path agrees in each stage, and where it gives up", "", float,
+                   double) {
+  Random random(28);
+  const int one_for_each_thread = kMaxTiles * kThreads;
+  for (const int count : {kIndexed, 40'000, one_for_each_thread + 1, 5 * one_for_each_thread}) {
+    for (const int times : {1, 15, 30, 50, 500}) {
+      INFO(times << " times");
+      auto set = with_best_copies<TestType>(count, times);
+      expect_tuned(set, {.max_out = 300});
+      add_oddities(set, random);
+      for (const int top_k : {0, 1, 3000, kIndexed - 1}) expect_tuned(set, {.top_k = top_k});
+      expect_tuned(set, {.top_k = 12'000, .max_out = 500});
+      expect_tuned(set, {.score_min = static_cast<double>(count - 700) / times, .max_out = 300});
+    }
+  }
+  for (const char* generator : {"ties", "pile", "grid"}) {
+    INFO(generator);
+    auto set = generated<TestType>(generator, 30'000);
+    expect_tuned(set, {.max_out = 300});
+    expect_tuned(set, {.score_min = 2, .max_out = 300});
+    std::fill(set.scores.begin(), set.scores.end(), 1);
+    add_groups(set, 3, 1, random);
+    set.images.clear();
+    expect_tuned(set, {.max_out = 300, .convention = {.higher_row_first = true}});
+  }
 }
 
-TEST_CASE("waves narrow at piles behind the best ranks") {
+TEMPLATE_TEST_CASE("waves decide a crowd that has few peaks", "", float, double) {
+  Random random(29);
+  for (const char* generator : {"nested", "grid", "pile"}) {
+    INFO(generator);
+    auto set = with_falling_scores<TestType>(generator, 30'000);
+    for (const double iou : {0.3, 0.8}) expect_tuned(set, {iou});
+    add_groups(set, 1, 2, random);
+    expect_tuned(set, {});
+    expect_tuned(set, {.max_out = 15});
+    expect_tuned(set, {.top_k = 9000, .max_out = 300});
+  }
+}
+
+TEMPLATE_TEST_CASE("cells that take the shape of thin boxes lose none", "", float, double) {
+  auto set = generated<TestType>("intervals", 20'000);
+  const auto square = generated<TestType>("scales", 2000);
+  std::copy(square.boxes.begin(), square.boxes.end(), set.boxes.begin());
+  for (int turn = 0; turn < 2; ++turn) {
+    for (const double iou : {0.0, 0.2, 0.5}) expect_tuned(set, {iou});
+    for (Box<TestType>& box : set.boxes) box = {box.y1, box.x1, box.y2, box.x2};
+  }
+}
+
+TEST_CASE("cuda-tuned agrees with a third sample and the shortest lists") {
+  const int count = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter * kKeysPerSplitter;
+  expect_tuned(with_exhausted_lists<float>(count), {0.1});
+}
+
+TEST_CASE("piles behind the best ranks are thinned out") {
   Random random(25);
   for (const int piles : {1, 8}) {
     Set<float> set = generated("pile", 60'000);

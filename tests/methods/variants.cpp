@@ -86,6 +86,17 @@ TEST_CASE("Soft-NMS holds on a pile among scattered boxes") {
   }
 }
 
+TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly", "[sanitize]",
+                   float, double) {
+  Random random(48);
+  for (const double noise : {0.0, 0.003, 0.03}) {
+    Set<TestType> set = generated<TestType>("chain", 700);
+    for (TestType& score : set.scores) score += static_cast<TestType>(random.between(0, noise));
+    expect_right(set, rule_of(RuleKind::soft_linear));
+    expect_right(set, {.variant = {.kind = RuleKind::soft_gaussian, .sigma = 20}});
+  }
+}
+
 TEMPLATE_TEST_CASE("each rule holds on small inputs", "[sanitize]", float, double) {
   Random random(44);
   for (const Variant& variant : other_named_rules()) {

@@ -15,10 +15,11 @@ bool holds(Interval interval, std::int32_t value) {
 }
 
 template <class T>
-bool reaches(const SpatialGrid<T>& grid, const Box<T>& from, const Box<T>& to) {
-  const auto reach = grid.reach_of(from, {-kBeyondLevels, kBeyondLevels});
-  const Cell cell = grid.cell_of(to);
-  const Window window = grid.window(reach, cell.level);
+bool reaches(const SpatialGrid<T>& grid, const Box<T>& from, const Box<T>& to,
+             std::int32_t skew = 0) {
+  const auto reach = grid.reach_of(from, {-kBeyondLevels, kBeyondLevels}, skew);
+  const Cell cell = grid.cell_of(to, {.skew = skew});
+  const Window window = grid.window(reach, cell.level, skew);
   const Box<T> a = grid.core_of(from);
   const Box<T> b = grid.core_of(to);
   return a.x1 <= b.x2 && a.y1 <= b.y2 && holds(reach.levels, cell.level) &&
@@ -33,7 +34,8 @@ bool is_found(const Box<T>& a, const Box<T>& b, const Convention& convention = {
   const SpatialGrid<T> grid(pair);
   const SpatialGrid<T> narrow(pair, 1);
   return pair.conflict(a, b) && !pair.is_inert(a) && !pair.is_inert(b) && reaches(grid, a, b) &&
-         reaches(grid, b, a) && reaches(narrow, a, b) && reaches(narrow, b, a);
+         reaches(grid, b, a) && reaches(narrow, a, b) && reaches(narrow, b, a) &&
+         reaches(narrow, a, b, 9) && reaches(narrow, b, a, -9) && reaches(grid, a, b, -200);
 }
 
 }  // namespace

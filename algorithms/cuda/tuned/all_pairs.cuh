@@ -96,7 +96,8 @@ class AllPairs {
 
     if (has_row) {
       const int rank = in_block(number & block_mask, shared().ranks_of_rows[number]);
-      ranks.place(rule, rank, key, row.state);
+      ranks.place(rule, rank, key);
+      ranks.states[rank] = row.state;
       shared().boxes[rank] = row.state == kUndecided ? row.box : test_.pair().empty_box();
       shared().groups[rank] = row.group;
     }

@@ -31,7 +31,7 @@ class Buckets {
         sizes_(arena.take<int>(capacity_)),
         starts_(arena.take<int>(capacity_)),
         places_(arena.take<Place>(items)),
-        slice_sizes_(arena.take<int>(kThreads)) {}
+        slice_sizes_(arena.take<int>(kMaxBlocks)) {}
 
   // For a call with fewer items than the constructor allowed for.
   __device__ void shrink_to(int least_buckets) { capacity_ = rounded_up(least_buckets); }
@@ -67,43 +67,50 @@ class Buckets {
     const int slice_shift = __clz(gridDim.x) - __clz(buckets);
     const int length = (1 << slice_shift) / kPerLoad;
     const int first = blockIdx.x * length;
+    const auto store = [&](int i, int4 size, int start) {
+      loads(sizes_)[first + i] = {};
+      loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
+                                   start + size.x + size.y + size.z};
+    };
+    const auto finish = [&](int total) {
+      slice_sizes_[blockIdx.x] = total;
+      shared().slice_shift = slice_shift;
+    };
+    if (length <= kWarp) {
+      // The last warp is enough, and is the least likely to have a part of another sort's slice.
+      if (warp_in_block() != kWarpsPerBlock - 1) return;
+      const bool has_load = lane() < length && first < buckets / kPerLoad;
+      const int4 size = has_load ? loads(sizes_)[first + lane()] : int4{};
+      const int sum = size.x + size.y + size.z + size.w;
+      const int through = warp_inclusive_scan(sum);
+      if (has_load) store(lane(), size, through - sum);
+      if (lane() == kWarp - 1) finish(through);
+      return;
+    }
     int total = 0;
     for (int base = 0; base < length && first < buckets / kPerLoad; base += kThreads) {
       const int i = base + thread_in_block();
       const int4 size = i < length ? loads(sizes_)[first + i] : int4{};
       const BlockScan sum = block_scan(size.x + size.y + size.z + size.w);
-      const int start = total + sum.before;
-      if (i < length) {
-        loads(sizes_)[first + i] = {};
-        loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
-                                     start + size.x + size.y + size.z};
-      }
+      if (i < length) store(i, size, total + sum.before);
       total += sum.total;
     }
-    if (thread_in_block() == 0) {
-      slice_sizes_[blockIdx.x] = total;
-      shared().slice_shift = slice_shift;
-    }
+    if (thread_in_block() == 0) finish(total);
   }
 
   // For one warp of each block, and a block barrier must follow.
   __device__ void join_slices() const {
-    constexpr int kPerLane = 8;
-    int total = 0;
-    for (int base = lane() * kPerLane; base - lane() * kPerLane < gridDim.x;
-         base += kWarp * kPerLane) {
-      int sizes[kPerLane];
-      int sum = 0;
+    constexpr int kPerLane = kMaxBlocks / kWarp;
+    const int first = lane() * kPerLane;
+    int sizes[kPerLane];
+    int sum = 0;
 #pragma unroll
-      for (int k = 0; k < kPerLane; ++k) {
-        sum += sizes[k] = base + k < gridDim.x ? slice_sizes_[base + k] : 0;
-      }
-      int start = total + warp_inclusive_scan(sum) - sum;
+    for (int k = 0; k < kPerLane; ++k)
+      sum += sizes[k] = first + k < gridDim.x ? slice_sizes_[first + k] : 0;
+    int start = warp_inclusive_scan(sum) - sum;
 #pragma unroll
-      for (int k = 0; k < kPerLane; start += sizes[k++]) shared().slice_starts[base + k] = start;
-      total = from_lane(start, kWarp - 1);
-    }
-    if (lane() == 0) shared().items = total;
+    for (int k = 0; k < kPerLane; start += sizes[k++]) shared().slice_starts[first + k] = start;
+    if (lane() == kWarp - 1) shared().items = start;
   }
 
   __device__ int items() const { return shared().items; }
@@ -114,7 +121,7 @@ class Buckets {
 
  private:
   struct Shared {
-    int slice_starts[kThreads];
+    int slice_starts[kMaxBlocks];
     int slice_shift;
     int items;
   };

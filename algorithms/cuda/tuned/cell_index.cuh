@@ -11,6 +11,7 @@ struct Entry {
   Box<T> box;
   Group group;
   int rank;
+  int position;  // In the index, if the entry was read from there.
 };
 
 // Positions past the last box wrap round to the first.
@@ -36,7 +37,7 @@ class CellIndex {
         boxes_(arena.take<Box<T>>(shape.count)),
         groups_(arena.take<Group>(shape.count)),
         ranks_(arena.take<int>(shape.count)),
-        block_summaries_(arena.take<Summary>(kThreads)) {}
+        block_summaries_(arena.take<Summary>(kMaxBlocks)) {}
 
   __host__ __device__ static int buckets_for(int boxes) {
     return greater(2 * boxes, kBucketsPerBox * lesser(boxes, kSpareBuckets / kBucketsPerBox));
@@ -44,11 +45,14 @@ class CellIndex {
 
   __device__ void shrink_to(int boxes) { buckets_.shrink_to(buckets_for(boxes)); }
 
-  // Smaller boxes are inserted at this level. One warp sets it, a barrier before the first plan.
-  __device__ void set_lowest_level(int level) const {
-    if (lane() == 0) shared().lowest_level = level;
+  // One warp sets this, a barrier before the first plan.
+  __device__ void set_levelling(Levelling levelling) const {
+    if (lane() != 0) return;
+    shared().lowest_level = levelling.lowest;
+    shared().skew = levelling.skew;
   }
-  __device__ int lowest_level() const { return shared().lowest_level; }
+  __device__ Levelling levelling() const { return {shared().lowest_level, shared().skew}; }
+  __device__ Cell cell_of(const Box<T>& box) const { return grid_.cell_of(box, levelling()); }
 
   // Planning follows the steps of Buckets. An item may be a row or a rank, but not an inert box.
   __device__ void clear() const { buckets_.clear(buckets_.capacity()); }
@@ -57,7 +61,7 @@ class CellIndex {
                       Summary& found) const {
     int bucket = kNoBucket;
     if (is_wanted) {
-      const Cell cell = grid_.cell_of(box, lowest_level());
+      const Cell cell = cell_of(box);
       bucket = bucket_of(hash_group(group), cell);
       found.levels = {min(found.levels.first, cell.level), max(found.levels.last, cell.level)};
     }
@@ -76,8 +80,9 @@ class CellIndex {
 
   // A block barrier must follow.
   __device__ void join_slices() const {
-    if (warp_in_block() == 0) buckets_.join_slices();
-    if (warp_in_block() != 1) return;
+    // The last warps are the least likely to have other work.
+    if (warp_in_block() == kWarpsPerBlock - 2) buckets_.join_slices();
+    if (warp_in_block() != kWarpsPerBlock - 3) return;
     Summary all;
 #pragma unroll 5
     for (int block = lane(); block < gridDim.x; block += kWarp) {
@@ -89,14 +94,14 @@ class CellIndex {
     if (lane() == 0) shared().all = {all.levels, all.pairs};
   }
 
-  __device__ bool has_planned(int item) const {
-    return buckets_.place_of(item).bucket != kNoBucket;
-  }
+  using Place = typename Buckets<CellIndex>::Place;
+
+  __device__ Place place_of(int item) const { return buckets_.place_of(item); }
 
   // Carries out the plan for one item and returns its position, or kNotInserted. It still needs a
   // rank.
-  __device__ int insert(int item, const Box<T>& box, Group group) const {
-    const auto [bucket, slot] = buckets_.place_of(item);
+  __device__ int insert(Place place, const Box<T>& box, Group group) const {
+    const auto [bucket, slot] = place;
     if (bucket == kNoBucket) return kNotInserted;
     const int position = buckets_.start_of(bucket) + slot;
     boxes_[position] = box;
@@ -117,7 +122,8 @@ class CellIndex {
 
   // Neighbours in space are mostly neighbours in position.
   __device__ Entry<T> entry_at(unsigned position) const {
-    return {boxes_[position], groups_[position & group_mask_], ranks_[position]};
+    return {boxes_[position], groups_[position & group_mask_], ranks_[position],
+            static_cast<int>(position)};
   }
 
   __device__ Run everything() const { return {0, static_cast<unsigned>(size())}; }
@@ -140,6 +146,7 @@ class CellIndex {
       float pairs;
     } warps[kWarpsPerBlock], all;
     int lowest_level;
+    int skew;
   };
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include "algorithms/cuda/tuned/ranks.cuh"
 
@@ -11,46 +12,44 @@ namespace nms::cuda::tuned {
 // Lists start on a sector of memory, so that a short one touches only one.
 inline constexpr int kSlotsPerSector = 8;
 
+struct alignas(16) ListHead {
+  int count;     // Of the blockers found. A list that has no room for them all has overflowed.
+  int best;      // The best-ranked of them, which is the likeliest to be kept.
+  int position;  // Of the box in the index, which says where its list lies.
+};
+
+// The boxes of the index share the lists' memory equally, so a thinned-out crowd has long lists.
+struct Lists {
+  __device__ int* at(int position) const {
+    return memory + std::size_t{static_cast<unsigned>(slots)} * static_cast<unsigned>(position);
+  }
+
+  int* memory;
+  int slots;  // Of each list.
+};
+
 struct ConflictGraph : Ranks {
   ConflictGraph(Arena& arena, const Ranks& ranks)
       : Ranks(ranks),
-        list_slots(
-            std::min(kMinListSlots + kSpareListSlots / std::max(ranks.count, 1), kMaxListSlots) /
-            kSlotsPerSector * kSlotsPerSector),
-        lists(arena.take<int>(std::size_t{1} * list_slots * ranks.count)),
-        undecided_bits(arena.take<unsigned>(ceil_div(ranks.count, kWarp))) {}
+        list_sectors(static_cast<int>(std::min(std::size_t{kMinListSlots} * count + kSpareListSlots,
+                                               std::size_t{kMaxListSlots} * count) /
+                                      kSlotsPerSector)),
+        list_memory(arena.take<int>(std::size_t{kSlotsPerSector} * list_sectors)),
+        heads(arena.take<ListHead>(count)),
+        undecided_bits(arena.take<unsigned>(ceil_div(count, kWarp))) {}
 
   __device__ State load_state(int rank) const { return load_state_at(states + rank); }
   __device__ void store_state(int rank, State state) const { store_state_at(states + rank, state); }
 
-  __device__ int* list_of(int rank) const {
-    return lists + std::size_t{static_cast<unsigned>(list_slots)} * static_cast<unsigned>(rank);
-  }
-  __device__ int list_length(State state) const {
-    return min(max(state - kUndecided, 0), list_slots);
-  }
-
-  // Once a list is full, a new blocker replaces a pseudo-random entry if it ranks better, since
-  // better ranks are likelier to be kept. That entry must already be written. This is known only
-  // when one warp owns the list, and only for slots at least a warp's width behind.
-  __device__ void add_blocker(int rank, unsigned slot, int blocker, bool is_warp_scope) const {
-    if (slot < list_slots) {
-      list_of(rank)[slot] = blocker;
-    } else if (is_warp_scope && slot > kWarp) {
-      const unsigned written = min(slot - kWarp, list_slots - 1);
-      atomicMin(&list_of(rank)[1 + __umulhi(slot * 0x9e3779b9U, written)], blocker);
-    }
+  __device__ Lists lists_for(int boxes) const {
+    // A quick division, which must not round up.
+    const float sectors = 0.99F * __fdividef(list_sectors, max(boxes, kWarp));
+    return {list_memory, max(static_cast<int>(sectors) * kSlotsPerSector, kMinListSlots)};
   }
 
-  // Slot 0 repeats the best-ranked of the blockers found, which is the likeliest to be kept.
-  __device__ void close_list(int rank, int found, int best) const {
-    if (found == 0) return store_state(rank, kKept);
-    list_of(rank)[0] = best;
-    store_state(rank, found < list_slots ? listed(1 + found) : kOverflowed);
-  }
-
-  int list_slots;
-  int* lists;
+  int list_sectors;
+  int* list_memory;          // It is scratch while there are no lists.
+  ListHead* heads;           // By rank.
   unsigned* undecided_bits;  // A mask for each word of ranks.
 };
 
@@ -67,8 +66,20 @@ struct Unrefined {
   }
 };
 
+template <class Refinement>
+inline constexpr bool kIsRefined = !std::is_same_v<Refinement, Unrefined>;
+
+// A lane tests this many entries at once. A second test is slow, so there each pair gets a lane.
+template <class T, class Refinement>
+inline constexpr int kEntriesPerChunk = kIsRefined<Refinement> ? 1 : kChunkBytes / sizeof(Box<T>);
+
 template <class T, bool kPlain, class Refinement>
 struct SearchGraph : ConflictGraph {
+  template <class Entry>
+  __device__ bool conflict(const Entry& higher, const Entry& lower) const {
+    return test.exceeded_by(higher.box, lower.box) && refinement.confirms(*this, higher, lower);
+  }
+
   ScreenedTest<T, kPlain> test;
   Refinement refinement;
 };

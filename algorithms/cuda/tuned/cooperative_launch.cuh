@@ -18,8 +18,25 @@ struct Job {
   Path path;
 };
 
-// A plain kernel reads its path from constant memory. The others work on a copy that has
-// the device count, which costs them a register.
+// The block's own copy of a kernel's argument. A barrier must follow.
+template <class Value>
+__device__ Value& copy_to_shared_memory(const Value& value) {
+  constexpr int kWords = sizeof(Value) / sizeof(int);
+  static_assert(kWords <= kThreads);
+  struct alignas(Value) Words {
+    int words[kWords];
+  };
+  Words& copy = in_shared_memory<Words>();
+  if (const int word = thread_in_block(); word < kWords)
+    memcpy(&copy.words[word], reinterpret_cast<const int*>(&value) + word, sizeof(int));
+  return reinterpret_cast<Value&>(copy);
+}
+
+// A path's run() must be __forceinline__. As a call, it would have each thread copy the input to
+// local memory, which takes several microseconds.
+//
+// A plain kernel reads its path from constant memory. The others work on a copy that has the device
+// count. That lies in shared memory, or each thread would write one of its own to local memory.
 template <class T, class Path, bool kLacksImages = false>
 __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T, Path> job) {
   BoxInput<T> input = job.input;
@@ -32,8 +49,10 @@ __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ 
       if (global_thread() == 0) *job.output.count = 0;
       return;
     }
-    Path path = job.path;
-    path.bind(input.count, job.rule);
+    Path& path = copy_to_shared_memory(job.path);
+    __syncthreads();
+    if (thread_in_block() == 0) path.bind(input.count, job.rule);
+    __syncthreads();
     path.run(input, job.rule, job.output);
   }
 }
@@ -74,7 +93,7 @@ void fit_to_stream(const Call<T>& call, Launches launches) {
   const int rows_per_block =
       call.rule.variant.shape == BoxShape::mask ? kMasksPerBlock : kRowsPerBlock;
   int blocks = std::min({partition_of(call.stream).multiprocessors,
-                         ceil_div(call.input.count, rows_per_block), kThreads});
+                         ceil_div(call.input.count, rows_per_block), kMaxBlocks});
   while (!launches(blocks)) blocks = halve_after_refusal(call.stream, blocks);
 }
 

@@ -1,10 +1,8 @@
-// The path for any number of rows: sort and index them together, list each box's blockers from the
-// index, resolve the lists and write the answer.
+// The path for any number of rows: sort and index them together, thin out any crowds, list each
+// remaining box's blockers from the index, resolve the lists and write the answer.
 #pragma once
 
-#include <type_traits>
-
-#include "algorithms/cuda/tuned/copies.cuh"
+#include "algorithms/cuda/tuned/peaks.cuh"
 #include "algorithms/cuda/tuned/ranked_index.cuh"
 #include "algorithms/cuda/tuned/resolve.cuh"
 
@@ -15,42 +13,66 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   using Base = RankedIndex<T, kPlain, Refinement>;
 
  public:
-  using Base::Base;
   using Rule = typename Base::Rule;
 
-  __device__ void run(const BoxInput<T>& input, const Rule& rule, const KeptRows& output) const {
+  // An earlier kernel may have written the answer, and then set *is_answered.
+  Indexed(Arena& arena, const Shape& shape, const PairTest<T>& pair, Refinement refinement = {},
+          const int* is_answered = nullptr)
+      : Base(arena, shape, pair, refinement), is_answered_(is_answered) {}
+
+  __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
+                                      const KeptRows& output) const {
+    if (is_answered_ != nullptr && *is_answered_ != 0) return;
     this->rank_and_index(input, rule);
-    decide_in_waves(input, rule, rule.max_out);
+    // Where the capped path has given up, a short wave would hardly fill the answer.
+    decide_in_waves(input, rule, is_answered_ != nullptr ? kNoLimit : rule.max_out);
     this->cap_and_emit(input, rule, output);
   }
 
  protected:
   using Base::bits_, Base::graph_, Base::index_;
-  using Base::entry_of, Base::fill_index, Base::holds, Base::plan_index;
+  using Base::entry_of, Base::reindex;
 
-  // index_.pairs() counts the pairs that share a cell's bucket, which estimates the search's work.
-  __device__ bool is_crowded(const PairTest<T>& pair) const {
-    return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance ||
-           (pair.threshold < kLowThreshold && index_.size() > kLowThresholdCrowd &&
-            index_.levels().size() > kLowThresholdLevels);
+  // Most inputs take one wave, of all ranks. Under max_out, a short first wave of each image's best
+  // ranks may already fill the answer. thin_out() may shorten a wave too. Returns whether the first
+  // index is still in place.
+  __device__ __forceinline__ bool decide_in_waves(const BoxInput<T>& input, const Rule& rule,
+                                                  int max_out) const {
+    const int deepest = min(graph_.count, rule.top_k);
+    const bool may_reach_cap =
+        max_out < deepest / kRanksPerCappedRow && max_out <= rule.max_per_class;
+    for (Wave wave{0, may_reach_cap ? max(kRanksPerCappedRow * max_out, 1) : deepest};;) {
+      // Over half of the boxes: a second wave would save nothing.
+      if (wave.depth < deepest && 2 * ranks_within(wave.depth) > graph_.count) wave.depth = deepest;
+      const bool keeps_index = wave.done == 0 && !is_crowded();
+      if (!keeps_index) wave.depth = thin_out(input, rule, wave);
+      Relay::clear();
+      search_each<Search::list>(graph_, index_, index_.size(), [&](int position) {
+        Entry<T> entry = index_.entry_at(position);
+        if (!graph_.within(entry.rank, wave.depth)) entry.rank = kNoRank;
+        return entry;
+      });
+      resolve(graph_, index_, wave.depth, rule.top_k, bits_);
+      if (wave.depth == deepest || (may_reach_cap && is_full(max_out))) return keeps_index;
+      wave = {wave.depth, min(wave.depth * kWaveGrowth, deepest)};
+    }
   }
 
-  // Drops exact duplicates if there are many, and then plans a new index and returns true. It is
-  // skipped under a refinement, since rows with equal search boxes may differ.
-  __device__ bool plan_without_copies(const BoxInput<T>& input, const Rule& rule) const {
-    if constexpr (std::is_same_v<Refinement, Unrefined>) {
-      if (has_many_copies(index_)) {
-        drop_copies(graph_, index_);
-        plan_index(input, rule, kUndecided, {0, rule.top_k});
-        return true;
-      }
-    }
-    return false;
+ private:
+  // A range of ranks within each image: from `done` up to `depth`.
+  struct Wave {
+    int done;
+    int depth;
+  };
+
+  // index_.pairs() counts the pairs that share a cell's bucket, which estimates the search's work.
+  __device__ bool is_crowded() const {
+    return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance;
   }
 
   // About how many ranks are among their image's `depth` best; the same in every block.
   __device__ int ranks_within(int depth) const {
-    if (depth >= graph_.count || graph_.images == nullptr) return min(depth, graph_.count);
+    if (graph_.images == nullptr) return depth;
     const int step = ceil_div(graph_.count, kThreads);
     const int rank = thread_in_block() * step;
     return step * __syncthreads_count(rank < graph_.count && graph_.within(rank, depth));
@@ -65,68 +87,72 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
     return !__syncthreads_or(has_room);
   }
 
-  // Narrows the wave until its own boxes are not a dense crowd, and plans their index.
-  __device__ Wave plan_wave(const BoxInput<T>& input, const Rule& rule, Wave wave) const {
-    while (true) {
-      plan_index(input, rule, kUndecided, wave);
-      const float allowed = kCrowdedPairsPerBox * index_.size() + kWavePairAllowance +
-                            kWavePairsPerRow * graph_.count;
-      const int width = wave.depth - wave.done;
-      if (index_.pairs() <= allowed || width <= kFirstWave) return wave;
-      const float shrink = max(sqrtf(index_.pairs() / allowed), 2.0F);
-      wave.depth = wave.done + max(static_cast<int>(width / shrink), kFirstWave);
+  // The peak of a pile has too many neighbours for one block, but is likely to be among the first
+  // ranks of all. Each block decides those for itself, and tests its share of the index against the
+  // kept ones. Ends with a grid barrier.
+  __device__ void keep_best_ranks(const BoxInput<T>& input, const Rule& rule, int depth) const {
+    Entry<T>* const kept = block_queries<T>();
+    bool is_kept = false;
+    if (warp_in_block() == 0) {
+      const int rank = min(lane(), graph_.count - 1);
+      const Entry<T> own = entry_of(input, rule, rank);
+      const bool takes_part = rank == lane() && graph_.load_state(rank) != kDropped &&
+                              graph_.within(rank, depth) && !rule.is_inert(own.box);
+      is_kept =
+          wins_in_warp(own, takes_part ? rank : kNoKey<unsigned>,
+                       [&](const Entry<T>& a, const Entry<T>& b) { return graph_.conflict(a, b); });
+      const int place = __popc(ballot(is_kept) & lower_lanes());
+      if (is_kept) kept[place] = own;
     }
-  }
-
-  // Most inputs take one wave. In a crowd, searching every box would be quadratic. A wave then
-  // decides only each image's best ranks, and the few boxes that it keeps suppress most of the
-  // rest. Under max_out, a short first wave may already fill the answer.
-  __device__ void decide_in_waves(const BoxInput<T>& input, const Rule& rule, int max_out) const {
-    const int deepest = min(graph_.count, rule.top_k);
-    const bool may_reach_cap =
-        max_out < deepest / kRanksPerCappedRow && max_out <= rule.max_per_class;
-    const int enough = may_reach_cap ? max(kRanksPerCappedRow * max_out, 1) : deepest;
-    bool is_filled = !plan_without_copies(input, rule);  // The index holds what was last planned.
-    for (Wave wave{0, 0};;) {
-      const bool crowded = is_crowded(rule.pair);
-      const int width = max((wave.depth - wave.done) * kWaveGrowth, crowded ? kFirstWave : enough);
-      wave = {wave.depth, min(wave.depth + width, deepest)};
-      if (crowded) {
-        wave = plan_wave(input, rule, wave);
-      } else if (wave.depth < deepest && 2 * ranks_within(wave.depth) > index_.size()) {
-        wave.depth = deepest;  // Over half of the boxes: a second wave would save nothing.
+    const int count = __syncthreads_count(is_kept);
+    for_each_index(index_.size(), [&](int position) {
+      const Entry<T> own = index_.entry_at(position);
+      for (int i = 0; i < count && kept[i].rank <= own.rank; ++i) {
+        const bool is_own = kept[i].rank == own.rank;
+        if (is_own || (graph_.test.screen(kept[i].box, own.box).is_possible &&
+                       kept[i].group == own.group && graph_.conflict(kept[i], own)))
+          return graph_.store_state(own.rank, is_own ? kKept : kDropped);
       }
-      if (crowded || !is_filled) fill_index(input, rule);
-      is_filled = true;
+    });
+    grid_barrier();
+  }
 
-      decide(input, rule, wave);
-      if (wave.depth == deepest) return;
-      if (crowded) plan_index(input, rule, kKept, wave);
-      // The sum is a cheap upper bound on the kept rows, which often saves the exact count.
-      if (may_reach_cap && wave.done + index_.size() >= max_out && is_full(max_out)) return;
-      if (!crowded) continue;
-
-      fill_index(input, rule);
-      const Wave rest{0, rule.top_k};
-      search_each<Search::suppress>(graph_, index_, graph_.count, [&](int rank) {
-        const bool is_undecided = graph_.load_state(rank) == kUndecided && holds(rest, rank);
-        return is_undecided ? entry_of(input, rule, rank) : Entry<T>{.rank = kNoRank};
+  // Leaves an index of the wave that is no crowd, and returns the wave's depth. Rounds of peaks
+  // thin out most crowds. They are slow where scores fall steadily from one box to the next. The
+  // wave is then cut short, and the few boxes that it keeps will suppress many of the rest.
+  __device__ int thin_out(const BoxInput<T>& input, const Rule& rule, Wave wave) const {
+    enum class Step { index, best_ranks, peaks, shorten };
+    // Only peaks make sure that every kept box in the index suppresses its neighbours.
+    const auto first_round = [&] {
+      const bool has_pile = index_.pairs() > kPiledPairsPerBox * index_.size();
+      return wave.done == 0 && has_pile ? Step::best_ranks : Step::peaks;
+    };
+    // One loop serves all steps, so that the indexing is compiled once.
+    for (Step step = wave.done > 0 || wave.depth < graph_.count ? Step::index : first_round();;) {
+      const float pairs = index_.pairs();
+      if (step == Step::best_ranks) keep_best_ranks(input, rule, wave.depth);
+      if (step == Step::peaks) keep_peaks(graph_, index_);
+      if (step == Step::shorten) {
+        const float allowed = kWavePairsPerRow * graph_.count + kWavePairAllowance;
+        const int width = wave.depth - wave.done;
+        if (pairs <= allowed || width <= kShortestWave) return wave.depth;
+        const auto shorter = static_cast<int>(width / max(sqrtf(pairs / allowed), 2.0F));
+        wave.depth = wave.done + max(shorter, kShortestWave);
+      }
+      // An earlier wave's kept boxes have not suppressed the later ranks, so they come in again.
+      reindex(input, rule, [&](int rank, State state) {
+        return (state == kUndecided || (state == kKept && step == Step::index)) &&
+               graph_.within(rank, wave.depth);
       });
-      plan_index(input, rule, kUndecided, rest);
-      is_filled = false;
+      if (!is_crowded()) return wave.depth;
+      const bool is_slow = step == Step::peaks && index_.pairs() > kSlowRound * pairs;
+      step = step == Step::index                ? first_round()
+             : step == Step::shorten || is_slow ? Step::shorten
+                                                : Step::peaks;
     }
   }
 
-  // Decides the wave's ranks, all of whose undecided blockers are in the index.
-  __device__ void decide(const BoxInput<T>& input, const Rule& rule, Wave wave) const {
-    search_each<Search::list>(graph_, index_, index_.size(), [&](int position) {
-      Entry<T> entry = index_.entry_at(position);
-      if (!holds(wave, entry.rank)) entry.rank = kNoRank;
-      return entry;
-    });
-    resolve(
-        graph_, index_, [&](int rank) { return entry_of(input, rule, rank); }, rule.top_k, bits_);
-  }
+  const int* is_answered_;
 };
 
 }  // namespace nms::cuda::tuned

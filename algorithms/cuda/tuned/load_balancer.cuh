@@ -1,33 +1,59 @@
-// A load-balanced search. Each thread submits a run of index entries, of any length. After a
-// barrier, the warp or the whole block goes through all the entries, one for each lane at a time.
+// A load-balanced search. Each thread submits a run of index entries, of any length. The runs are
+// cut into chunks of a few entries. After a barrier, the warp or the whole block goes through all
+// the chunks, one for each lane at a time.
 #pragma once
 
 #include "algorithms/cuda/tuned/cell_index.cuh"
 
 namespace nms::cuda::tuned {
 
-// Items are numbered through a warp's runs, laid end to end. visit(is_real, tag, entry) is called
-// on all lanes together. Each item comes once, with is_real set and with the tag of its run; spare
-// lanes get is_real false.
-template <class T>
+// A chunk's entries lie `stride` apart, so that neighbouring lanes load neighbouring entries. With
+// more than one entry a chunk, a run's last chunks may reach past its end. A search then sees a few
+// entries that it did not ask for, or sees them twice.
+struct Chunk {
+  __device__ unsigned position(int entry) const { return min(first + entry * stride, last); }
+
+  unsigned first;
+  unsigned stride;
+  unsigned last;  // Of the whole index.
+  int tag;        // Of its run.
+  bool is_real;   // False on a lane that only pads the warp.
+};
+
+// A warp's runs. Their chunks are numbered through the runs, laid end to end.
+struct SubmittedRuns {
+  static constexpr int kTagBits = 10;
+  static_assert(kLongestRun < 1U << (32 - kTagBits));
+
+  struct alignas(8) {
+    unsigned offset;  // From a chunk's number to its first position.
+    unsigned stride_and_tag;
+  } runs[kWarp];  // Those that are not empty.
+  unsigned last_chunks[kWarp];
+  unsigned total;
+};
+
+// visit(chunk) is called on all lanes together, and each chunk comes once.
+template <int kEntriesPerChunk>
 class LoadBalancer {
  public:
   __device__ static void submit(Run run, int tag) {
-    Submitted& own = submitted()[warp_in_block()];
-    const unsigned filled = ballot(run.size > 0);
-    const unsigned end = warp_inclusive_scan(run.size);
+    SubmittedRuns& own = submitted()[warp_in_block()];
+    const unsigned chunks = (run.size + kEntriesPerChunk - 1) / kEntriesPerChunk;
+    const unsigned filled = ballot(chunks > 0);
+    const unsigned end = warp_inclusive_scan(chunks);
     const unsigned total = from_lane(end, kWarp - 1);
-    if (run.size > 0) {
-      own.runs[__popc(filled & lower_lanes())] = {run.begin - (end - run.size), tag};
+    if (chunks > 0) {
+      own.runs[__popc(filled & lower_lanes())] = {run.begin - (end - chunks),
+                                                  chunks << SubmittedRuns::kTagBits | tag};
     }
-    own.last_items[lane()] = run.size > 0 && end < total ? end - 1 : kNever;
+    own.last_chunks[lane()] = chunks > 0 && end < total ? end - 1 : kNever;
     if (lane() == 0) own.total = total;
   }
 
   // Goes through the warp's own runs, or through its share of the block's.
-  template <bool kPlain, class Visit>
-  __device__ static void for_each_item(const CellIndex<T, kPlain>& index, bool is_warp_scope,
-                                       Visit visit) {
+  template <class Visit>
+  __device__ static void for_each_chunk(int index_size, bool is_warp_scope, Visit visit) {
     int from = 0;
     int to = is_warp_scope && lane() != warp_in_block() ? 0 : steps_of(submitted()[lane()]);
     if (!is_warp_scope) {
@@ -39,7 +65,7 @@ class LoadBalancer {
     }
     for (unsigned sources = ballot(from < to); sources != 0;) {
       const int source = take_bit(sources);
-      visit_steps(index, submitted()[source], from_lane(from, source), from_lane(to, source),
+      visit_steps(index_size, submitted()[source], from_lane(from, source), from_lane(to, source),
                   visit);
     }
   }
@@ -47,39 +73,30 @@ class LoadBalancer {
  private:
   static constexpr unsigned kNever = ~0U - kWarp;
 
-  struct alignas(8) SubmittedRun {
-    unsigned offset;  // From an item's number to its position.
-    int tag;
-  };
+  __device__ static SubmittedRuns* submitted() {
+    return in_shared_memory<SubmittedRuns[kWarpsPerBlock]>();
+  }
+  __device__ static int steps_of(const SubmittedRuns& runs) {
+    return (runs.total + kWarp - 1) / kWarp;
+  }
 
-  struct Submitted {
-    SubmittedRun runs[kWarp];  // Those that are not empty.
-    unsigned last_items[kWarp];
-    unsigned total;
-  };
-
-  __device__ static Submitted* submitted() { return in_shared_memory<Submitted[kWarpsPerBlock]>(); }
-  __device__ static int steps_of(const Submitted& runs) { return (runs.total + kWarp - 1) / kWarp; }
-
-  template <bool kPlain, class Visit>
-  __device__ static void visit_steps(const CellIndex<T, kPlain>& index, const Submitted& source,
+  template <class Visit>
+  __device__ static void visit_steps(unsigned index_size, const SubmittedRuns& source,
                                      unsigned from, unsigned to, Visit visit) {
-    const unsigned last_item = source.last_items[lane()];
+    constexpr int kTagBits = SubmittedRuns::kTagBits;
+    const unsigned last_chunk = source.last_chunks[lane()];
     const unsigned total = source.total;
-    const unsigned lower = lower_lanes();
-    const unsigned size = index.size();
-    int ended = __popc(ballot(last_item < from * kWarp));
-    for (unsigned base = from * kWarp, item = base + lane(); base < to * kWarp;
-         base += kWarp, item += kWarp) {
-      // A mask of the items that end a run tells each of these 32 items which run it is in.
-      const unsigned own_end = __funnelshift_lc(0, 1, last_item - base);
+    int ended = __popc(ballot(last_chunk < from * kWarp));
+    for (unsigned base = from * kWarp; base < to * kWarp; base += kWarp) {
+      // A mask of the chunks that end a run tells each of these 32 chunks which run it is in.
+      const unsigned own_end = __funnelshift_lc(0, 1, last_chunk - base);
       const unsigned ends = warp_reduce(own_end, cg::bit_or<unsigned>());
-      const SubmittedRun run = source.runs[ended + __popc(ends & lower)];
+      const auto run = source.runs[ended + __popc(ends & lower_lanes())];
       ended += __popc(ends);
-      const unsigned position = min(item, total - 1) + run.offset;
-      const Entry<T> entry = index.entry_at(min(position, position - size));
-      __syncwarp();  // Or the compiler puts off some of those loads until the first has come.
-      visit(item < total, run.tag, entry);
+      const unsigned number = base + lane();
+      visit(Chunk{min(number, total - 1) + run.offset, run.stride_and_tag >> kTagBits,
+                  index_size - 1, static_cast<int>(run.stride_and_tag % (1U << kTagBits)),
+                  number < total});
       __syncwarp();
     }
   }

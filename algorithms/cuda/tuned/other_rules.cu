@@ -4,7 +4,7 @@
 
 namespace nms::cuda::tuned {
 
-template void launch_path<false>(const Call<float>&);
-template void launch_path<false>(const Call<double>&);
+template void launch_path<false>(Call<float>);
+template void launch_path<false>(Call<double>);
 
 }  // namespace nms::cuda::tuned

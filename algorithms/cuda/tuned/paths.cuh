@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "algorithms/cuda/tuned/all_pairs.cuh"
+#include "algorithms/cuda/tuned/capped_launch.hpp"
 #include "algorithms/cuda/tuned/cooperative_launch.cuh"
 #include "algorithms/cuda/tuned/indexed.cuh"
 #include "algorithms/cuda/tuned/tiled.cuh"
@@ -49,17 +50,19 @@ void launch_cluster(const Call<T>& call) {
 }
 
 template <bool kPlain, class T>
-void launch_path(const Call<T>& call) {
+void launch_path(Call<T> call) {
   const int count = call.input.count;
   if (AllPairs<T, kPlain>::takes(count, call.rule)) return launch_cluster<kPlain>(call);
+  const int* const is_answered = try_capped(call);
   fit_to_stream(call, [&](int blocks) {
-    return Tiled<T, kPlain>::takes(count, blocks) ? try_launch<Tiled<T, kPlain>>(blocks, call)
-                                                  : try_launch<Indexed<T, kPlain>>(blocks, call);
+    return Tiled<T, kPlain>::takes(count, blocks)
+               ? try_launch<Tiled<T, kPlain>>(blocks, call)
+               : try_launch<Indexed<T, kPlain>>(blocks, call, Unrefined(), is_answered);
   });
 }
 
 // other_rules.cu has these.
-extern template void launch_path<false>(const Call<float>&);
-extern template void launch_path<false>(const Call<double>&);
+extern template void launch_path<false>(Call<float>);
+extern template void launch_path<false>(Call<double>);
 
 }  // namespace nms::cuda::tuned

@@ -9,10 +9,9 @@
 
 namespace nms::cuda::tuned {
 
-// A range of ranks within each image: from `done` up to `depth`.
-struct Wave {
-  int done;
-  int depth;
+// For RankedIndex::reindex.
+struct IsUndecided {
+  __device__ bool operator()(int /*rank*/, State state) const { return state == kUndecided; }
 };
 
 template <class T, bool kPlain, class Refinement = Unrefined>
@@ -57,35 +56,65 @@ class RankedIndex {
     }
     __device__ void sum_slices() { path.index_.sum_slices(found); }
     __device__ void join_slices() { path.index_.join_slices(); }
-    __device__ int insert(int number) {
+
+    struct Loaded {
+      Box<T> box;
+      Group group;
+      typename CellIndex<T, kPlain>::Place place;
+      bool is_inert;
+    };
+
+    __device__ Loaded load(int number) {
       const Row<T> row(input, rule, number);
-      const int position = path.index_.insert(number, row.box, row.group);
-      return row.state == kKept ? kInert : position;
+      return {row.box, row.group, path.index_.place_of(number), row.state == kKept};
+    }
+    __device__ int insert(const Loaded& row) {
+      return row.is_inert ? kInert : path.index_.insert(row.place, row.box, row.group);
     }
     __device__ void on_placed(int rank, Key key, int hook_slot) {
-      path.graph_.place(rule, rank, key,
-                        hook_slot >= 0        ? kUndecided
-                        : hook_slot == kInert ? kKept
-                                              : kDropped);
-      path.index_.set_rank(max(hook_slot, kNotInserted), rank);
+      path.graph_.place(rule, rank, key);
+      path.graph_.states[rank] = hook_slot >= 0        ? kUndecided
+                                 : hook_slot == kInert ? kKept
+                                                       : kDropped;
+      path.note_position(rank, max(hook_slot, kNotInserted));
     }
   };
 
-  // At a low threshold every box searches the finest level, so one tiny box would make every search
-  // cover a vast number of cells. Boxes far smaller than the large ones of a sample are therefore
-  // put into one level.
-  __device__ int lowest_level(const BoxInput<T>& input, const Rule& rule) const {
-    if (rule.pair.threshold >= kLowThreshold) return -kBeyondLevels;
+  __device__ void note_position(int rank, int position) const {
+    index_.set_rank(position, rank);
+    graph_.heads[rank] = {0, kNoLimit, position};
+  }
+
+  // A warp chooses this from a sample of the rows.
+  __device__ Levelling levelling_for(const BoxInput<T>& input, const Rule& rule) const {
     const Row<T> row(input, rule, __umulhi(lane() * 0x9e3779b9U, input.count));
-    const int own = row.state == kUndecided ? index_.grid().cell_of(row.box).level : -kBeyondLevels;
+    const bool is_indexed = row.state == kUndecided;
+
+    // Where most boxes are thin in one direction, as intervals are, the cells take their shape.
+    Levelling levelling;
+    const int own_skew = is_indexed ? index_.grid().skew_of(row.box) : 0;
+    const unsigned wide = ballot(own_skew >= kLeastSkew);
+    const unsigned tall = ballot(own_skew <= -kLeastSkew);
+    const unsigned thin = __popc(wide) > __popc(tall) ? wide : tall;
+    if (4 * __popc(thin) > 3 * __popc(ballot(is_indexed)))
+      levelling.skew =
+          warp_reduce(has_bit(thin, lane()) ? own_skew : 0, cg::plus<int>()) / __popc(thin);
+    if (rule.pair.threshold >= kLowThreshold) return levelling;
+
+    // At a low threshold every box searches the finest level, so one tiny box would make every
+    // search cover a vast number of cells. Boxes far smaller than the large ones are therefore put
+    // into one level.
+    const int own = is_indexed ? index_.grid().cell_of(row.box, levelling).level : -kBeyondLevels;
     const int highest = warp_reduce(own, cg::greater<int>());
     const bool is_outlier = __popc(ballot(own == highest)) == 1 && own == highest;
-    return warp_reduce(is_outlier ? -kBeyondLevels : own, cg::greater<int>()) - kLowThresholdLevels;
+    levelling.lowest =
+        warp_reduce(is_outlier ? -kBeyondLevels : own, cg::greater<int>()) - kLowThresholdLevels;
+    return levelling;
   }
 
   __device__ void rank_and_index(const BoxInput<T>& input, const Rule& rule) const {
     index_.clear();
-    if (warp_in_block() == kWarpsPerBlock - 1) index_.set_lowest_level(lowest_level(input, rule));
+    if (warp_in_block() == kWarpsPerBlock - 1) index_.set_levelling(levelling_for(input, rule));
     with_key_type(input, [&](auto key) {
       using Key = decltype(key);
       sort_.sort<Key>(
@@ -100,19 +129,15 @@ class RankedIndex {
     return {rule.repaired(input.boxes[row]), input.group_of(row), rank};
   }
 
-  __device__ bool holds(Wave wave, int rank) const {
-    return graph_.within(rank, wave.depth) && !(wave.done > 0 && graph_.within(rank, wave.done));
-  }
-
-  // Counts the wave's ranks that are in that state into cells. The plan gives the index's size and
-  // density; fill_index() then moves the boxes.
-  __device__ void plan_index(const BoxInput<T>& input, const Rule& rule, State state,
-                             Wave wave) const {
+  // Counts the ranks for which is_wanted(rank, state) holds into cells. The plan gives the index's
+  // size and density; fill_index() then moves the boxes.
+  template <class IsWanted>
+  __device__ void plan_index(const BoxInput<T>& input, const Rule& rule, IsWanted is_wanted) const {
     Summary found;
     for_each_index(graph_.count, [&](int rank) {
-      const bool is_wanted = graph_.load_state(rank) == state && holds(wave, rank);
-      const Entry<T> entry =
-          is_wanted ? entry_of(input, rule, rank) : Entry<T>{graph_.test.pair().empty_box(), {}, 0};
+      const Entry<T> entry = is_wanted(rank, graph_.load_state(rank))
+                                 ? entry_of(input, rule, rank)
+                                 : Entry<T>{graph_.test.pair().empty_box(), {}, 0};
       index_.add(rank, !rule.is_inert(entry.box), entry.box, entry.group, found);
     });
     grid_barrier();
@@ -124,18 +149,25 @@ class RankedIndex {
 
   __device__ void fill_index(const BoxInput<T>& input, const Rule& rule) const {
     for_each_index(graph_.count, [&](int rank) {
-      if (!index_.has_planned(rank)) return;
+      const auto place = index_.place_of(rank);
+      if (place.bucket == kNoBucket) return;
       const Entry<T> entry = entry_of(input, rule, rank);
-      index_.set_rank(index_.insert(rank, entry.box, entry.group), rank);
+      note_position(rank, index_.insert(place, entry.box, entry.group));
     });
     grid_barrier();
+  }
+
+  template <class IsWanted>
+  __device__ void reindex(const BoxInput<T>& input, const Rule& rule, IsWanted is_wanted) const {
+    plan_index(input, rule, is_wanted);
+    fill_index(input, rule);
   }
 
   // From the kept bits and the image starts, a barrier after they were written.
   __device__ void cap_and_emit(const BoxInput<T>& input, const Rule& rule,
                                const KeptRows& output) const {
     if (rule.max_per_class < input.count) {
-      cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.lists,
+      cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.list_memory,
                   [&](int count, auto key_of, auto place) {
                     sort_.sort<NarrowKey>(count, key_of, PlaceOnly<decltype(place)>{place});
                   });

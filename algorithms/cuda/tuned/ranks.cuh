@@ -61,9 +61,8 @@ struct Ranks {
   __device__ int words() const { return ceil_div(count, kWarp); }
 
   template <class T, bool kPlain, class Key>
-  __device__ void place(const KernelRule<T, kPlain>& rule, int rank, Key key, State state) const {
+  __device__ void place(const KernelRule<T, kPlain>& rule, int rank, Key key) const {
     rows[rank] = rule.row_at(key.number(), count);
-    states[rank] = state;
     if constexpr (sizeof(typename Key::Order) > sizeof(T)) {
       images[rank] = static_cast<unsigned>(key.order() >> 8 * sizeof(T));
     }

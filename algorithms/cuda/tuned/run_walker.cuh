@@ -6,32 +6,94 @@
 
 namespace nms::cuda::tuned {
 
+// The cells that a run is read for. Hash collisions put other cells' boxes into a run too. A caller
+// that must see each box only once ignores those.
+struct RunPurpose {
+  int y;
+  std::int16_t level;
+  bool takes_all_below;
+
+  __device__ bool covers(Cell cell) const {
+    return takes_all_below ? cell.level <= level : cell.level == level && cell.y == y;
+  }
+};
+
 // Several lanes share a box: each skips some runs, then takes every `stride`-th. The highest levels
 // come first: they have the fewest cells, and the boxes that suppress most.
-template <class T, bool kPlain>
+//
+// With kOnlyAhead, the box must be in the index. The walk then covers the higher levels, and what
+// follows the box in its own: the rest of its row, and the later rows. Of any two boxes, one is
+// ahead of the other. So walks from all boxes find each pair, with half the work.
+template <class T, bool kPlain, bool kOnlyAhead>
 class RunWalker {
  public:
-  __device__ RunWalker(const CellIndex<T, kPlain>& index, const Box<T>& box, Group group,
-                       int skipped)
-      : index_(index),
-        reach_(index.grid().reach_of(box, index.levels())),
-        group_hash_(hash_group(group)),
-        level_(max(reach_.levels.last, index.lowest_level()) + 1),
-        y_(skipped) {}
+  // The query must outlive the walker, which reads it again for each run instead of holding its
+  // reach in registers.
+  __device__ RunWalker(const CellIndex<T, kPlain>& index, const Entry<T>& query, int skipped)
+      : index_(index), query_(query), y_(skipped) {}
 
+  __device__ bool is_done() const {
+    return rest_.size == 0 && y_ > last_y_ && level_ <= first_level_;
+  }
+
+  __device__ void stop() {
+    rest_ = {};
+    last_y_ = y_ - 1;
+    first_level_ = level_;
+  }
+
+  // The whole warp calls this. It gives the lane's next run, or its next piece if the run is longer
+  // than `longest` or wraps round the index's end. A lane that is done gets an empty one.
+  __device__ Run take_run(int stride, unsigned longest) {
+    const auto end = static_cast<unsigned>(index_.size());
+    bool is_own_row = false;
+    const bool begins = rest_.size == 0 && !is_done() && finds_run(is_own_row);
+    __syncwarp();
+    if (begins) {
+      rest_ = columns_ == 0 ? index_.everything()
+                            : index_.run_of(hash_group(query_.group), {level_, x_, y_}, columns_);
+      if (is_own_row) {
+        const auto own = static_cast<unsigned>(query_.position);
+        rest_ = {own + 1, rest_.size - (own + 1 - rest_.begin + (own < rest_.begin ? end : 0))};
+      }
+      y_ += stride;
+    }
+    const unsigned begin = rest_.begin == end ? 0 : rest_.begin;
+    const unsigned size = min(min(rest_.size, longest), end - begin);
+    rest_ = {begin + size, rest_.size - size};
+    return {begin, size};
+  }
+
+  // Of the run that was taken last.
+  __device__ RunPurpose purpose(int stride) const {
+    return {y_ - stride, static_cast<std::int16_t>(level_), columns_ == 0};
+  }
+
+ private:
   // Moves to the next run, if there is one.
-  __device__ bool finds_run() {
+  __device__ bool finds_run(bool& is_own_row) {
+    if (y_ <= last_y_) return true;
+    const Levelling levelling = index_.levelling();
+    const auto reach = index_.grid().reach_of(query_.box, index_.levels(), levelling.skew);
+    const Cell own = index_.cell_of(query_.box);
+    if (level_ == kBeyondLevels) {
+      first_level_ = kOnlyAhead ? own.level : reach.levels.first;
+      level_ = max(reach.levels.last, levelling.lowest) + 1;
+    }
     while (y_ > last_y_) {
-      if (level_ <= reach_.levels.first) return false;
+      if (level_ <= first_level_) return false;
       const int skipped = y_ - last_y_ - 1;
-      Window window = index_.grid().window(reach_, --level_);
+      Window window = index_.grid().window(reach, --level_, levelling.skew);
+      is_own_row = kOnlyAhead && level_ == own.level && skipped == 0;
+      if (kOnlyAhead && level_ == own.level) window.y.first = own.y;
       columns_ = window.x.size();
       const float cells = static_cast<float>(columns_) * static_cast<float>(window.y.size());
-      if (cells > static_cast<float>(index_.size()) || index_.size() <= kTinyIndex) {
+      if (cells > static_cast<float>(index_.size())) {
         // One run of all the boxes stands for this level and the rest.
         columns_ = 0;
         window.y = {0, 0};
-        reach_.levels.first = level_;
+        first_level_ = level_;
+        is_own_row = false;
       }
       x_ = window.x.first;
       y_ = window.y.first + skipped;
@@ -40,35 +102,15 @@ class RunWalker {
     return true;
   }
 
-  // The cells that the next run is read for. Hash collisions put other cells' boxes into a run too.
-  // A caller that must see each box only once ignores those.
-  struct Purpose {
-    int level;
-    int y;
-    bool takes_all_below;
-
-    __device__ bool covers(Cell cell) const {
-      return takes_all_below ? cell.level <= level : cell.level == level && cell.y == y;
-    }
-  };
-
-  __device__ Purpose purpose() const { return {level_, y_, columns_ == 0}; }
-
-  __device__ Run take_run(int stride) {
-    const Cell first{level_, x_, y_};
-    y_ += stride;
-    return columns_ == 0 ? index_.everything() : index_.run_of(group_hash_, first, columns_);
-  }
-
- private:
   const CellIndex<T, kPlain>& index_;
-  typename SpatialGrid<T, kPlain>::Reach reach_;
-  std::uint32_t group_hash_;
-  int level_;
+  const Entry<T>& query_;
   int y_;
+  int level_ = kBeyondLevels;  // Until the walk has begun.
+  int first_level_ = -kBeyondLevels;
   int last_y_ = -1;
   int x_ = 0;
   int columns_ = 0;
+  Run rest_{};
 };
 
 }  // namespace nms::cuda::tuned

@@ -9,7 +9,7 @@
 namespace nms::cuda::tuned {
 
 template <class Key>
-inline constexpr int kKeysPerLine = 128 / sizeof(Key);
+inline constexpr int kKeysPerSector = 32 / sizeof(Key);
 
 // How many of the sorted keys are not above this one.
 template <class Key>
@@ -22,9 +22,9 @@ __device__ int find_gap(const Key* sorted, int size, Key key) {
 }
 
 // A hook fuses a second counting sort into the last level, so that the two share their barriers.
-// Its add(), sum_slices() and join_slices() run beside those of Buckets. The slot that insert(i)
-// returns is passed back to on_placed(position, key, slot). This hook only calls place(position,
-// key).
+// Its add(), sum_slices() and join_slices() run beside those of Buckets. The slot that
+// insert(load(i)) returns is passed back to on_placed(position, key, slot). This hook only calls
+// place(position, key).
 template <class Place>
 struct PlaceOnly {
   Place place;
@@ -32,7 +32,8 @@ struct PlaceOnly {
   __device__ void add() {}
   __device__ void sum_slices() {}
   __device__ void join_slices() {}
-  __device__ int insert(int /*item*/) { return 0; }
+  __device__ int load(int /*item*/) { return 0; }
+  __device__ int insert(int /*loaded*/) { return 0; }
   template <class Key>
   __device__ void on_placed(int position, Key key, int /*hook_slot*/) {
     place(position, key);
@@ -84,15 +85,19 @@ class SampleSort {
     Key* const coarse = in_step_memory<Key[kThreads]>();
     const int step = max(ceil_div(splitter_count, kThreads), 1);
     const int coarse_count = splitter_count / step;
-    if (thread_in_block() < coarse_count)
-      coarse[thread_in_block()] = splitters[(thread_in_block() + 1) * step - 1];
-    __syncthreads();
-    for_each_index(count, [&](int i) {
-      const Key key = key_of(i);
-      const int first = step * find_gap(coarse, coarse_count, key);
-      buckets_.add(i,
-                   first + find_gap(splitters + first, min(step - 1, splitter_count - first), key));
-    });
+    const Key splitter =
+        thread_in_block() < coarse_count ? splitters[(thread_in_block() + 1) * step - 1] : Key{};
+    for_each_index_after(
+        count, key_of,
+        [&] {
+          coarse[thread_in_block()] = splitter;
+          __syncthreads();
+        },
+        [&](int i, Key key) {
+          const int first = step * find_gap(coarse, coarse_count, key);
+          buckets_.add(
+              i, first + find_gap(splitters + first, min(step - 1, splitter_count - first), key));
+        });
     hook.add();
     grid_barrier();
 
@@ -100,33 +105,45 @@ class SampleSort {
     hook.sum_slices();
     grid_barrier();
 
-    if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
-    hook.join_slices();
-    __syncthreads();
-    for_each_index(count, [&](int i) {
-      const auto [bucket, slot] = buckets_.place_of(i);
-      const Key key = key_of(i);
-      const int position = buckets_.start_of(bucket) + slot;
-      tags_[position] = {bucket, hook.insert(i)};
-      keys[position] = key;
-    });
+    struct Item {
+      Key key;
+      Buckets<SampleSort>::Place place;
+      decltype(hook.load(0)) for_hook;
+    };
+    for_each_index_after(
+        count,
+        [&](int i) {
+          return Item{key_of(i), buckets_.place_of(i), hook.load(i)};
+        },
+        [&] {
+          if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
+          hook.join_slices();
+          __syncthreads();
+        },
+        [&](int /*i*/, const Item& item) {
+          const int position = buckets_.start_of(item.place.bucket) + item.place.slot;
+          tags_[position] = {item.place.bucket, hook.insert(item.for_hook)};
+          keys[position] = item.key;
+        });
     grid_barrier();
 
-    for_each_index(count, [&](int i) {
+    for (int first = grid_warp() * kWarp; first < count; first += grid_warps() * kWarp) {
+      const int i = min(first + lane(), count - 1);
       const Key key = keys[i];
       const auto [bucket, hook_slot] = tags_[i];
       const int begin = buckets_.start_of(bucket);
       const int end = buckets_.start_of(bucket + 1);
-      // A prefetch: the lanes load one key from each cache line of the bucket, so the loop does not
-      // wait for the lines one by one. number_ahead is never negative; using it keeps the load
-      // alive.
-      const int ahead = min(begin + lane() % kKeysPerSplitter * kKeysPerLine<Key>, end - 1);
-      const int number_ahead = keys[ahead].number();
+      // A prefetch: the lanes load one key from each sector of the warp's buckets, so the loop does
+      // not wait for the sectors one by one. A number is never negative; using it keeps the loads.
+      const int last = from_lane(end, kWarp - 1) - 1;
+      const int ahead = from_lane(begin, 0) + lane() * kKeysPerSector<Key>;
+      const int numbers = keys[min(ahead, last)].number() |
+                          keys[min(ahead + kWarp * kKeysPerSector<Key>, last)].number();
       int position = begin;
 #pragma unroll 8
       for (int other = begin; other < end; ++other) position += keys[other] < key;
-      hook.on_placed(position + (number_ahead < 0), key, hook_slot);
-    });
+      if (i == first + lane()) hook.on_placed(position + (numbers < 0), key, hook_slot);
+    }
   }
 
   Buckets<SampleSort> buckets_;

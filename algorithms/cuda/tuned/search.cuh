@@ -1,128 +1,159 @@
 // The neighbour search. For each query box it reads the nearby cells of the index, and finds the
-// blockers among their boxes.
+// conflicts among their boxes.
 #pragma once
 
+#include "algorithms/cuda/tuned/batch_walk.cuh"
 #include "algorithms/cuda/tuned/conflict_graph.cuh"
-#include "algorithms/cuda/tuned/load_balancer.cuh"
-#include "algorithms/cuda/tuned/run_walker.cuh"
 
 namespace nms::cuda::tuned {
 
 enum class Search {
-  list,      // Lists every blocker, without loading its state.
-  relist,    // Lists the undecided blockers. A kept one drops the rank.
-  suppress,  // The index holds only kept boxes. Any blocker drops the rank.
+  // The queries must be all the boxes of the index. Each pair in conflict is found from one side,
+  // and its higher rank goes on the lower one's list.
+  list,
+  relist,    // Lists the query's undecided blockers, and ends at a kept one.
+  probe,     // Ends at any blocker. Otherwise it finds 0 only if no box is in conflict.
+  suppress,  // The query is kept. Drops every lower-ranked box in conflict with it.
 };
 
-inline constexpr int kNoRank = -1;
-
-// For each query of the block: how many blockers have been found, and the best rank among them.
-struct BlockerCounts {
-  static constexpr int kSuppressed = -1;
-
-  int found[kWarpsPerBlock * kLargestBatch<float>];
-  int best[kWarpsPerBlock * kLargestBatch<float>];
-  int batches_taken;
-};
-
-// is_real is false on a lane that only pads the warp.
-template <Search kSearch, class T, bool kPlain, class Refinement>
-__device__ void test_pair(const SearchGraph<T, kPlain, Refinement>& graph, int query_index,
-                          const Entry<T>& query, const Entry<T>& other, bool is_real,
-                          bool is_warp_scope) {
-  const auto verdict = graph.test.screen(other.box, query.box);
-  if (!(is_real & verdict.is_possible & (other.rank < query.rank) &
-        (other.group.image == query.group.image) & (other.group.label == query.group.label))) {
-    return;
+// Adds each rank that is not kNoRank, or the query's, to the other's list. The atomics all go out
+// before any answer is awaited.
+template <int kCount, class T>
+__device__ void list_blockers(const ConflictGraph& graph, Lists lists, const Entry<T>& query,
+                              Chunk chunk, const int (&ranks)[kCount]) {
+  int slots[kCount];
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    slots[k] = kNoLimit;
+    if (ranks[k] == kNoRank) continue;
+    ListHead& head = graph.heads[max(ranks[k], query.rank)];
+    slots[k] = atomicAdd(&head.count, 1);
+    atomicMin(&head.best, min(ranks[k], query.rank));
   }
-  if (!verdict.is_certain && !graph.test.exceeded_by(other.box, query.box)) return;
-  if (!graph.refinement.confirms(graph, other, query)) return;
-  const State state = kSearch == Search::list       ? kUndecided
-                      : kSearch == Search::suppress ? kKept
-                                                    : graph.load_state(other.rank);
-  if (state == kDropped) return;
-  BlockerCounts& counts = in_shared_memory<BlockerCounts>();
-  atomicMin(&counts.best[query_index], state == kKept ? BlockerCounts::kSuppressed : other.rank);
-  if (state == kKept) return;
-  const unsigned slot = 1 + atomicAdd(&counts.found[query_index], 1);
-  graph.add_blocker(query.rank, slot, other.rank, is_warp_scope);
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    const int position = ranks[k] < query.rank ? query.position : chunk.position(k);
+    if (slots[k] < lists.slots) lists.at(position)[slots[k]] = min(ranks[k], query.rank);
+  }
 }
 
-// Searches for `batch` queries at once, a power of two, and stores their new states. Lane l passes
-// query l % batch, or one with kNoRank. With warp scope, each warp tests its own candidates.
-// Otherwise the whole block must call this, and its warps share all their candidates.
+// Tests one query against a chunk's entries. Their loads wait for memory together, and they share
+// the cost of finding the query.
 template <Search kSearch, class T, bool kPlain, class Refinement>
-__device__ void search_batch(const SearchGraph<T, kPlain, Refinement>& graph,
-                             const CellIndex<T, kPlain>& index, const Entry<T>& query, int batch,
-                             bool is_warp_scope) {
-  Entry<T>* const queries = in_step_memory<Entry<T>[kWarpsPerBlock * kLargestBatch<T>]>();
-  BlockerCounts& counts = in_shared_memory<BlockerCounts>();
-  const int own = warp_in_block() * kLargestBatch<T> + (lane() & (batch - 1));
-  if (lane() < batch) {
-    queries[own] = query;
-    counts.found[own] = 0;
-    counts.best[own] = kNoLimit;
+__device__ void test_chunk(const SearchGraph<T, kPlain, Refinement>& graph,
+                           const CellIndex<T, kPlain>& index, Lists lists, const Entry<T>& query,
+                           Chunk chunk, int& findings) {
+  constexpr int kCount = kEntriesPerChunk<T, Refinement>;
+  Entry<T> others[kCount];
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) others[k] = index.entry_at(chunk.position(k));
+  // Without this barrier and branch, the compiler puts off some loads until the first have come.
+  __syncwarp();
+  if (!chunk.is_real) return;
+
+  int ranks[kCount];  // Of the entries in conflict, and otherwise kNoRank.
+  bool is_doubtful = false;
+  bool sees_lower = false;
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    const Entry<T>& other = others[k];
+    const auto verdict = graph.test.screen(other.box, query.box);
+    const bool is_near = verdict.is_possible & (other.group.image == query.group.image) &
+                         (other.group.label == query.group.label);
+    const bool matters = is_near & (kSearch == Search::list       ? other.rank != query.rank
+                                    : kSearch == Search::suppress ? other.rank > query.rank
+                                                                  : other.rank < query.rank);
+    ranks[k] = matters ? other.rank : kNoRank;
+    is_doubtful |= matters & (kIsRefined<Refinement> | !verdict.is_certain);
+    sees_lower |= is_near & (other.rank > query.rank);
+  }
+  if (is_doubtful) {
+    // A near tie is rare, so its entries are loaded again instead of being held in registers.
+    unsigned passes = 0;
+#pragma unroll 1
+    for (int k = 0; k < kCount; ++k) {
+      const Entry<T> other = kCount == 1 ? others[0] : index.entry_at(chunk.position(k));
+      const bool is_higher = other.rank < query.rank;
+      if (graph.conflict(Entry<T>(is_higher ? other : query), Entry<T>(is_higher ? query : other)))
+        passes |= 1U << k;
+    }
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) ranks[k] = has_bit(passes, k) ? ranks[k] : kNoRank;
   }
 
-  const auto test = [&](bool is_real, int query_index, const Entry<T>& other) {
-    test_pair<kSearch>(graph, query_index, Entry<T>(queries[query_index]), other, is_real,
-                       is_warp_scope);
-  };
-  const int batch_shift = __ffs(batch) - 1;
-  RunWalker<T, kPlain> walker(index, query.box, query.group, lane() >> batch_shift);
-  bool searches = query.rank != kNoRank;
-  for (Run rest{};;) {
-    if (rest.size == 0) searches = searches && walker.finds_run();
-    __syncwarp();
-    if (rest.size == 0 && searches) rest = walker.take_run(kWarp >> batch_shift);
-
-    // A search that a kept blocker can end takes a long run in pieces, and checks after each.
-    const Run run{rest.begin, kSearch == Search::list ? rest.size : min(rest.size, kLongestPiece)};
-    rest = {rest.begin + run.size, rest.size - run.size};
-    LoadBalancer<T>::submit(run, own);
-    __syncwarp();
-    if (is_warp_scope ? ballot(searches) == 0 : !__syncthreads_or(searches)) break;
-    LoadBalancer<T>::for_each_item(index, is_warp_scope, test);
-    is_warp_scope ? __syncwarp() : __syncthreads();
-    if (kSearch != Search::list && counts.best[own] == BlockerCounts::kSuppressed) {
-      searches = false;
-      rest = {};
+  bool is_blocked = false;
+#pragma unroll
+  for (int& rank : ranks) {
+    if (rank == kNoRank) continue;
+    if constexpr (kSearch == Search::suppress) graph.store_state(rank, kDropped);
+    if constexpr (kSearch == Search::probe) is_blocked = true;
+    if constexpr (kSearch == Search::relist) {
+      const State state = graph.load_state(rank);
+      is_blocked |= state == kKept;
+      if (state != kUndecided) rank = kNoRank;
     }
   }
-
-  if (const int rank = lane() < batch ? queries[own].rank : kNoRank; rank != kNoRank) {
-    if (counts.best[own] == BlockerCounts::kSuppressed) {
-      graph.store_state(rank, kDropped);
-    } else if (kSearch != Search::suppress) {
-      graph.close_list(rank, counts.found[own], counts.best[own]);
-    }
+  if (is_blocked) {
+    atomicMin(&findings, kBlocked);
+  } else if (kSearch == Search::probe && sees_lower) {
+    atomicOr(&findings, 1);
   }
+  if constexpr (kSearch == Search::list || kSearch == Search::relist)
+    list_blockers(graph, lists, query, chunk, ranks);
+}
+
+// Searches for the warp's queries, as walk_batch() describes.
+template <Search kSearch, class T, bool kPlain, class Refinement>
+__device__ int search_batch(const SearchGraph<T, kPlain, Refinement>& graph,
+                            const CellIndex<T, kPlain>& index, int batch, bool is_warp_scope) {
+  constexpr Walk kWalk = kSearch == Search::list       ? Walk::ahead
+                         : kSearch == Search::suppress ? Walk::whole
+                                                       : Walk::until_blocked;
+  const Lists lists = graph.lists_for(index.size());
+  return walk_batch<kWalk, kEntriesPerChunk<T, Refinement>>(
+      index, batch, is_warp_scope, [&](Chunk chunk, int query, int& findings) {
+        test_chunk<kSearch>(graph, index, lists, Entry<T>(block_queries<T>()[query]), chunk,
+                            findings);
+      });
+}
+
+// Searches for query_of(0) to query_of(batch - 1), and drops those whose search ends at a blocker.
+template <Search kSearch, class T, bool kPlain, class Refinement, class QueryOf>
+__device__ void search_and_drop(const SearchGraph<T, kPlain, Refinement>& graph,
+                                const CellIndex<T, kPlain>& index, int batch, bool is_warp_scope,
+                                QueryOf query_of) {
+  if (lane() < batch) own_query<T>(batch) = query_of(lane());
+  const int found = search_batch<kSearch>(graph, index, batch, is_warp_scope);
+  if (kSearch != Search::list && lane() < batch && is_blocked(found))
+    graph.store_state(own_query<T>(batch).rank, kDropped);
   __syncwarp();
 }
 
-template <class T>
-__device__ int batch_for(int boxes) {
-  return min(1 << (32 - __clz(max(boxes, 1) - 1)), kLargestBatch<T>);
-}
+struct BatchesTaken {
+  int count;
+};
 
-// Searches for query_at(0) to query_at(count - 1). Ends with a grid barrier.
+// Does that for query_at(0) to query_at(count - 1). Ends with a grid barrier.
 template <Search kSearch, class T, bool kPlain, class Refinement, class QueryAt>
 __device__ void search_each(const SearchGraph<T, kPlain, Refinement>& graph,
                             const CellIndex<T, kPlain>& index, int count, QueryAt query_at) {
   // With few queries for each warp, one in a dense place would hold up the grid, so the block
   // shares the work. With many, warps work alone: they then hide each other's memory latency.
-  const int share = ceil_div(count, grid_warps());
-  const bool is_warp_scope = share > kMaxSharedSearches;
-  const int batch = batch_for<T>(is_warp_scope ? share / kBatchesPerWarp : share);
-  int& batches_taken = in_shared_memory<BlockerCounts>().batches_taken;
-  if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
-  __syncthreads();
+  const bool is_warp_scope = count > kMaxSharedSearches * grid_warps();
+  const int batch =
+      batch_for<T>(count, is_warp_scope ? kBatchesPerWarp * grid_warps() : grid_warps());
+  int& batches_taken = in_shared_memory<BatchesTaken>().count;
+  if (is_warp_scope) {
+    if (thread_in_block() == 0) batches_taken = kWarpsPerBlock;
+    __syncthreads();
+  }
   // In block scope a batch has block barriers, so all warps must make the same number of trips.
   for (int task = warp_in_block();
        (is_warp_scope ? task : task & -kWarpsPerBlock) * batch * gridDim.x < count;) {
-    const int own = (task * gridDim.x + blockIdx.x) * batch + (lane() & (batch - 1));
-    search_batch<kSearch>(graph, index, own < count ? query_at(own) : Entry<T>{.rank = kNoRank},
-                          batch, is_warp_scope);
+    search_and_drop<kSearch>(graph, index, batch, is_warp_scope, [&](int i) {
+      const int own = (task * gridDim.x + blockIdx.x) * batch + i;
+      return own < count ? query_at(own) : Entry<T>{.rank = kNoRank};
+    });
     task = is_warp_scope ? from_lane(lane() == 0 ? atomicAdd(&batches_taken, 1) : 0, 0)
                          : task + kWarpsPerBlock;
   }

@@ -35,6 +35,20 @@ __device__ void for_each_index(int count, Visit visit) {
   for (int i = grid_warp() * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
 }
 
+// Like for_each_index, in two steps: use(i, load(i)). A thread's first load is under way while the
+// block does `meanwhile`, which may have a barrier.
+template <class Load, class Meanwhile, class Use>
+__device__ void for_each_index_after(int count, Load load, Meanwhile meanwhile, Use use) {
+  int i = grid_warp() * kWarp + lane();
+  decltype(load(i)) loaded{};
+  if (i < count) loaded = load(i);
+  meanwhile();
+  while (i < count) {
+    use(i, loaded);
+    if ((i += grid_warps() * kWarp) < count) loaded = load(i);
+  }
+}
+
 // Starts from the last warp, so that a short loop runs beside a for_each_index instead of after it.
 template <class Visit>
 __device__ void for_each_index_alongside(int count, Visit visit) {

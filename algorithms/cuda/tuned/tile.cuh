@@ -17,8 +17,9 @@ static_assert(kMaxTileWords <= kResolvingWarp * kWarp);
 template <class T, bool kPlain>
 class Tile {
  public:
-  __device__ Tile(const TileState<T>& tiles, const PairTest<T, kPlain>& pair)
-      : tiles_(tiles), pair_(pair) {}
+  // Once the earlier tiles have kept `enough` ranks, this one drops all its own.
+  __device__ Tile(const TileState<T>& tiles, const ScreenedTest<T, kPlain>& test, int enough)
+      : tiles_(tiles), test_(test), enough_(enough) {}
 
   // kResolvingWarp leaves the tile's words in `kept`, which is in shared memory.
   __device__ void decide(int top_k, unsigned* kept) {
@@ -68,6 +69,7 @@ class Tile {
     SharedSlots dropped;
     SharedSlots waiting;
     RankMasks seen[kMaxTileWords];
+    int earlier_kept;
   };
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
@@ -103,6 +105,7 @@ class Tile {
     if (lane() == 0) {
       shared().dropped.words[slot / kWarp] = dropped;
       shared().waiting.words[slot / kWarp] = 0;
+      if (slot == 0) shared().earlier_kept = 0;
     }
   }
 
@@ -158,7 +161,9 @@ class Tile {
       const int slot = kTileRanks - 1 - __clzll(static_cast<long long>(near));
       const Box<T> box = shared().boxes[slot];
       near ^= Slots{1} << slot;
-      if ((shared().groups[slot] == group) & pair_.conflict(other, box))
+      const auto verdict = test_.screen(other, box);
+      if ((shared().groups[slot] == group) & verdict.is_possible &&
+          (verdict.is_certain || test_.exceeded_by(other, box)))
         conflicts |= Slots{1} << slot;
     }
     slots[pass] = conflicts;
@@ -181,6 +186,10 @@ class Tile {
       apply_masks(slots, tested);
       __syncthreads();
       alive = ~shared().dropped.get();
+      if (alive == 0) {
+        pending_passes_ = 0;
+        return;
+      }
     }
   }
 
@@ -192,6 +201,7 @@ class Tile {
       const RankMasks masks = tiles_.load_masks(word);
       shared().seen[word] = masks;
       polls_ = masks.undecided != 0;
+      if (!polls_ && enough_ != kNoLimit) atomicAdd(&shared().earlier_kept, __popc(masks.kept));
     }
     __syncthreads();
   }
@@ -200,6 +210,10 @@ class Tile {
   __device__ Slots apply_masks(const Slots* slots, unsigned passes) {
     Slots dropped = 0;
     Slots waiting = 0;
+    if (shared().earlier_kept >= enough_) {
+      pending_passes_ = 0;
+      if (thread_in_block() == 0) dropped = ~Slots{0};
+    }
     for (passes &= pending_passes_; passes != 0;) {
       const int pass = take_bit(passes);
       const RankMasks masks = shared().seen[rank_in(pass) / kWarp];
@@ -251,7 +265,8 @@ class Tile {
   }
 
   const TileState<T>& tiles_;
-  const PairTest<T, kPlain>& pair_;
+  const ScreenedTest<T, kPlain>& test_;
+  int enough_;
   bool polls_ = true;  // Until the word that this thread polls is fully decided.
   // A bit for each pass whose box is undecided and may block a slot.
   unsigned pending_passes_ = 0;

@@ -5,6 +5,7 @@ namespace nms::cuda::tuned {
 
 // One block of this size runs on each multiprocessor.
 inline constexpr int kThreads = 1024;
+inline constexpr int kMaxBlocks = 256;
 
 // Up to this many rows, one cluster compares all pairs. They must fit in its shared memory. It has
 // a block for every so many rows, up to this many or what the GPU can launch.
@@ -22,6 +23,11 @@ inline constexpr int kMasksPerBlock = 2;
 inline constexpr int kTileRanks = 64;
 inline constexpr int kMaxTiles = 128;
 
+// The capped path is tried if the tiles have this many ranks for each row of the answer. It takes
+// up to so many stages.
+inline constexpr int kTileRanksPerCappedRow = 16;
+inline constexpr int kMaxCappedStages = 3;
+
 // A box that is near more of a tile's boxes than this is taken to be in a pile.
 inline constexpr int kPiledNeighbours = 8;
 
@@ -31,14 +37,17 @@ inline constexpr int kCountingKeysPerBlock = 120;
 // The mean size of the sample sort's buckets. A power of two.
 inline constexpr int kKeysPerSplitter = 16;
 
-// A list has kMinListSlots slots plus its share of kSpareListSlots, up to the most that a State can
-// count. A box with more blockers may have to search again.
+// The lists share kMinListSlots slots for each row and kSpareListSlots more, or kMaxListSlots for
+// each row if that is less. A box with more blockers than its list holds may have to search again.
 inline constexpr int kMinListSlots = 32;
-inline constexpr int kSpareListSlots = 5 << 18;
-inline constexpr int kMaxListSlots = 240;
+inline constexpr int kSpareListSlots = 1 << 22;
+inline constexpr int kMaxListSlots = 512;
 
 // A lane polls this many blockers at a time.
 inline constexpr int kPolledPerLane = 4;
+
+// A block resolves runs of this many consecutive words.
+inline constexpr int kRelayedWords = 8;
 
 // With up to this many queries for each warp, the block shares their work. With more, each warp
 // works alone, and takes its queries in at least this many batches.
@@ -49,8 +58,14 @@ inline constexpr int kBatchesPerWarp = 4;
 template <class T>
 inline constexpr int kLargestBatch = sizeof(T) == sizeof(float) ? 16 : 8;
 
-// Early-exit searches check for a kept blocker after this many candidates.
-inline constexpr unsigned kLongestPiece = 128;
+// A lane loads as many boxes at once as this allows. More would not fit in its registers.
+inline constexpr int kChunkBytes = 48;
+
+// An early-exit search checks for a blocker after this many entries of each run, and then after
+// ever more. No search takes more than kLongestRun at once.
+inline constexpr unsigned kFirstPiece = 32;
+inline constexpr unsigned kPieceGrowth = 4;
+inline constexpr unsigned kLongestRun = 1 << 21;
 
 // Cells are 2^kColumnShift times as high as wide, since a row of cells is one run however many it
 // has. To make hash collisions rare, a small input gets kBucketsPerBox buckets for each box, up to
@@ -59,42 +74,43 @@ inline constexpr int kColumnShift = 1;
 inline constexpr int kBucketsPerBox = 8;
 inline constexpr int kSpareBuckets = 1 << 18;
 
-// An index of up to this many boxes is read whole.
-inline constexpr int kTinyIndex = 64;
+// The cells take the boxes' shape if most are over 2^kLeastSkew times as wide as high, or as
+// narrow.
+inline constexpr int kLeastSkew = 2;
 
 // An index is crowded when its buckets hold more pairs than this a box, plus the allowance.
-inline constexpr float kCrowdedPairsPerBox = 32;
+inline constexpr float kCrowdedPairsPerBox = 4;
 inline constexpr float kCrowdedPairAllowance = 1 << 18;
 
-// Below kLowThreshold, the IoU says little about the ratio of two boxes' sizes, so a search covers
-// many levels. The levels then begin kLowThresholdLevels below the typical large box. An index with
-// more levels than that, and more than kLowThresholdCrowd boxes, counts as crowded.
-inline constexpr float kLowThreshold = 0.25F;
-inline constexpr int kLowThresholdLevels = 5;
-inline constexpr int kLowThresholdCrowd = 2048;
+// With more pairs than this a box, it is likely to hold a pile.
+inline constexpr float kPiledPairsPerBox = 512;
 
-// From this many pairs a box, plus the allowance, lists may overflow, and copies are looked for.
-inline constexpr float kDensePairsPerBox = 8;
-inline constexpr float kDensePairAllowance = 1 << 18;
+// A round of peaks is slow if it leaves more than this share of the pairs.
+inline constexpr float kSlowRound = 0.6F;
 
-// Duplicates are dropped first if one in kBoxesPerCopy sampled boxes has one within kCopyReach
-// positions. Their hash table has kCopySlotsPerBox slots for each box.
-inline constexpr int kBoxesPerCopy = 4;
-inline constexpr int kCopyReach = 64;
-inline constexpr int kCopySlotsPerBox = 4;
-
-// In a crowd, this many of each image's best ranks are decided first; each wave takes more.
-inline constexpr int kFirstWave = 256;
-inline constexpr int kWaveGrowth = 8;
-
-// A wave narrows until its pairs cost about what another wave would: these replace the allowance.
-inline constexpr float kWavePairAllowance = 1 << 20;
+// A wave is then shortened until its pairs cost about what another wave would.
 inline constexpr float kWavePairsPerRow = 4;
+inline constexpr float kWavePairAllowance = 1 << 20;
+inline constexpr int kShortestWave = 256;
+
+// Below kLowThreshold, the IoU says little about the ratio of two boxes' sizes, so a search covers
+// many levels. The levels then begin kLowThresholdLevels below the typical large box.
+inline constexpr float kLowThreshold = 0.25F;
+inline constexpr int kLowThresholdLevels = 4;
+
+// Under Soft-NMS, the whole grid applies a pick that has more live neighbours than this.
+inline constexpr int kPiledEntries = 4096;
+
+// Under Matrix NMS, a warp walks for up to this many boxes of a cell at once. A power of two.
+template <class T>
+inline constexpr int kBoxesPerWalk = kLargestBatch<T> / 2;
 
 // Up to this many rows, merging looks for parents in the index that greedy NMS used.
 inline constexpr int kMaxRowsWithoutReindexing = 16384;
 
-// Under a cap, the first wave takes this many ranks for each row of the answer.
+// Under a cap, the first wave takes this many ranks for each row of the answer. Each wave takes
+// more.
 inline constexpr int kRanksPerCappedRow = 32;
+inline constexpr int kWaveGrowth = 8;
 
 }  // namespace nms::cuda::tuned

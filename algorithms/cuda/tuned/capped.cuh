@@ -1,0 +1,199 @@
+// The path for one large image of which only the best few rows are wanted. It picks as many of the
+// best rows as the tiled path can take, without sorting the others, and decides them as that does.
+// They are the first ranks, so their answer is a prefix of the whole answer.
+//
+// If that prefix is too short but promising, another stage takes the kept rows and the next best.
+// Otherwise the path gives up, and the indexed path starts afresh.
+#pragma once
+
+#include "algorithms/cuda/tuned/tiled.cuh"
+
+namespace nms::cuda::tuned {
+
+template <class T>
+class Capped : Tiled<T, false> {
+  using Base = Tiled<T, false>;
+  using Base::grid_, Base::test_, Base::tiles_;
+  using typename Base::Prepared;
+  using typename Base::Shared;
+
+  // Keys of rows, and of the slots that hold them. A row's key is odd and a bar is even, so the two
+  // never tie.
+  using RowKey = std::conditional_t<sizeof(T) == sizeof(float), NarrowKey, WideKey>;
+  using SlotKey = std::conditional_t<sizeof(T) == sizeof(float), WideKey, WidestKey>;
+  using Bits = typename SlotKey::Order;
+  static constexpr int kKeyBits = 8 * sizeof(T) + 32;
+  static constexpr Bits kNoRow = ~Bits{0} >> (8 * sizeof(Bits) - kKeyBits);
+
+  // A block's last slot holds its bar: each of its rows is either in a slot or not below the bar.
+  static constexpr int kRowSlots = kTileRanks - 1;
+
+ public:
+  using Rule = typename Base::Rule;
+
+  Capped(Arena& arena, const Shape& /*shape*/, const PairTest<T>& pair)
+      : Base(arena, {kMaxTiles * kTileRanks, true}, pair),
+        slots_(arena.take<Bits>(kMaxTiles * kTileRanks)),
+        complete_ranks_(arena.take<int>(1)),
+        is_answered_(arena.take<int>(1)) {}
+
+  // In GPU memory. The kernel sets it to 0 if it gives up.
+  const int* is_answered() const { return is_answered_; }
+
+  __device__ void bind(int /*count*/, const Rule& /*rule*/) {}
+
+  __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
+                                      const KeptRows& output) const {
+    unsigned* const kept_bits = in_shared_memory<Shared>().kept;
+    TileState<T> tiles = tiles_;
+    tiles.has_groups = input.classes != nullptr;
+    int top_k = rule.top_k;
+    Bits floor = 0;  // The rows below it have been decided.
+    if (thread_in_block() == 0) own().size = 0;
+    for (int stage = 1;; ++stage) {
+      fill_slots(input, rule, floor);
+      for_each_index_alongside(kMaxTileWords, [&](int word) {
+        tiles.masks[word] = {0, kAllLanes};
+      });
+      if (global_thread() == 0) *complete_ranks_ = kNoLimit;
+      grid_barrier();
+      rank_slots(input, rule, tiles);
+      grid_barrier();
+
+      tiles.count = *complete_ranks_;
+      const Range own_words = Base::words_of_tile(tiles);
+      if (own_words.begin < own_words.end) {
+        Tile<T, false>(tiles, test_, rule.max_out).decide(top_k, kept_bits);
+        if (warp_in_block() == kResolvingWarp)
+          Base::emit_by_warp(tiles, own_words, kept_bits, rule.max_out, output);
+      }
+      floor = slots_[tiles.rows[tiles.count]];
+      if (warp_in_block() == 0) {
+        const int counted = Base::count_kept(tiles, tiles.words(), rule.max_out);
+        if (lane() == 0) own().kept_by_all = counted;
+      }
+      __syncthreads();
+
+      const int kept = own().kept_by_all;
+      const bool is_answered = kept >= rule.max_out || tiles.count >= top_k || floor == kNoRow;
+      if (global_thread() == 0) {
+        *is_answered_ = is_answered;
+        if (tiles.count == 0) *output.count = 0;
+      }
+      if (is_answered) return;
+      top_k -= tiles.count - kept;
+      const bool is_promising = kept * kMaxCappedStages / stage >= rule.max_out ||
+                                tiles.count * (kMaxCappedStages - stage) >= top_k - kept;
+      if (stage == kMaxCappedStages || !is_promising) return;
+      Base::gather_kept(tiles, tiles.words(), kept_bits);
+      free_slots(tiles.count, kept_bits);
+      grid_barrier();
+    }
+  }
+
+ private:
+  struct OwnSlots {
+    Bits keys[kTileRanks];
+    int ranks[kTileRanks];
+    int size;
+    int kept_by_all;
+  };
+
+  __device__ static OwnSlots& own() { return in_shared_memory<OwnSlots>(); }
+
+  // Each block gets one of every gridDim.x consecutive rows, in a scattered order. Its rows are
+  // then a fair sample, even where good scores lie together or recur with a period.
+  template <class Visit>
+  __device__ static void for_each_own_key(const BoxInput<T>& input, const Rule& rule, Bits floor,
+                                          Visit visit) {
+    const int blocks = gridDim.x;
+#pragma unroll 4
+    for (int group = thread_in_block(); group * blocks < input.count; group += kThreads) {
+      const int offset = blockIdx.x + __umulhi(group * 0x9e3779b9U, blocks);
+      const int place = group * blocks + (offset < blocks ? offset : offset - blocks);
+      const int loaded = min(place, input.count - 1);
+      const Bits key =
+          RowKey::of(rank_key<RowKey>(input, rule, loaded).order(), 2 * loaded + 1).bits;
+      const bool passes = rule.admits({}, input.scores[rule.row_at(loaded, input.count)]);
+      visit(place < input.count && passes && key >= floor ? key : kNoRow);
+    }
+  }
+
+  // A bar that at most `most` threads' keys are below, and nearly that many. It is found by
+  // bisection.
+  __device__ static Bits bar_for(Bits key, int most) {
+    if (__syncthreads_count(key < kNoRow) <= most) return kNoRow;
+    Bits bar = 0;
+    for (Bits bit = Bits{1} << (kKeyBits - 1); bit > 1; bit >>= 1) {
+      const int below = __syncthreads_count(key < (bar | bit));
+      if (below <= most) bar |= bit;
+      if (below <= most && below >= most - most / 32) break;
+    }
+    return bar;
+  }
+
+  // Adds the block's best rows from `floor` on to those in its slots.
+  __device__ void fill_slots(const BoxInput<T>& input, const Rule& rule, Bits floor) const {
+    Bits best = kNoRow;
+    for_each_own_key(input, rule, floor, [&](Bits key) { best = lesser(best, key); });
+    __syncthreads();
+    // The bar is set by each thread's best row. A thread with several rows may have more below it.
+    const int room = kRowSlots - own().size;
+    const bool has_several = input.count > gridDim.x * kThreads;
+    const Bits bar = greater(bar_for(best, has_several ? room - room / 8 : room), floor);
+    if (best < bar) {
+      for_each_own_key(input, rule, floor, [&](Bits key) {
+        if (key >= bar) return;
+        if (const int slot = atomicAdd(&own().size, 1); slot < kRowSlots) own().keys[slot] = key;
+      });
+    }
+    __syncthreads();
+    // If they did not fit after all, the floor is the bar, and this stage decides nothing new.
+    if (const int slot = thread_in_block(); slot < kTileRanks) {
+      if (slot >= min(own().size, kRowSlots))
+        own().keys[slot] = own().size > kRowSlots ? floor : bar;
+      slots_[blockIdx.x * kTileRanks + slot] = own().keys[slot];
+    }
+  }
+
+  // Sorts the rows together with the bars, which also stand in the empty slots. No row is missing
+  // before the first bar, so the ranks up to it are complete. A bar's place in `rows` has its slot.
+  __device__ void rank_slots(const BoxInput<T>& input, const Rule& rule,
+                             const TileState<T>& tiles) const {
+    Prepared* const prepared = in_shared_memory<Prepared[kTileRanks]>();
+    const int rows = min(own().size, kRowSlots);
+    const auto place_in = [&](int slot) { return RowKey{own().keys[slot]}.number() / 2; };
+    if (const int slot = kThreads - 1 - thread_in_block(); slot < rows)
+      prepared[slot] = Base::prepare(input, rule, place_in(slot));
+    sort_by_counting<SlotKey>(
+        gridDim.x * kTileRanks, [&](int slot) { return SlotKey::of(slots_[slot], slot); },
+        [&](int rank, SlotKey key) {
+          const int slot = key.number() % kTileRanks;
+          own().ranks[slot] = rank;
+          if (slot < rows) {
+            tiles.rows[rank] = rule.row_at(place_in(slot), input.count);
+            Base::store(tiles, rank, prepared[slot]);
+          } else if (slot == rows) {
+            tiles.rows[rank] = key.number();
+            atomicMin(complete_ranks_, rank);
+          }
+        });
+  }
+
+  // Only the kept rows stay for the next stage, where they rank first and are kept again.
+  __device__ static void free_slots(int complete_ranks, const unsigned* kept_bits) {
+    const int slot = thread_in_block();
+    const int rank = slot < min(own().size, kRowSlots) ? own().ranks[slot] : complete_ranks;
+    const bool stays = rank < complete_ranks && has_bit(kept_bits[rank / kWarp], rank % kWarp);
+    const Bits key = stays ? own().keys[slot] : 0;
+    const BlockScan staying = block_scan(stays);
+    if (stays) own().keys[staying.before] = key;
+    if (slot == 0) own().size = staying.total;
+  }
+
+  Bits* slots_;  // A tile's worth for each block.
+  int* complete_ranks_;
+  int* is_answered_;
+};
+
+}  // namespace nms::cuda::tuned
