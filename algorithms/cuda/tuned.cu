@@ -1,4 +1,4 @@
-// cuda-tuned for plain greedy NMS: one kernel ranks the rows, finds each box's higher-ranked
+// cuda-tuned for plain greedy NMS: a kernel ranks the rows, finds each box's higher-ranked
 // conflicts, resolves them and writes the answer. It never waits for the host. tuned/README.md maps
 // its files and phases. Cost: linear in the boxes and their neighbours in a grid; memory linear,
 // whatever the overlap.

@@ -37,7 +37,7 @@ inline constexpr double kRanksTriedGrowth = 4;
 
 // Blocks.
 inline constexpr std::int32_t kKeptPerLane = 16;  // With more kept boxes, strips beat brute force.
-inline constexpr int kStripBits = 6;
+inline constexpr int kStripBits = 7;
 inline constexpr int kFinerStrips = 32;  // In each strip, for segments.
 // Tests per batch. Longer batches waste tests on boxes that are already suppressed.
 inline constexpr std::int32_t kQueuedTests = 96;

@@ -5,11 +5,10 @@
 #include <limits>
 
 #include "algorithms/cuda/tuned/load_balancer.cuh"
+#include "algorithms/cuda/tuned/ranks.cuh"
 #include "algorithms/cuda/tuned/run_walker.cuh"
 
 namespace nms::cuda::tuned {
-
-inline constexpr int kNoRank = -1;
 
 // What a walk has found for one query: kBlocked, or else a count that the test may keep.
 inline constexpr int kBlocked = std::numeric_limits<int>::min();

@@ -11,6 +11,8 @@
 
 namespace nms::cuda::tuned {
 
+inline constexpr int kNoRank = -1;
+
 // Image, score and place in the order of ties, as one number. The key type may leave out the image
 // if there is none.
 template <class Key, class T, bool kPlain>

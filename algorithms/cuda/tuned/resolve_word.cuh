@@ -24,26 +24,4 @@ __device__ inline RankMasks resolve_word(unsigned blockers, bool is_alive, bool 
   }
 }
 
-// A chain that comes from the word before suppresses some of the lowest lanes. While the word waits
-// for that, each lane works out the answer for the case that it is the lowest one left.
-class ChainAnswers {
- public:
-  ChainAnswers() = default;
-
-  __device__ ChainAnswers(unsigned blockers, unsigned alive) : alive_(alive & ~lower_lanes()) {
-    for (int source = 0; source < kWarp; ++source) {
-      if ((from_lane(blockers, source) & kept_) == 0) kept_ |= alive_ & 1U << source;
-    }
-  }
-
-  // The kept lanes, given that just these are alive. It is 0 if no lane has that case.
-  __device__ unsigned kept_of(unsigned alive) const {
-    return warp_reduce(alive == alive_ ? kept_ : 0, cg::bit_or<unsigned>());
-  }
-
- private:
-  unsigned alive_ = 0;
-  unsigned kept_ = 0;
-};
-
 }  // namespace nms::cuda::tuned
