@@ -83,11 +83,7 @@ AnyLoaded find(const std::string& name, std::uint64_t seed, const ReadOptions& o
 
 }  // namespace
 
-std::vector<std::string> default_names() {
-  std::vector<std::string> names = recorded_names_and(default_generators());
-  std::erase(names, "sliced");  // It is for merging, and stored baselines lack it.
-  return names;
-}
+std::vector<std::string> default_names() { return recorded_names_and(default_generators()); }
 
 std::vector<std::string> built_in_names() { return recorded_names_and(all_generators()); }
 

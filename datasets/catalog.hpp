@@ -12,7 +12,7 @@
 
 namespace nms::datasets {
 
-// The recorded sets but `sliced`, then each default generator at its default size.
+// The recorded sets, then each default generator at its default size.
 std::vector<std::string> default_names();
 
 // The recorded sets and every generator.

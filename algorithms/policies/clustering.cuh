@@ -55,6 +55,8 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
     this->rank_and_index(input, rule);
     if (rule.merging == Merging::sahi) order_ties_by_corners(input, rule);
     note_candidates(rule);
+    // Outside a crowd, the list search comes next. It changes no state, and ends with a barrier.
+    if (chains(rule) || this->is_crowded()) grid_barrier();
     // Outside a crowd, greedy NMS leaves its index whole. A new one of the leaders alone is quicker
     // to search, but costs three barriers.
     const bool keeps_index = chains(rule) || (this->decide_in_waves(input, rule, kNoLimit) &&
@@ -69,7 +71,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
       if (rule.variant.policy != Policy::wbf) break;
     }
 
-    mark_leaders();
+    if (!rule.reorders() || merged_.owners != nullptr) mark_leaders();
     if (!rule.reorders()) this->cap_and_emit(input, rule, output);
   }
 
@@ -127,7 +129,6 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
       ranks_by_row_[row] = rank;
       merged_.scores[row] = static_cast<T>(NAN);
     });
-    grid_barrier();
   }
 
   // Gives each rank its leader. Returns whether that changed anything, which round 0 always does.
@@ -191,8 +192,12 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
     const auto place = [&](int position, WideKey key) {
       members_[position] = {static_cast<int>(key.order() >> 32), ranks_by_row_[key.number()]};
     };
-    if (graph_.count <= kCountingKeysPerBlock * gridDim.x) {
-      sort_by_counting<WideKey>(graph_.count, key_of, place);
+    if (graph_.count <= kCountingKeysPerBlock * gridDim.x && !adds_by_parent(rule)) {
+      sort_by_counting<NarrowKey>(
+          graph_.count, [&](int rank) { return NarrowKey::of(leaders_[rank], rank); },
+          [&](int position, NarrowKey key) {
+            members_[position] = {static_cast<int>(key.order()), key.number()};
+          });
     } else {
       sort_.template sort<WideKey>(graph_.count, key_of, PlaceOnly<decltype(place)>{place});
     }

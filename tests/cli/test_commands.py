@@ -169,7 +169,7 @@ def test_a_file_name_stays_text(bench):
 def test_the_baseline_holds_the_published_answers(expected):
     results = read_report(ROOT / "reports/baselines/h100.json")["results"]
     recorded = [result for result in results if result["dataset"] in expected]
-    assert len(recorded) == 8 * len(expected.keys() - {"sliced"})  # That is no default set.
+    assert len(recorded) == 8 * len(expected)
     for result in recorded:
         assert result["answer_sha256"] == expected[result["dataset"]]["0.5"]["sha256"]
 

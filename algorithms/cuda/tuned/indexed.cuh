@@ -33,6 +33,11 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
   using Base::bits_, Base::graph_, Base::index_;
   using Base::entry_of, Base::reindex;
 
+  // index_.pairs() counts the pairs that share a cell's bucket, which estimates the search's work.
+  __device__ bool is_crowded() const {
+    return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance;
+  }
+
   // Most inputs take one wave, of all ranks. Under max_out, a short first wave of each image's best
   // ranks may already fill the answer. thin_out() may shorten a wave too. Returns whether the first
   // index is still in place.
@@ -64,11 +69,6 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
     int done;
     int depth;
   };
-
-  // index_.pairs() counts the pairs that share a cell's bucket, which estimates the search's work.
-  __device__ bool is_crowded() const {
-    return index_.pairs() > kCrowdedPairsPerBox * index_.size() + kCrowdedPairAllowance;
-  }
 
   // About how many ranks are among their image's `depth` best; the same in every block.
   __device__ int ranks_within(int depth) const {
