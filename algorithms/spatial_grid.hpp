@@ -1,9 +1,9 @@
 // The geometry of the neighbour search, for CPU and GPU code.
 //
-// A box is stored under its level, floor(log2) of its longer side, and the cell of its centre in
-// that level's grid. A conflict bounds both the ratio of the sides and the distance of the
-// centres, so a search reads a few cells of a few levels. docs/algorithms.md derives the bounds
-// and their margins. Inert boxes (PairTest::is_inert) must stay out.
+// A box is stored under its level, floor(log2) of its longer side (see Levelling), and the cell of
+// its centre in that level's grid. A conflict bounds both the ratio of the sides and the distance
+// of the centres, so a search reads a few cells of a few levels. docs/algorithms.md derives the
+// bounds and their margins. Inert boxes (PairTest::is_inert) must stay out.
 #pragma once
 
 #include <cstdint>
@@ -171,7 +171,8 @@ class SpatialGrid {
   }
 
   NMS_HOST_DEVICE T cells_per_unit(std::int32_t level) const {
-    return power_of_two<T>(greater(-(level + cell_shift_), 1 - Scalar<T>::kExponentBias));
+    constexpr std::int32_t kBias = Scalar<T>::kExponentBias;
+    return power_of_two<T>(lesser(greater(-(level + cell_shift_), 1 - kBias), kBias));
   }
 
   // IoU > t forces |c_a - c_b| < (w_a + w_b)(1 - t) / (2(1 + t)). The sides are scaled before they
@@ -188,7 +189,7 @@ class SpatialGrid {
   T least_iou_;
   T side_ratio_;  // Infinite when least_iou_ is 0.
   T distance_per_side_;
-  std::int32_t cell_shift_;  // A level's cells are 2^(level + cell_shift_) high.
+  std::int32_t cell_shift_;  // A level's cells are 2^(level + cell_shift_ - skew) high.
   T columns_per_row_;
 };
 

@@ -21,7 +21,7 @@ class Matrix : public Rescoring<T, Refinement> {
         scores_(arena.take<T>(shape.count)),
         largest_(arena.take<T>(shape.count)) {}
 
-  // A row that is already out is passed over, as is then every lower row of its image.
+  // Rows that are out rank last in their image, so they decay no row that is in.
   __device__ __forceinline__ void run(const BoxInput<T>& input, const Rule& rule,
                                       const KeptRows& /*output*/) const {
     this->rank_and_index(input, rule);
@@ -86,7 +86,8 @@ class Matrix : public Rescoring<T, Refinement> {
   }
 
   // Takes the first of these lanes and those in the same cell, and returns them. The warp's query
-  // is the box around theirs, which intersects whatever one of them does.
+  // is the box around theirs, which intersects whatever one of them does. That is enough, since
+  // Matrix NMS's pair threshold is always 0.
   __device__ unsigned set_query(const Rule& rule, const Entry<T>& own, unsigned lanes) const {
     const int source = __ffs(static_cast<int>(lanes)) - 1;
     Entry<T> query = shuffled(own, source);

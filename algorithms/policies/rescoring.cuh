@@ -31,9 +31,9 @@ class Rescoring : public RankedIndex<T, false, Refinement> {
     }
   }
 
-  // A row outside the index overlaps nothing, so its new score is final. The others get that of a
-  // row that decays to 0. begin(position, score) is called for them, with NaN for one that is out.
-  // A barrier must follow.
+  // A row outside the index overlaps nothing, so its new score is final. An indexed row starts with
+  // the result for a score that decays to 0, which a later step overwrites. begin(position, score)
+  // is called for each of those, with NaN for one that is out. A barrier must follow.
   template <class Begin>
   __device__ void start_scores(const BoxInput<T>& input, const Rule& rule, Begin begin) const {
     const auto score_of = [&](int rank) {

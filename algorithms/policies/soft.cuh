@@ -10,7 +10,7 @@
 // beating a neighbour that a better peak will decay enough. It is picked once that peak is.
 #pragma once
 
-#include "algorithms/cuda/tuned/peaks.cuh"
+#include "algorithms/cuda/tuned/likely_peaks.cuh"
 #include "algorithms/policies/rescoring.cuh"
 
 namespace nms::cuda::tuned {
@@ -21,7 +21,7 @@ class Soft : public Rescoring<T, Refinement> {
   using Base::graph_, Base::index_, Base::new_scores_;
 
   // Above 0, the bits of a box's current score, which order as the scores do. At 0, the box is
-  // dropped. Below 0, it was picked in that round.
+  // dropped. At -n, it was picked in round n.
   using Standing = std::conditional_t<sizeof(T) == sizeof(float), int, long long>;
 
  public:
@@ -70,8 +70,9 @@ class Soft : public Rescoring<T, Refinement> {
   // How an entry fared among those of its warp in this round.
   struct Contest {
     T overlap;  // With the entry that it lost to, or 0.
-    unsigned
-        lanes;  // That entry's. For a winner, those that it needs, and its own if it needs no more.
+    // For a loser, the bit of the lane that beat it. For a winner, the lanes that must be picked
+    // first, and its own once its probe has passed.
+    unsigned lanes;
   };
 
   // In a probe's findings, above the count of neighbours.
@@ -90,9 +91,8 @@ class Soft : public Rescoring<T, Refinement> {
   // A load from this multiprocessor's cache is as good as any: its value is from this round.
   __device__ Standing standing_at(int position) const { return standings_[position]; }
 
-  __device__ bool goes_first(const Rule& rule, int rank, int other_rank) const {
-    return rule.row_at(graph_.rows[rank], graph_.count) <
-           rule.row_at(graph_.rows[other_rank], graph_.count);
+  __device__ int tie_order(const Rule& rule, const Entry<T>& entry) const {
+    return rule.row_at(graph_.rows[entry.rank], graph_.count);
   }
 
   __device__ void decay(const Rule& rule, int position, T overlap) const {
@@ -123,7 +123,8 @@ class Soft : public Rescoring<T, Refinement> {
           const T overlap = this->overlap_of(rule, winner, own);
           if (overlap > 0) contests_[own.position] = {overlap, lane_bit(winner.position)};
           return overlap > 0;
-        });
+        },
+        [&](const Entry<T>& entry) { return tie_order(rule, entry); });
     bool awaits_others = false;
     queue.for_each_batch(index_, [&](int batch, int position) {
       Standing& standing = query_standings[query_number<T>(batch)];
@@ -168,7 +169,8 @@ class Soft : public Rescoring<T, Refinement> {
   __device__ bool will_fall_below(const Rule& rule, int rival, int query, Standing own) const {
     if (rival / kWarp != query / kWarp) return false;
     const Contest contest = contests_[rival];
-    if (contest.overlap == 0) return false;
+    // A rival that lost to the query itself shows that a pick has just decayed the query.
+    if (contest.overlap == 0 || contest.lanes == lane_bit(query)) return false;
     SoftDecay<T> decay = decays_[rival];
     decay.add(rule.variant, contest.overlap);
     if (standing_of(decay.applied_to(rule.variant, given_scores_[rival])) >= own) return false;
@@ -205,7 +207,8 @@ class Soft : public Rescoring<T, Refinement> {
       while (rivals != 0) {
         const int position = chunk.position(take_bit(rivals));
         const Entry<T> other = index_.entry_at(position);
-        if (standing_at(position) == own && goes_first(rule, query.rank, other.rank)) continue;
+        if (standing_at(position) == own && tie_order(rule, query) < tie_order(rule, other))
+          continue;
         if (!(this->overlap_of(rule, other, query) > 0)) continue;
         if (!will_fall_below(rule, position, query.position, own))
           return void(atomicMin(&findings, kBlocked));

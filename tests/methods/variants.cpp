@@ -86,6 +86,19 @@ TEST_CASE("Soft-NMS holds on a pile among scattered boxes") {
   }
 }
 
+// Blocks then finish a round at very different times, so picks overtake other blocks' probes.
+TEST_CASE("Soft-NMS gives one answer on a scene of mixed density") {
+  const std::int32_t count = device_under_test() == Device::cpu ? 600 : 12'000;
+  Set<float> set = generated("clustered", count);
+  const Set<float> dense = generated("rpn", count / 3);
+  std::copy(dense.boxes.begin(), dense.boxes.end(), set.boxes.begin());
+  const Rule rule = rule_of(RuleKind::soft_gaussian);
+  expect_right(set, rule);
+  const Kept<float> first = score(variant_method(), set, rule);
+  for (int repeat = 0; repeat < 20; ++repeat)
+    CHECK((score(variant_method(), set, rule).scores == first.scores));
+}
+
 TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly", "[sanitize]",
                    float, double) {
   Random random(48);
@@ -94,6 +107,8 @@ TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly",
     for (TestType& score : set.scores) score += static_cast<TestType>(random.between(0, noise));
     expect_right(set, rule_of(RuleKind::soft_linear));
     expect_right(set, {.variant = {.kind = RuleKind::soft_gaussian, .sigma = 20}});
+    for (TestType& score : set.scores) score = std::ceil(4 * score);
+    expect_right(set, rule_of(RuleKind::soft_linear));
   }
 }
 

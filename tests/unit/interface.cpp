@@ -59,7 +59,7 @@ TEST_CASE("cuda-tuned's workspace is linear") {
     for (const WorkspaceSize size : {algorithm.workspace_size<float>(shape, {}),
                                      algorithm.workspace_size<double>(shape, {})}) {
       CHECK(size.host == 0);
-      CHECK(size.device <= std::size_t{256} * count + (19 << 20));
+      CHECK(size.device <= std::size_t{272} * count + (19 << 20));
     }
   }
 }

@@ -13,19 +13,20 @@ namespace nms::cuda::tuned {
 template <class T>
 class Capped : Tiled<T, false> {
   using Base = Tiled<T, false>;
-  using Base::grid_, Base::test_, Base::tiles_;
+  using Base::test_, Base::tiles_;
   using typename Base::Prepared;
   using typename Base::Shared;
 
-  // Keys of rows, and of the slots that hold them. A row's key is odd and a bar is even, so the two
-  // never tie.
+  // Keys of rows, and of the slots that hold them. A smaller key is better. A block's bar is a key
+  // below which all its remaining rows have slots. A row's key is odd and a bar is even or kNoRow,
+  // so the two never tie.
   using RowKey = std::conditional_t<sizeof(T) == sizeof(float), NarrowKey, WideKey>;
   using SlotKey = std::conditional_t<sizeof(T) == sizeof(float), WideKey, WidestKey>;
   using Bits = typename SlotKey::Order;
   static constexpr int kKeyBits = 8 * sizeof(T) + 32;
   static constexpr Bits kNoRow = ~Bits{0} >> (8 * sizeof(Bits) - kKeyBits);
 
-  // A block's last slot holds its bar: each of its rows is either in a slot or not below the bar.
+  // A block's last slot holds its bar.
   static constexpr int kRowSlots = kTileRanks - 1;
 
  public:
@@ -82,6 +83,7 @@ class Capped : Tiled<T, false> {
       }
       if (is_answered) return;
       top_k -= tiles.count - kept;
+      // At this rate, the remaining stages reach max_out or top_k.
       const bool is_promising = kept * kMaxCappedStages / stage >= rule.max_out ||
                                 tiles.count * (kMaxCappedStages - stage) >= top_k - kept;
       if (stage == kMaxCappedStages || !is_promising) return;

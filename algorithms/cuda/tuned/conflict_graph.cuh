@@ -13,7 +13,7 @@ namespace nms::cuda::tuned {
 inline constexpr int kSlotsPerSector = 8;
 
 struct alignas(16) ListHead {
-  int count;     // Of the blockers found. A list that has no room for them all has overflowed.
+  int count;     // Of the blockers found, repeats included. With too many, the list has overflowed.
   int best;      // The best-ranked of them, which is the likeliest to be kept.
   int position;  // Of the box in the index, which says where its list lies.
 };

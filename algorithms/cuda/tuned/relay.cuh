@@ -9,6 +9,8 @@ namespace nms::cuda::tuned {
 // A block's warps take runs of consecutive words. Each warp shows the states of its first word to
 // the next warp in shared memory. Both sides use atomics, since no barrier orders them.
 class Relay {
+  static_assert(kWarpsPerBlock % kRelayedWords == 0);
+
  public:
   __device__ static void clear() { states()[thread_in_block()] = kUndecided; }
 

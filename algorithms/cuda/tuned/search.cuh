@@ -8,8 +8,8 @@
 namespace nms::cuda::tuned {
 
 enum class Search {
-  // The queries must be all the boxes of the index. Each pair in conflict is found from one side,
-  // and its higher rank goes on the lower one's list.
+  // Puts the higher rank of each conflict on the lower one's list. A pair is found from one side,
+  // so it is sure to be found only if both boxes are queries.
   list,
   relist,    // Lists the query's undecided blockers, and ends at a kept one.
   probe,     // Ends at any blocker. Otherwise it finds 0 only if no box is in conflict.
