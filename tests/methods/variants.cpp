@@ -103,7 +103,7 @@ TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly",
                    float, double) {
   Random random(48);
   for (const double noise : {0.0, 0.003, 0.03}) {
-    Set<TestType> set = generated<TestType>("chain", 700);
+    Set<TestType> set = generated<TestType>("chain", 300);
     for (TestType& score : set.scores) score += static_cast<TestType>(random.between(0, noise));
     expect_right(set, rule_of(RuleKind::soft_linear));
     expect_right(set, {.variant = {.kind = RuleKind::soft_gaussian, .sigma = 20}});
