@@ -164,18 +164,24 @@ def _find_kind(array: object) -> Kind:
     raise TypeError(f"expected a NumPy, PyTorch, CuPy or JAX array, not {type(array).__name__}")
 
 
+def torch_of(value: object) -> Any:
+    """The module torch if `value` is a tensor, and otherwise None. Traced code must not read
+    sys.modules: torch.compile walks all of it, and fails if a lazy module loads meanwhile."""
+    if not hasattr(value, "__torch_function__"):
+        return None
+    import torch
+
+    return torch if isinstance(value, torch.Tensor) else None
+
+
 def is_traced(array: object, or_compiled: bool = True) -> bool:
     """Whether PyTorch is recording or transforming the code, and so cannot see into the core."""
-    torch = sys.modules.get("torch")
-    return (
-        torch is not None
-        and isinstance(array, torch.Tensor)
-        and (
-            (or_compiled and getattr(torch.compiler, "is_compiling", bool)())
-            or torch._C._is_tracing()
-            or torch._C._len_torch_dispatch_stack() > 0
-            or torch._C._are_functorch_transforms_active()
-        )
+    torch = torch_of(array)
+    return torch is not None and (
+        (or_compiled and getattr(torch.compiler, "is_compiling", bool)())
+        or torch._C._is_tracing()
+        or torch._C._len_torch_dispatch_stack() > 0
+        or torch._C._are_functorch_transforms_active()
     )
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from nms_bench import _core, _sahi
 from nms_bench._boxes import batched_nms, nms
-from nms_bench._kinds import is_traced
+from nms_bench._kinds import is_traced, torch_of
 from nms_bench._ultralytics import non_max_suppression
 
 Function = Callable[..., Any]
@@ -58,8 +58,8 @@ def replace_everywhere(old: Function, new: Function) -> None:
 
 def _is_ours_to_take(tensor: Any, ours: Function) -> bool:
     """Other devices, types and shapes keep the library's own function."""
-    torch = sys.modules["torch"]
-    if not isinstance(tensor, torch.Tensor):
+    torch = torch_of(tensor)
+    if torch is None:
         return False
     if ours is not non_max_suppression and (tensor.ndim != 2 or tensor.shape[1] != 4):
         return False  # Ours would take another width for another shape.

@@ -5,7 +5,7 @@ from typing import Any
 
 from nms_bench import _core
 from nms_bench._detect import Decoding, rounded_to
-from nms_bench._kinds import is_traced, kind_of
+from nms_bench._kinds import is_traced, kind_of, torch_of
 
 NMS_FREE_WIDTH = 6
 
@@ -16,13 +16,25 @@ def _listed(classes: Any) -> list[float]:
         return [classes]
     if isinstance(classes, (list, tuple)) and all(isinstance(it, int) for it in classes):
         return list(classes)
-    return list(sys.modules["torch"].as_tensor(classes).flatten().tolist())
+    import torch
+
+    return list(torch.as_tensor(classes).flatten().tolist())
+
+
+def _has_torchvision(is_graph: bool) -> bool:
+    if not is_graph:
+        return "torchvision" in sys.modules
+    from nms_bench import torch_operators
+
+    return bool(torch_operators.is_imported("torchvision"))
 
 
 def _traced_rows(
     prediction: Any, decoding: Decoding, iou: float, rule: dict[str, Any]
 ) -> tuple[list[Any], list[Any]]:
     """Each image's rows and anchors, through the operator detect."""
+    import torch
+
     from nms_bench import torch_operators
 
     boxes, scores, classes, anchors, extras, _ = torch_operators.call_detect(
@@ -32,9 +44,7 @@ def _traced_rows(
     if decoding.layout == "yolov8-obb":
         columns.append(boxes[..., 4:])
     rows, kept = [], []
-    for slots, own in zip(
-        sys.modules["torch"].cat(columns, 2).unbind(), anchors.unbind(), strict=True
-    ):
+    for slots, own in zip(torch.cat(columns, 2).unbind(), anchors.unbind(), strict=True):
         filled = (own >= 0).nonzero()[:, 0]
         rows.append(slots[filled])
         kept.append(own[filled].long())
@@ -73,8 +83,8 @@ def non_max_suppression(
     """
     if isinstance(prediction, (list, tuple)):
         prediction = prediction[0]
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(prediction, torch.Tensor):
+    torch = torch_of(prediction)
+    if torch is None:
         raise TypeError(f"prediction must be a PyTorch tensor, not {type(prediction).__name__}")
     is_graph = is_traced(prediction)  # It may not know the threshold, nor the number of anchors.
     if (not is_graph or type(conf_thres) in (int, float)) and not 0 <= conf_thres <= 1:
@@ -97,7 +107,7 @@ def non_max_suppression(
         rule["agnostic" if agnostic else "class_offset"] = agnostic or max_wh
         if rotated:
             rule["rule"] = "fast+probiou+rotated"
-        elif "torchvision" in sys.modules and prediction.is_cpu:
+        elif prediction.is_cpu and _has_torchvision(is_graph):
             rule["double_threshold"] = True  # Ultralytics then calls torchvision's CPU kernel.
     if classes is not None:
         classes = [int(it) for it in _listed(classes) if 0 <= it <= last_class and it == int(it)]

@@ -4,6 +4,7 @@ Import it before loading a model that was saved with these operators.
 """
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -183,7 +184,12 @@ if hasattr(_pytree, "_register_namedtuple"):
     _pytree._register_namedtuple(Detections, serialized_type_name="nms_bench.Detections")
 
 
-# The compiler runs each of these three once, and does not look inside.
+# The compiler runs each of these four once, and does not look inside.
+@torch.compiler.assume_constant_result  # type: ignore[misc]
+def is_imported(module: str) -> bool:
+    return module in sys.modules
+
+
 @torch.compiler.assume_constant_result  # type: ignore[misc]
 def has_cuda(device: int) -> bool:
     return runs_on_gpu(device)

@@ -1,6 +1,8 @@
 """torch.compile, torch.export and TorchScript's tracer, on each function that has an operator."""
 
 import os
+import sys
+import types
 
 import numpy as np
 import pytest
@@ -29,6 +31,22 @@ def all_four(boxes, scores, classes, head, iou, least, most):
             head, num_classes=5, iou_threshold=iou, score_min=least, max_out=most, classes=[0, 3]
         ),
     )
+
+
+def test_a_module_that_loads_lazily_does_not_break_the_compiler(monkeypatch):
+    class Lazy(types.ModuleType):
+        @property
+        def __class__(self):
+            monkeypatch.setitem(sys.modules, f"late{len(sys.modules)}", types.ModuleType("late"))
+            return types.ModuleType
+
+    def each(boxes, scores, head):
+        return nms(boxes, scores, 0.5), non_max_suppression(head, classes=[0, 3])
+
+    given = *map(torch.from_numpy, scene(50, 50)[:2]), torch.from_numpy(random_head(1, 50, 5, 0))
+    expected = each(*given)
+    monkeypatch.setitem(sys.modules, "lazy", Lazy("lazy"))
+    assert_same(torch.compile(each, fullgraph=True, backend="eager")(*given), expected)
 
 
 def inputs(tensors, count, images):
