@@ -15,7 +15,8 @@ add_library(nms_datasets
   bounding_boxes.cpp box_set.cpp catalog.cpp
   columns/boxes.cpp columns/claims.cpp columns/column_list.cpp columns/fields.cpp columns/ids.cpp
   columns/listed_words.cpp columns/outline_names.cpp columns/precision.cpp columns/reals.cpp
-  columns/roles.cpp columns/suggest_columns.cpp columns/table.cpp columns/unused_columns.cpp
+  columns/roles.cpp columns/settle_roles.cpp columns/suggest_columns.cpp columns/table.cpp
+  columns/unused_columns.cpp
   formats/array.cpp formats/csv_writer.cpp formats/file.cpp formats/file_bytes.cpp formats/folder.cpp
   formats/box_cells.cpp formats/json.cpp formats/json_rows.cpp formats/npy.cpp formats/npz.cpp formats/npz_writer.cpp
   formats/printout.cpp formats/row_list.cpp formats/side_file.cpp formats/table_start.cpp formats/zip.cpp

@@ -24,6 +24,9 @@ struct Role {
   bool is_stated() const { return meaning && meaning->certainty == Certainty::stated; }
 };
 
+// False for a table without rows.
+bool is_empty_column(const Table& table, const Role& role);
+
 struct Roles {
   BoxShape outline = BoxShape::axis_aligned;  // That for rotated boxes too, as in a BoxSet.
   BoxForm form = BoxForm::corners;
