@@ -15,12 +15,22 @@ using ScoreKey = typename Scalar<T>::Bits;
 template <class T>
 inline constexpr ScoreKey<T> kLastScoreKey = ~ScoreKey<T>{0};
 
+// Turns a score's bits into its key, and a key back into those bits.
+template <class T>
+NMS_HOST_DEVICE inline ScoreKey<T> flip_positive(ScoreKey<T> bits) {
+  constexpr ScoreKey<T> kMagnitude = kLastScoreKey<T> / 2;
+  return bits > kMagnitude ? bits : bits ^ kMagnitude;
+}
+
 // Falls as the score rises.
 template <class T>
 NMS_HOST_DEVICE inline ScoreKey<T> score_key(T score) {
-  constexpr ScoreKey<T> kMagnitude = kLastScoreKey<T> / 2;
-  const auto bits = copy_bits<ScoreKey<T>>(score + T{0});  // The sum turns -0.0 into 0.0.
-  return bits > kMagnitude ? bits : bits ^ kMagnitude;
+  return flip_positive<T>(copy_bits<ScoreKey<T>>(score + T{0}));  // The sum turns -0.0 into 0.0.
+}
+
+template <class T>
+NMS_HOST_DEVICE inline T score_of_key(ScoreKey<T> key) {
+  return copy_bits<T>(flip_positive<T>(key));
 }
 
 // Rises with an image or class number.

@@ -199,9 +199,10 @@ NMS_HOST_DEVICE inline std::uint32_t mix_bits(std::uint32_t value) {
   return value ^ (value >> 16);
 }
 
+// Large odd factors keep groups apart. hash_cell() does the mixing.
 NMS_HOST_DEVICE inline std::uint32_t hash_group(Group group) {
-  return mix_bits(mix_bits(static_cast<std::uint32_t>(group.image)) +
-                  static_cast<std::uint32_t>(group.label));
+  return static_cast<std::uint32_t>(group.image) * 0x85ebca6bU +
+         static_cast<std::uint32_t>(group.label) * 0xc2b2ae35U;
 }
 
 // Cells side by side get consecutive values, so a row of a window is one run of buckets.

@@ -14,9 +14,9 @@ template <class T>
 struct Tuned {
   // Enough for any path, since the choice depends on the device.
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
-    return {.device = capped_bytes(shape, rule) +
-                      std::max(Arena::bytes_for<Tiled<T, true>>(shape, rule.pair),
-                               Arena::bytes_for<Indexed<T, true>>(shape, rule.pair))};
+    const std::size_t uncapped = std::max(Arena::bytes_for<Tiled<T, true>>(shape, rule.pair),
+                                          Arena::bytes_for<Indexed<T, true>>(shape, rule.pair));
+    return {.device = bytes_with_capped(uncapped, shape, rule)};
   }
 
   static void run(Call<T> call) {

@@ -48,7 +48,7 @@ struct Claiming : Measuring {
     };
     if (claims == nullptr) return conflicts();
 
-    if (next_members == nullptr && !chains(rule) && ranks.states[higher.rank] != kKept)
+    if (next_members == nullptr && !chains(rule) && ranks.state_of(higher.rank) != kKept)
       return false;
     Claim::Bits& least = claims[lower.rank].bits;
     if (fuses(rule)) {

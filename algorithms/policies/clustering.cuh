@@ -90,7 +90,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
     int* const new_states = leaders_;
     for_each_index(ranks.count, [&](int rank) {
       const int row = ranks.rows[rank];
-      const State state = ranks.states[rank];
+      const State state = ranks.state_of(rank);
       const T score = input.scores[row];
       const Box<T> box = input.boxes[row];
       int place = rank;
@@ -100,7 +100,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
           if (input.scores[other_row] != score || input.image_of(other_row) != input.image_of(row))
             break;
           // Invalid rows go last, so that they take no place within top-k.
-          const int validity = (state == kDropped) - (ranks.states[other] == kDropped);
+          const int validity = (state == kDropped) - (ranks.state_of(other) == kDropped);
           const int order = validity != 0 ? validity : compare_corners(box, input.boxes[other_row]);
           if (order == step) place += step;
         }
@@ -110,7 +110,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
     });
     grid_barrier();
     for_each_index(ranks.count, [&](int rank) {
-      ranks.states[rank] = static_cast<State>(new_states[rank]);
+      ranks.state_of(rank) = static_cast<State>(new_states[rank]);
       ranks.rows[rank] = new_rows[rank];
     });
     grid_barrier();

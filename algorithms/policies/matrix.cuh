@@ -41,7 +41,7 @@ class Matrix : public Rescoring<T, Refinement> {
  private:
   enum class Pass { largest_overlap, least_key };
 
-  // CUDA's atomics take these types.
+  // A ScoreKey, in the types that CUDA's atomics take.
   using Bits = std::conditional_t<sizeof(T) == sizeof(float), unsigned, unsigned long long>;
 
   struct Member {
@@ -72,17 +72,13 @@ class Matrix : public Rescoring<T, Refinement> {
         if (has_bit(mates, lane())) member = {own.box, rule.pair.area(own.box), own.rank, none};
         walk<kPass>(rule, __popc(mates));
         if (has_bit(mates, lane())) {
-          const Bits result = member.result;  // score_key() on bits is its own inverse.
+          const ScoreKey<T> result = member.result;
           finish(position, own.rank,
-                 copy_bits<T>(kPass == Pass::largest_overlap ? result : undo_score_key(result)));
+                 kPass == Pass::largest_overlap ? copy_bits<T>(result) : score_of_key<T>(result));
         }
         __syncwarp();
       }
     }
-  }
-
-  __device__ static Bits undo_score_key(Bits key) {
-    return key > kLastScoreKey<T> / 2 ? key : key ^ kLastScoreKey<T> / 2;
   }
 
   // Takes the first of these lanes and those in the same cell, and returns them. The warp's query

@@ -34,6 +34,7 @@ class Soft : public Rescoring<T, Refinement> {
         given_scores_(arena.take<T>(shape.count)),
         decays_(arena.take<SoftDecay<T>>(shape.count)),
         contests_(arena.take<Contest>(shape.count)),
+        last_rivals_(arena.take<int>(shape.count)),
         pile_picks_(arena.take<int>(2 * shape.count)),
         progress_(arena.take<Progress>(1)) {}
 
@@ -44,6 +45,7 @@ class Soft : public Rescoring<T, Refinement> {
       standings_[position] = standing_of(score);
       given_scores_[position] = score;
       decays_[position] = {};
+      last_rivals_[position] = position;
     });
     if (global_thread() == 0) *progress_ = {};
     grid_barrier();
@@ -68,11 +70,10 @@ class Soft : public Rescoring<T, Refinement> {
   };
 
   // How an entry fared among those of its warp in this round.
-  struct Contest {
-    T overlap;  // With the entry that it lost to, or 0.
-    // For a loser, the bit of the lane that beat it. For a winner, the lanes that must be picked
-    // first, and its own once its probe has passed.
-    unsigned lanes;
+  struct alignas(8) Contest {
+    int lost_to = kNotInserted;  // A position.
+    // For a winner, the lanes that must be picked first, and its own once its probe has passed.
+    unsigned lanes = 0;
   };
 
   // In a probe's findings, above the count of neighbours.
@@ -110,6 +111,13 @@ class Soft : public Rescoring<T, Refinement> {
     progress_->last_pick = round;
   }
 
+  // It may miss a pair near the threshold, which spares it a division.
+  __device__ bool surely_overlap(const Rule& rule, const Entry<T>& a, const Entry<T>& b) const {
+    if constexpr (kIsRefined<Refinement>) return this->overlap_of(rule, a, b) > 0;
+    const auto verdict = graph_.test.screen(a.box, b.box);
+    return verdict.is_possible & verdict.is_certain;
+  }
+
   __device__ void pick_peaks(const Rule& rule, int round) const {
     using Key = std::make_unsigned_t<Standing>;
     Standing* const query_standings = in_shared_memory<Standing[kBlockQueries<T>]>();
@@ -120,11 +128,14 @@ class Soft : public Rescoring<T, Refinement> {
           return ~static_cast<Key>(greater(standing_at(entry.position), Standing{0}));
         },
         [&](const Entry<T>& winner, const Entry<T>& own) {
-          const T overlap = this->overlap_of(rule, winner, own);
-          if (overlap > 0) contests_[own.position] = {overlap, lane_bit(winner.position)};
-          return overlap > 0;
+          const bool loses = surely_overlap(rule, winner, own);
+          if (loses) contests_[own.position].lost_to = winner.position;
+          return loses;
         },
-        [&](const Entry<T>& entry) { return tie_order(rule, entry); });
+        [&](const Entry<T>& entry) { return tie_order(rule, entry); },
+        [&](const Entry<T>& entry) {
+          return standing_at(last_rivals_[entry.position]) <= standing_at(entry.position);
+        });
     bool awaits_others = false;
     queue.for_each_batch(index_, [&](int batch, int position) {
       Standing& standing = query_standings[query_number<T>(batch)];
@@ -149,32 +160,33 @@ class Soft : public Rescoring<T, Refinement> {
   }
 
   __device__ void pick_along_chains(const BlockQueue& queue, int round) const {
-    for (int first = grid_warp() * kWarp; first < index_.size(); first += grid_warps() * kWarp) {
-      const int position = min(first + lane(), index_.size() - 1);
-      const unsigned lanes = position == first + lane() ? contests_[position].lanes : 0;
+    for_each_index_by_warps(index_.size(), [&](int position, bool is_real) {
+      const unsigned lanes = is_real ? contests_[position].lanes : 0;
       const unsigned needed = lanes ^ lane_bit(position);
       unsigned picked = ballot(standing_at(position) == -round);
       for (unsigned before = 0; picked != before;) {
         before = picked;
         picked |= ballot(has_bit(lanes, lane()) && (needed & ~picked) == 0);
       }
-      if (!has_bit(lanes & picked, lane())) continue;
+      if (!has_bit(lanes & picked, lane())) return;
       pick(position, index_.entry_at(position).rank, round);
       queue.add(position);
-    }
+    });
   }
 
   // Whether the rival is in the query's warp, and has lost there to an entry whose pick would take
   // it below `own`. The query then needs that entry.
-  __device__ bool will_fall_below(const Rule& rule, int rival, int query, Standing own) const {
-    if (rival / kWarp != query / kWarp) return false;
-    const Contest contest = contests_[rival];
+  __device__ bool will_fall_below(const Rule& rule, const Entry<T>& rival, int query,
+                                  Standing own) const {
+    if (rival.position / kWarp != query / kWarp) return false;
+    const int winner = contests_[rival.position].lost_to;
     // A rival that lost to the query itself shows that a pick has just decayed the query.
-    if (contest.overlap == 0 || contest.lanes == lane_bit(query)) return false;
-    SoftDecay<T> decay = decays_[rival];
-    decay.add(rule.variant, contest.overlap);
-    if (standing_of(decay.applied_to(rule.variant, given_scores_[rival])) >= own) return false;
-    atomicOr(&contests_[query].lanes, contest.lanes);
+    if (winner == kNotInserted || winner == query) return false;
+    SoftDecay<T> decay = decays_[rival.position];
+    decay.add(rule.variant, this->overlap_of(rule, index_.entry_at(winner), rival));
+    const T score = decay.applied_to(rule.variant, given_scores_[rival.position]);
+    if (standing_of(score) >= own) return false;
+    atomicOr(&contests_[query].lanes, lane_bit(winner));
     return true;
   }
 
@@ -210,8 +222,10 @@ class Soft : public Rescoring<T, Refinement> {
         if (standing_at(position) == own && tie_order(rule, query) < tie_order(rule, other))
           continue;
         if (!(this->overlap_of(rule, other, query) > 0)) continue;
-        if (!will_fall_below(rule, position, query.position, own))
+        if (!will_fall_below(rule, other, query.position, own)) {
+          if (position / kWarp != query.position / kWarp) last_rivals_[query.position] = position;
           return void(atomicMin(&findings, kBlocked));
+        }
         atomicOr(&findings, kNeedsOthers);
       }
       if (live > 0) atomicAdd(&findings, live);
@@ -249,10 +263,13 @@ class Soft : public Rescoring<T, Refinement> {
     grid_barrier();
   }
 
-  Standing* standings_;  // By position in the index, as are the next three.
+  Standing* standings_;  // By position in the index, as are the next four.
   T* given_scores_;
   SoftDecay<T>* decays_;
   Contest* contests_;
+  // The neighbour in another warp that ended the box's last probe, or the box itself. While that
+  // one is still ahead, another probe would be in vain.
+  int* last_rivals_;
   int* pile_picks_;  // Their positions.
   Progress* progress_;
 };

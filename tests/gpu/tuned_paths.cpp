@@ -1,4 +1,6 @@
 // Inputs built to reach each of cuda-tuned's paths, and each branch within them.
+#include <set>
+
 #include "algorithms/cuda/steps/partition.hpp"
 #include "algorithms/cuda/tuned/tuning.hpp"
 #include "tests/support/expect.hpp"
@@ -51,6 +53,20 @@ Set<T> with_falling_scores(const std::string& generator, int count) {
   return set;
 }
 
+// So many chains side by side, whose links take turns in the ranking. No box directly follows its
+// blocker, so sweeps begin, and run out before the chains do.
+template <class T>
+Set<T> with_interleaved_chains(int count, int chains) {
+  Set<T> set = with_falling_scores<T>("disjoint", count);
+  for (int row = 0; row < count; ++row) {
+    const int link = row / chains;
+    const auto left = static_cast<T>(3 * link);
+    const auto top = static_cast<T>(20 * (row % chains));
+    set.boxes[row] = {left, top, left + 10, top + 10};
+  }
+  return set;
+}
+
 // The best rows are copies of a few boxes, so about one in `times` of them is kept.
 template <class T>
 Set<T> with_best_copies(int count, int times) {
@@ -77,7 +93,9 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double
     expect_tuned(set, {.top_k = count / 3, .max_out = 20});
     expect_tuned(set, {.max_per_class = 40, .max_out = 70});
   }
-  for (const int count : {600, kIndexed}) expect_tuned(generated<TestType>("chain", count), {});
+  for (const int count : {kAllPairsRows, 600, kIndexed})
+    expect_tuned(generated<TestType>("chain", count), {});
+  expect_tuned(with_interleaved_chains<TestType>(kIndexed, 100), {});
   expect_tuned(with_falling_scores<TestType>("nested", kIndexed), {});
   for (const int times : {1, 30, 200})
     expect_tuned(with_best_copies<TestType>(2 * kIndexed, times), {.max_out = 300});
@@ -97,13 +115,20 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees at every magnitude", "", floa
 TEST_CASE("cuda-tuned agrees around its boundaries for large inputs") {
   const int unshared = kMaxSharedSearches * (kThreads / 32) * blocks() + 1;
   const int second_sample = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter;
-  for (const int boundary : {unshared, second_sample}) {
+  const int two_lanes_a_rank = kThreads / 4 * blocks() + 1;
+  const int unswept = kThreads / 2 * blocks() + 1;
+  const int many_splitters = (4 * kThreads - 2) * kMaxKeysPerSplitter + 1;
+  for (const int boundary : std::set{unshared, second_sample, two_lanes_a_rank, unswept,
+                                     kMaxRowsWithSpreadStates + 1, many_splitters}) {
     for (const int count : {boundary - 1, boundary}) {
       for (const char* generator : {"clustered", "ties", "rpn"}) {
         INFO(generator);
         expect_tuned(generated(generator, count), {});
       }
       expect_tuned(generated<double>("scales", count), {0.1});
+      expect_tuned(with_falling_scores<float>("uniform", count), {0.3});
+      for (const int chains : {5, 3000})
+        expect_tuned(with_interleaved_chains<float>(count, chains), {});
     }
   }
 }

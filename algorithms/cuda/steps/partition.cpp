@@ -44,15 +44,18 @@ Partition reported_partition_of(Stream stream) {
   static auto* const context_of = driver_function<CUresult(Stream, void**)>("cuStreamGetGreenCtx");
   static auto* const resource_of =
       driver_function<CUresult(void*, Resource*, int)>("cuGreenCtxGetDevResource");
-  const int whole = given ? *given : device_attribute(cudaDevAttrMultiProcessorCount);
+  thread_local Partition gpu;  // Each query adds to every call's time.
+  if (const int device = current_device(); device != gpu.device) {
+    gpu = {device, nullptr, given ? *given : device_attribute(cudaDevAttrMultiProcessorCount)};
+  }
   void* context = nullptr;
   Resource resource{};
   if (context_of == nullptr || context_of(stream, &context) != CUDA_SUCCESS || context == nullptr)
-    return {current_device(), nullptr, whole};
+    return gpu;
   const bool is_known =
       resource_of(context, &resource, Resource::kOfMultiprocessors) == CUDA_SUCCESS;
-  return {current_device(), context,
-          is_known ? std::min(whole, static_cast<int>(resource.multiprocessors)) : 1};
+  return {gpu.device, context,
+          is_known ? std::min(gpu.multiprocessors, static_cast<int>(resource.multiprocessors)) : 1};
 }
 
 thread_local Partition refusing;

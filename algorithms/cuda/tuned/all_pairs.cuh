@@ -26,19 +26,25 @@ class AllPairs {
                       input.images != nullptr ? shared().images : nullptr};
     with_key_type(input, [&](auto key) { rank_rows<decltype(key)>(input, rule, ranks); });
     find_blockers(ranks);
-    if (blockIdx.x != 0) return;
+    // The other blocks must not end before the first has read their memory.
+    if (blockIdx.x != 0) return cluster_barrier();
 
     const RankBits bits{shared().kept, shared().image_starts, nullptr};
     const Range all{0, ranks.words()};
     if (caps_each_image(input, rule)) mark_image_starts(ranks, all, bits);
     decide(ranks, rule.top_k);
-    emit(ranks, bits, all, rule.max_out, caps_each_image(input, rule), output);
+    cluster_arrive();
+    // Only a cap on each image needs the warps that have no word.
+    if (warp_in_block() < ranks.words() || caps_each_image(input, rule))
+      emit(ranks, bits, all, rule.max_out, caps_each_image(input, rule), output);
+    cluster_wait();
   }
 
  private:
   static constexpr int kWords = kAllPairsRows / kWarp;
   static constexpr int kLanesPerRow = 16;
   static constexpr int kRanksPerTask = 8;
+  static constexpr int kTasksPerSquare = kWarp / kRanksPerTask;
 
   // The pairs of words (later, earlier) go in that order.
   __device__ static int squares_before(int word) { return word * (word + 1) / 2; }
@@ -54,6 +60,7 @@ class AllPairs {
     int rows[kAllPairsRows];
     unsigned images[kAllPairsRows];
     State states[kAllPairsRows];
+    alignas(16) RankMasks masks[2][kWords];  // Of the last round, and of this one.
     unsigned kept[kWords];
     unsigned image_starts[kWords];
   };
@@ -65,11 +72,14 @@ class AllPairs {
   template <class Key>
   __device__ void rank_rows(const BoxInput<T>& input, const Rule& rule, const Ranks& ranks) const {
     Key* const keys = reinterpret_cast<Key*>(shared().keys);
-    const int number = min(thread_in_block(), input.count - 1);
-    const bool has_row = thread_in_block() < input.count;
-    const Row<T> row(input, rule, number);
-    const Key key = rank_key<Key>(input, rule, number);
-    if (has_row) keys[number] = key;
+    const int number = thread_in_block();
+    const bool has_row = number < input.count;
+    Row<T> row{};
+    Key key{};
+    if (has_row) {
+      row = {input, rule, number};
+      keys[number] = key = rank_key<Key>(input, rule, number);
+    }
     __syncthreads();
 
     const int block_mask = cluster_blocks() - 1;
@@ -97,7 +107,7 @@ class AllPairs {
     if (has_row) {
       const int rank = in_block(number & block_mask, shared().ranks_of_rows[number]);
       ranks.place(rule, rank, key);
-      ranks.states[rank] = row.state;
+      ranks.state_of(rank) = row.state;
       shared().boxes[rank] = row.state == kUndecided ? row.box : test_.pair().empty_box();
       shared().groups[rank] = row.group;
     }
@@ -106,7 +116,6 @@ class AllPairs {
 
   // A warp holds a word of earlier boxes and tests a few later ones against it.
   __device__ void find_blockers(const Ranks& ranks) const {
-    constexpr int kTasksPerSquare = kWarp / kRanksPerTask;
     const int tasks = squares_before(ranks.words()) * kTasksPerSquare;
     for (int task = warp_in_block() * cluster_blocks() + blockIdx.x; task < tasks;
          task += kWarpsPerBlock * cluster_blocks()) {
@@ -141,28 +150,57 @@ class AllPairs {
         const unsigned found = ballot(has_bit(conflicts, k));
         if (lane() == k) blockers = found;
       }
-      if (lane() < kRanksPerTask) {
-        in_block(0, shared().blockers[square][first % kWarp + lane()]) = blockers;
-      }
+      if (lane() < kRanksPerTask) shared().blockers[square][first % kWarp + lane()] = blockers;
     }
     cluster_barrier();
   }
 
-  // The warps take turns, each with the ranks of one word. Ends with a barrier.
+  // Which ranks of a word block this thread's rank. The block that did that task has the answer.
+  __device__ static unsigned blockers_in(int word) {
+    const int square = squares_before(warp_in_block()) + word;
+    const int task = square * kTasksPerSquare + lane() / kRanksPerTask;
+    return in_block(task & (cluster_blocks() - 1), shared().blockers[square][lane()]);
+  }
+
+  // Each warp has a word. In a round, it decides what the earlier words' masks allow. The first
+  // undecided word is always finished, but a few rounds usually finish all. Ends with a barrier.
   __device__ static void decide(const Ranks& ranks, int top_k) {
     const int rank = thread_in_block();
     const int own = warp_in_block();
-    const auto* const squares = shared().blockers + squares_before(own);
-    bool is_alive =
-        rank < ranks.count && ranks.states[rank] != kDropped && ranks.within(rank, top_k);
-    for (int word = 0; word < ranks.words(); ++word) {
-      const unsigned blockers = word <= own && own < ranks.words() ? squares[word][lane()] : 0;
-      if (word == own) {
-        const unsigned kept = resolve_word(blockers, is_alive, false).kept;
-        if (lane() == 0) shared().kept[word] = kept;
+    unsigned in_word = 0;
+    unsigned earlier[kWords - 1] = {};
+    bool is_open = own < ranks.words();
+    bool is_alive = false;
+    bool waits = false;
+    if (is_open) {
+      in_word = blockers_in(own);
+#pragma unroll
+      for (int word = 0; word < kWords - 1; ++word) {
+        if (word < own) earlier[word] = blockers_in(word);
       }
-      __syncthreads();
-      if ((blockers & shared().kept[word]) != 0) is_alive = false;
+      is_alive =
+          rank < ranks.count && ranks.state_of(rank) != kDropped && ranks.within(rank, top_k);
+      for (const unsigned blockers : earlier) waits |= blockers != 0;
+    }
+    RankMasks masks{};
+    for (int round = 0;; ++round) {
+      RankMasks* const known = shared().masks[round % 2];
+      if (is_open) masks = resolve_word(in_word, is_alive, waits);
+      if (lane() == 0 && own < kWords) {
+        known[own] = masks;
+        shared().kept[own] = masks.kept;
+      }
+      is_open = masks.undecided != 0;
+      if (!__syncthreads_or(is_open)) return;
+      if (!is_open) continue;
+      RankMasks found{};
+#pragma unroll
+      for (int word = 0; word < kWords - 1; ++word) {
+        found.kept |= earlier[word] & known[word].kept;
+        found.undecided |= earlier[word] & known[word].undecided;
+      }
+      is_alive &= found.kept == 0;
+      waits = found.undecided != 0;
     }
   }
 

@@ -72,17 +72,14 @@ __device__ int walk_batch(const CellIndex<T, kPlain>& index, int batch, bool is_
   __syncwarp();
 
   const int batch_shift = __ffs(batch) - 1;
-  const int lanes_per_query = kWarp >> batch_shift;
   RunWalker<T, kPlain, kWalk == Walk::ahead> walker(index, own_query<T>(batch),
-                                                    lane() >> batch_shift);
+                                                    lane() >> batch_shift, kWarp >> batch_shift);
   if (own_query<T>(batch).rank == kNoRank) walker.stop();
   // A walk that may end early takes a long run in growing pieces, and checks after each.
   for (unsigned longest = kWalk == Walk::until_blocked ? kFirstPiece : kLongestRun;;
        longest = min(longest * kPieceGrowth, kLongestRun)) {
-    Balancer::submit(walker.take_run(lanes_per_query, longest),
-                     kWalk == Walk::once_each ? thread_in_block() : own);
-    if constexpr (kWalk == Walk::once_each)
-      purpose_of(thread_in_block()) = walker.purpose(lanes_per_query);
+    Balancer::submit(walker.take_run(longest), kWalk == Walk::once_each ? thread_in_block() : own);
+    if constexpr (kWalk == Walk::once_each) purpose_of(thread_in_block()) = walker.purpose();
     is_warp_scope ? __syncwarp() : __syncthreads();
     Balancer::for_each_chunk(index.size(), is_warp_scope, [&](Chunk chunk) {
       const int query = kWalk == Walk::once_each ? query_number<T>(batch, chunk.tag) : chunk.tag;

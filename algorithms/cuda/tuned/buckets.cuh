@@ -69,8 +69,7 @@ class Buckets {
     const int first = blockIdx.x * length;
     const auto store = [&](int i, int4 size, int start) {
       loads(sizes_)[first + i] = {};
-      loads(starts_)[first + i] = {start, start + size.x, start + size.x + size.y,
-                                   start + size.x + size.y + size.z};
+      loads(starts_)[first + i] = starts_of(size, start);
     };
     const auto finish = [&](int total) {
       slice_sizes_[blockIdx.x] = total;
@@ -81,7 +80,7 @@ class Buckets {
       if (warp_in_block() != kWarpsPerBlock - 1) return;
       const bool has_load = lane() < length && first < buckets / kPerLoad;
       const int4 size = has_load ? loads(sizes_)[first + lane()] : int4{};
-      const int sum = size.x + size.y + size.z + size.w;
+      const int sum = sum_of(size);
       const int through = warp_inclusive_scan(sum);
       if (has_load) store(lane(), size, through - sum);
       if (lane() == kWarp - 1) finish(through);
@@ -91,7 +90,7 @@ class Buckets {
     for (int base = 0; base < length && first < buckets / kPerLoad; base += kThreads) {
       const int i = base + thread_in_block();
       const int4 size = i < length ? loads(sizes_)[first + i] : int4{};
-      const BlockScan sum = block_scan(size.x + size.y + size.z + size.w);
+      const BlockScan sum = block_scan(sum_of(size));
       if (i < length) store(i, size, total + sum.before);
       total += sum.total;
     }
@@ -113,11 +112,22 @@ class Buckets {
     if (lane() == kWarp - 1) shared().items = start;
   }
 
+  // For up to kMin buckets, each block can instead sum them all into its own `starts`, from its
+  // threads' sizes. A block barrier must follow. The sizes then need clear() before another use.
+  __device__ int4 own_sizes() const { return loads(sizes_)[thread_in_block()]; }
+  __device__ static void sum_in_block(int4 size, int* starts) {
+    loads(starts)[thread_in_block()] = starts_of(size, block_scan(sum_of(size)).before);
+  }
+
   __device__ int items() const { return shared().items; }
   __device__ Place place_of(int item) const { return places_[item]; }
   __device__ int start_of(int bucket) const {
-    return shared().slice_starts[bucket >> shared().slice_shift] + starts_[bucket];
+    return start_of_slice(bucket) + start_in_slice(bucket);
   }
+  __device__ int start_of_slice(int bucket) const {
+    return shared().slice_starts[bucket >> shared().slice_shift];
+  }
+  __device__ int start_in_slice(int bucket) const { return starts_[bucket]; }
 
  private:
   struct Shared {
@@ -128,6 +138,10 @@ class Buckets {
 
   __device__ static Shared& shared() { return in_shared_memory<Shared>(); }
   __device__ static int4* loads(int* buckets) { return reinterpret_cast<int4*>(buckets); }
+  __device__ static int sum_of(int4 size) { return size.x + size.y + size.z + size.w; }
+  __device__ static int4 starts_of(int4 size, int start) {
+    return {start, start + size.x, start + size.x + size.y, start + size.x + size.y + size.z};
+  }
 
   int capacity_;
   int* sizes_;

@@ -10,9 +10,9 @@
 
 namespace nms::cuda::tuned {
 
-template <class T>
-class Capped : Tiled<T, false> {
-  using Base = Tiled<T, false>;
+template <class T, bool kPlain>
+class Capped : Tiled<T, kPlain> {
+  using Base = Tiled<T, kPlain>;
   using Base::test_, Base::tiles_;
   using typename Base::Prepared;
   using typename Base::Shared;
@@ -26,20 +26,27 @@ class Capped : Tiled<T, false> {
   static constexpr int kKeyBits = 8 * sizeof(T) + 32;
   static constexpr Bits kNoRow = ~Bits{0} >> (8 * sizeof(Bits) - kKeyBits);
 
-  // A block's last slot holds its bar.
-  static constexpr int kRowSlots = kTileRanks - 1;
+  // A block's slots fill a search tree, and the last holds its bar.
+  static constexpr int kSlots = kTileRanks - 1;
+  static constexpr int kRowSlots = kSlots - 1;
+
+  // Each stage has its own, so that a block may begin the next while others still read these.
+  struct Stage {
+    Bits slots[kMaxTiles * kSlots];
+    RankMasks masks[kMaxTileWords];
+    int complete_ranks;
+  };
 
  public:
   using Rule = typename Base::Rule;
 
-  Capped(Arena& arena, const Shape& /*shape*/, const PairTest<T>& pair)
-      : Base(arena, {kMaxTiles * kTileRanks, true}, pair),
-        slots_(arena.take<Bits>(kMaxTiles * kTileRanks)),
-        complete_ranks_(arena.take<int>(1)),
-        is_answered_(arena.take<int>(1)) {}
+  static constexpr bool kTakesImages = false;
 
-  // In GPU memory. The kernel sets it to 0 if it gives up.
-  const int* is_answered() const { return is_answered_; }
+  // The kernel sets *is_answered, to 0 if it gives up.
+  Capped(Arena& arena, const Shape& /*shape*/, const PairTest<T>& pair, int* is_answered = nullptr)
+      : Base(arena, {kMaxTiles * kTileRanks, true}, pair),
+        stages_(arena.take<Stage>(kMaxCappedStages)),
+        is_answered_(is_answered) {}
 
   __device__ void bind(int /*count*/, const Rule& /*rule*/) {}
 
@@ -52,23 +59,25 @@ class Capped : Tiled<T, false> {
     Bits floor = 0;  // The rows below it have been decided.
     if (thread_in_block() == 0) own().size = 0;
     for (int stage = 1;; ++stage) {
-      fill_slots(input, rule, floor);
+      Stage& current = stages_[stage - 1];
+      tiles.masks = current.masks;
+      fill_slots(input, rule, floor, current);
       for_each_index_alongside(kMaxTileWords, [&](int word) {
         tiles.masks[word] = {0, kAllLanes};
       });
-      if (global_thread() == 0) *complete_ranks_ = kNoLimit;
+      if (global_thread() == 0) current.complete_ranks = kNoLimit;
       grid_barrier();
-      rank_slots(input, rule, tiles);
+      rank_slots(input, rule, tiles, current);
       grid_barrier();
 
-      tiles.count = *complete_ranks_;
+      tiles.count = current.complete_ranks;
       const Range own_words = Base::words_of_tile(tiles);
       if (own_words.begin < own_words.end) {
-        Tile<T, false>(tiles, test_, rule.max_out).decide(top_k, kept_bits);
+        Tile<T, kPlain>(tiles, test_, rule.max_out).decide(top_k, kept_bits);
         if (warp_in_block() == kResolvingWarp)
           Base::emit_by_warp(tiles, own_words, kept_bits, rule.max_out, output);
       }
-      floor = slots_[tiles.rows[tiles.count]];
+      floor = current.slots[tiles.rows[tiles.count]];
       if (warp_in_block() == 0) {
         const int counted = Base::count_kept(tiles, tiles.words(), rule.max_out);
         if (lane() == 0) own().kept_by_all = counted;
@@ -89,14 +98,13 @@ class Capped : Tiled<T, false> {
       if (stage == kMaxCappedStages || !is_promising) return;
       Base::gather_kept(tiles, tiles.words(), kept_bits);
       free_slots(tiles.count, kept_bits);
-      grid_barrier();
     }
   }
 
  private:
   struct OwnSlots {
-    Bits keys[kTileRanks];
-    int ranks[kTileRanks];
+    Bits keys[kSlots];
+    int ranks[kSlots];
     int size;
     int kept_by_all;
   };
@@ -125,17 +133,29 @@ class Capped : Tiled<T, false> {
   // bisection.
   __device__ static Bits bar_for(Bits key, int most) {
     if (__syncthreads_count(key < kNoRow) <= most) return kNoRow;
-    Bits bar = 0;
-    for (Bits bit = Bits{1} << (kKeyBits - 1); bit > 1; bit >>= 1) {
-      const int below = __syncthreads_count(key < (bar | bit));
-      if (below <= most) bar |= bit;
-      if (below <= most && below >= most - most / 32) break;
-    }
+    // The scores nearly always settle it, and their bits alone are quicker to compare.
+    ScoreKey<T> score_bar = 0;
+    if (bisect(static_cast<ScoreKey<T>>(key >> 32), most, kLastScoreKey<T> / 2 + 1, 0, score_bar))
+      return Bits{score_bar} << 32;
+    Bits bar = Bits{score_bar} << 32;
+    bisect(key, most, Bits{1} << 31, 1, bar);
     return bar;
   }
 
+  // Sets the bar's bits from `bit` down, but not to `end`. Returns whether it is near enough.
+  template <class Key>
+  __device__ static bool bisect(Key key, int most, Key bit, int end, Key& bar) {
+    for (; bit > end; bit >>= 1) {
+      const int below = __syncthreads_count(key < (bar | bit));
+      if (below <= most) bar |= bit;
+      if (below <= most && below >= most - most / 32) return true;
+    }
+    return false;
+  }
+
   // Adds the block's best rows from `floor` on to those in its slots.
-  __device__ void fill_slots(const BoxInput<T>& input, const Rule& rule, Bits floor) const {
+  __device__ void fill_slots(const BoxInput<T>& input, const Rule& rule, Bits floor,
+                             Stage& stage) const {
     Bits best = kNoRow;
     for_each_own_key(input, rule, floor, [&](Bits key) { best = lesser(best, key); });
     __syncthreads();
@@ -151,33 +171,33 @@ class Capped : Tiled<T, false> {
     }
     __syncthreads();
     // If they did not fit after all, the floor is the bar, and this stage decides nothing new.
-    if (const int slot = thread_in_block(); slot < kTileRanks) {
+    if (const int slot = thread_in_block(); slot < kSlots) {
       if (slot >= min(own().size, kRowSlots))
         own().keys[slot] = own().size > kRowSlots ? floor : bar;
-      slots_[blockIdx.x * kTileRanks + slot] = own().keys[slot];
+      stage.slots[blockIdx.x * kSlots + slot] = own().keys[slot];
     }
   }
 
   // Sorts the rows together with the bars, which also stand in the empty slots. No row is missing
   // before the first bar, so the ranks up to it are complete. A bar's place in `rows` has its slot.
-  __device__ void rank_slots(const BoxInput<T>& input, const Rule& rule,
-                             const TileState<T>& tiles) const {
+  __device__ void rank_slots(const BoxInput<T>& input, const Rule& rule, const TileState<T>& tiles,
+                             Stage& stage) const {
     Prepared* const prepared = in_shared_memory<Prepared[kTileRanks]>();
     const int rows = min(own().size, kRowSlots);
     const auto place_in = [&](int slot) { return RowKey{own().keys[slot]}.number() / 2; };
     if (const int slot = kThreads - 1 - thread_in_block(); slot < rows)
       prepared[slot] = Base::prepare(input, rule, place_in(slot));
-    sort_by_counting<SlotKey>(
-        gridDim.x * kTileRanks, [&](int slot) { return SlotKey::of(slots_[slot], slot); },
+    sort_by_counting<SlotKey, 4>(
+        gridDim.x * kSlots, [&](int slot) { return SlotKey::of(stage.slots[slot], slot); },
         [&](int rank, SlotKey key) {
-          const int slot = key.number() % kTileRanks;
+          const int slot = key.number() % kSlots;
           own().ranks[slot] = rank;
           if (slot < rows) {
             tiles.rows[rank] = rule.row_at(place_in(slot), input.count);
             Base::store(tiles, rank, prepared[slot]);
           } else if (slot == rows) {
             tiles.rows[rank] = key.number();
-            atomicMin(complete_ranks_, rank);
+            atomicMin(&stage.complete_ranks, rank);
           }
         });
   }
@@ -193,8 +213,7 @@ class Capped : Tiled<T, false> {
     if (slot == 0) own().size = staying.total;
   }
 
-  Bits* slots_;  // A tile's worth for each block.
-  int* complete_ranks_;
+  Stage* stages_;
   int* is_answered_;
 };
 

@@ -1,4 +1,4 @@
-// When and how the capped path runs. It has one kernel for every convention.
+// When and how the capped path runs.
 #pragma once
 
 #include <cstddef>
@@ -7,9 +7,9 @@
 
 namespace nms::cuda::tuned {
 
-// What the path may take from the front of the workspace.
+// The workspace for this path and the one that follows it, which needs `bytes`.
 template <class T>
-std::size_t capped_bytes(const Shape& shape, const TypedRule<T>& rule);
+std::size_t bytes_with_capped(std::size_t bytes, const Shape& shape, const TypedRule<T>& rule);
 
 // Launches the path if it suits the call. Returns where it will say whether it has written the
 // answer, or null if it was not launched.

@@ -94,24 +94,30 @@ class CellIndex {
     if (lane() == 0) shared().all = {all.levels, all.pairs};
   }
 
-  using Place = typename Buckets<CellIndex>::Place;
+  // An item's place in the plan. join_slices() is not needed for this.
+  struct Place {
+    int bucket;  // kNoBucket if the item was not wanted.
+    int start_in_slice;
+    int slot;
+  };
 
-  __device__ Place place_of(int item) const { return buckets_.place_of(item); }
+  __device__ Place place_of(int item) const {
+    const auto [bucket, slot] = buckets_.place_of(item);
+    return {bucket, bucket != kNoBucket ? buckets_.start_in_slice(bucket) : 0, slot};
+  }
 
-  // Carries out the plan for one item and returns its position, or kNotInserted. It still needs a
-  // rank.
-  __device__ int insert(Place place, const Box<T>& box, Group group) const {
-    const auto [bucket, slot] = place;
-    if (bucket == kNoBucket) return kNotInserted;
-    const int position = buckets_.start_of(bucket) + slot;
+  // Returns kNotInserted for an item that was not wanted.
+  __device__ int position_of(Place place) const {
+    if (place.bucket == kNoBucket) return kNotInserted;
+    return buckets_.start_of_slice(place.bucket) + place.start_in_slice + place.slot;
+  }
+
+  // These two carry out the plan.
+  __device__ void set_box(int position, const Box<T>& box, Group group) const {
     boxes_[position] = box;
     if (group_mask_ != 0 || position == 0) groups_[position] = group;
-    return position;
   }
-
-  __device__ void set_rank(int position, int rank) const {
-    if (position != kNotInserted) ranks_[position] = rank;
-  }
+  __device__ void set_rank(int position, int rank) const { ranks_[position] = rank; }
 
   // These tell of the last plan, and are the same in every thread of the grid.
   __device__ int size() const { return buckets_.items(); }

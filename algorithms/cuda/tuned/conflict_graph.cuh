@@ -9,47 +9,68 @@
 
 namespace nms::cuda::tuned {
 
-// Lists start on a sector of memory, so that a short one touches only one.
+// A list is stored in pieces of one sector of memory.
 inline constexpr int kSlotsPerSector = 8;
 
-struct alignas(16) ListHead {
-  int count;     // Of the blockers found, repeats included. With too many, the list has overflowed.
-  int best;      // The best-ranked of them, which is the likeliest to be kept.
-  int position;  // Of the box in the index, which says where its list lies.
+struct alignas(8) ListHead {
+  int count;  // Of the blockers found, repeats included. With too many, the list has overflowed.
+  int best;   // The best-ranked of them, which is the likeliest to be kept.
 };
 
 // The boxes of the index share the lists' memory equally, so a thinned-out crowd has long lists.
+// Most lists are short, so the first sectors of all lie together, then the second ones, and so on.
 struct Lists {
-  __device__ int* at(int position) const {
-    return memory + std::size_t{static_cast<unsigned>(slots)} * static_cast<unsigned>(position);
+  __device__ int& at(int position, int slot) const {
+    static_assert(std::size_t{kMinListSlots} * kMaxRows + kSpareListSlots < 1ULL << 32);
+    const unsigned in_sector = static_cast<unsigned>(slot) % kSlotsPerSector;
+    return memory[(slot - in_sector) * boxes + static_cast<unsigned>(position) * kSlotsPerSector +
+                  in_sector];
   }
 
   int* memory;
+  unsigned boxes;
   int slots;  // Of each list.
 };
 
 struct ConflictGraph : Ranks {
-  ConflictGraph(Arena& arena, const Ranks& ranks)
-      : Ranks(ranks),
+  ConflictGraph(Arena& arena, const Shape& shape)
+      : Ranks(take_ranks(arena, shape,
+                         shape.count <= kMaxRowsWithSpreadStates ? kSpreadStateShift : 0)),
         list_sectors(static_cast<int>(std::min(std::size_t{kMinListSlots} * count + kSpareListSlots,
                                                std::size_t{kMaxListSlots} * count) /
                                       kSlotsPerSector)),
         list_memory(arena.take<int>(std::size_t{kSlotsPerSector} * list_sectors)),
         heads(arena.take<ListHead>(count)),
+        positions(arena.take<int>(count)),
         undecided_bits(arena.take<unsigned>(ceil_div(count, kWarp))) {}
 
-  __device__ State load_state(int rank) const { return load_state_at(states + rank); }
-  __device__ void store_state(int rank, State state) const { store_state_at(states + rank, state); }
+  // Makes every rank undecided. Whole sectors are far quicker to write than a byte of each.
+  __device__ void clear_states() const {
+    constexpr unsigned kFour = kUndecided * 0x01010101U;
+    for_each_index_alongside(ceil_div(count << state_shift, sizeof(uint4)), [&](int i) {
+      reinterpret_cast<uint4*>(states)[i] = {kFour, kFour, kFour, kFour};
+    });
+  }
+
+  __device__ State load_state(int rank) const { return load_state_at(&state_of(rank)); }
+  __device__ void store_state(int rank, State state) const {
+    store_state_at(&state_of(rank), state);
+  }
+
+  // For a rank of the index, after the search. Such a rank is kept, before its state shows it.
+  __device__ bool has_no_blocker(int rank) const { return heads[positions[rank]].best == kNoLimit; }
 
   __device__ Lists lists_for(int boxes) const {
     // A quick division, which must not round up.
     const float sectors = 0.99F * __fdividef(list_sectors, max(boxes, kWarp));
-    return {list_memory, max(static_cast<int>(sectors) * kSlotsPerSector, kMinListSlots)};
+    return {list_memory, static_cast<unsigned>(boxes),
+            max(static_cast<int>(sectors) * kSlotsPerSector, kMinListSlots)};
   }
 
   int list_sectors;
   int* list_memory;          // It is scratch while there are no lists.
-  ListHead* heads;           // By rank.
+  ListHead* heads;           // By position in the index, as the lists are.
+  int* positions;            // By rank.
   unsigned* undecided_bits;  // A mask for each word of ranks.
 };
 

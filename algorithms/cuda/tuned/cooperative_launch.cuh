@@ -69,7 +69,8 @@ bool try_launch(int blocks, const Call<T>& call, const More&... more) {
   // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
   const auto* kernel = reinterpret_cast<const void*>(&suppress<T, Path>);
   // The usual call gets a kernel without the sort for images, which saves it about a microsecond.
-  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<float, true>>) {
+  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<float, true>> &&
+                Path::kTakesImages) {
     if (call.input.images == nullptr)
       kernel = reinterpret_cast<const void*>(&suppress<T, Path, true>);
   }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "algorithms/cuda/tuned/search_tree.cuh"
 #include "algorithms/cuda/tuned/threads.cuh"
 
 namespace nms::cuda::tuned {
@@ -17,6 +18,7 @@ struct SortKey {
   __device__ static SortKey of(Order order, int number) {
     return {Bits{order} << 32 | static_cast<unsigned>(number)};
   }
+  __device__ static SortKey last() { return {~Bits{0}}; }
   __device__ Order order() const { return static_cast<Order>(bits >> 32); }
   __device__ int number() const { return static_cast<int>(static_cast<unsigned>(bits)); }
   __device__ bool operator<(SortKey other) const { return bits < other.bits; }
@@ -39,34 +41,24 @@ struct CountingStorage {
   int in_gap[kCountingSlots];
 };
 
-// How many of the orders are not above this one. They ascend, and the greatest fills the slots.
-template <class Order>
-__device__ int find_gap_in_slots(const Order* orders, int size, Order order) {
-  // Not a pointer: nvcc 13.0 then compiles the last step with the address from the one before.
-  int gap = 0;
-#pragma unroll
-  for (int step = kCountingSlots / 2; step > 0; step /= 2) {
-    if (orders[gap + step - 1] <= order) gap += step;
-  }
-  return min(gap, size);
-}
-
 // Each block sorts its own few keys in shared memory. It then counts, for each gap between them,
 // how many of all the other keys fall into it. A prefix sum of the counts gives its keys' final
 // positions. This needs no grid barrier and no global scratch.
-template <class Key, class KeyOf, class Place>
+// A thread loads kKeysInFlight keys at once.
+template <class Key, int kKeysInFlight = 5, class KeyOf, class Place>
 __device__ void sort_by_counting(int count, KeyOf key_of, Place place) {
   constexpr int kLanesPerKey = kThreads / kCountingSlots;
-  constexpr int kKeysInFlight = 5;
   auto& [unsorted, sorted, orders, in_gap] = in_step_memory<CountingStorage<Key>>();
   const Range share = block_share_of(count);
   const int first = share.begin;
   const int size = share.end - share.begin;
   if (size == 0) return;
 
+  using Order = typename Key::Order;
+  const SearchTree<Order> tree{orders, SearchTree<Order>::depth_for(size)};
   const int thread = thread_in_block();
   const auto warp_has_keys = [&](int from) { return from + thread - lane() < count; };
-  typename Key::Order keys[kKeysInFlight];
+  Order keys[kKeysInFlight];
   const auto load_keys = [&](int from) {
 #pragma unroll
     for (int k = 0; k < kKeysInFlight; ++k)
@@ -77,7 +69,7 @@ __device__ void sort_by_counting(int count, KeyOf key_of, Place place) {
   if (thread < size) unsorted[thread] = own_key;
   if (thread < kCountingSlots) {
     in_gap[thread] = 0;
-    orders[thread] = ~typename Key::Order{0};
+    orders[thread] = ~Order{0};
   }
   __syncthreads();
 
@@ -92,19 +84,25 @@ __device__ void sort_by_counting(int count, KeyOf key_of, Place place) {
   }
   if (own < size && thread % kLanesPerKey == 0) {
     sorted[smaller] = unsorted[own];
-    orders[smaller] = unsorted[own].order();
+    tree[smaller] = unsorted[own].order();
   }
   __syncthreads();
 
   for (int from = 0; warp_has_keys(from); from += kKeysInFlight * kThreads) {
     if (from > 0) load_keys(from);
+    // Ties go by i, so the orders suffice: a key from an earlier block counts as one less.
+    const auto number = [&](int k) { return from + k * kThreads + thread; };
+    unsigned least = 0;  // The keys that cannot be made less.
 #pragma unroll
     for (int k = 0; k < kKeysInFlight; ++k) {
-      const int i = from + k * kThreads + thread;
-      if (i >= count || (i >= first && i < first + size)) continue;
-      // Ties go by i, so the high bits suffice: a key from an earlier block counts as one less.
-      const int gap = find_gap_in_slots(orders, size, keys[k] - (i < first));
-      atomicAdd(&in_gap[i < first && keys[k] == 0 ? 0 : gap], 1);
+      if (number(k) < first && keys[k]-- == 0) least |= 1U << k;
+    }
+    int gaps[kKeysInFlight];
+    tree.find_gaps(keys, gaps);
+#pragma unroll
+    for (int k = 0; k < kKeysInFlight; ++k) {
+      if (number(k) < first || (number(k) >= share.end && number(k) < count))
+        atomicAdd(&in_gap[has_bit(least, k) ? 0 : gaps[k]], 1);
     }
   }
   __syncthreads();

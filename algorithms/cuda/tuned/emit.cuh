@@ -74,8 +74,8 @@ __device__ void list_set_bits(const unsigned* own_bits, int count, Range own, in
   for (int base = own.begin; base < own.end; base += kWarp) {
     const int rank = base * kWarp + thread_in_block();
     const int value = rank < min(own.end * kWarp, count) ? value_of(rank) : 0;
-    if (base == own.begin && base > 0) written = block_scan(earlier).total;
     const unsigned word = base + lane() < own.end ? own_bits[base - own.begin + lane()] : 0;
+    if (base == own.begin && base > 0) written = block_scan(earlier).total;
     const unsigned own_word = from_lane(word, warp_in_block());
     const int position = written + __popc(own_word & lower_lanes()) +
                          warp_reduce(lane() < warp_in_block() ? __popc(word) : 0, cg::plus<int>());

@@ -86,17 +86,26 @@ class BlockQueue {
   int* memory_;
 };
 
-// Queues the entries that win in their warps by key_of(entry).
-template <class T, bool kPlain, class KeyOf, class Conflict, class TieOf = NoTies>
-__device__ BlockQueue likely_peaks(const CellIndex<T, kPlain>& index, int* memory, KeyOf key_of,
-                                   Conflict conflict, TieOf tie_of = {}) {
-  const BlockQueue queue(memory);
-  for (int first = grid_warp() * kWarp; first < index.size(); first += grid_warps() * kWarp) {
-    const int position = min(first + lane(), index.size() - 1);
-    const Entry<T> entry = index.entry_at(position);
-    const auto key = position == first + lane() ? key_of(entry) : kNoKey<decltype(key_of(entry))>;
-    if (wins_in_warp(entry, key, conflict, tie_of)) queue.add(position);
+struct AnyEntry {
+  template <class Entry>
+  __device__ bool operator()(const Entry& /*entry*/) const {
+    return true;
   }
+};
+
+// Queues the entries that win in their warps by key_of(entry), unless may_be_peak(entry) denies it.
+template <class T, bool kPlain, class KeyOf, class Conflict, class TieOf = NoTies,
+          class MayBePeak = AnyEntry>
+__device__ BlockQueue likely_peaks(const CellIndex<T, kPlain>& index, int* memory, KeyOf key_of,
+                                   Conflict conflict, TieOf tie_of = {},
+                                   MayBePeak may_be_peak = {}) {
+  const BlockQueue queue(memory);
+  for_each_index_by_warps(index.size(), [&](int position, bool is_real) {
+    const Entry<T> entry = index.entry_at(position);
+    const auto key = is_real ? key_of(entry) : kNoKey<decltype(key_of(entry))>;
+    const bool is_open = may_be_peak(entry);
+    if (wins_in_warp(entry, key, conflict, tie_of) && is_open) queue.add(position);
+  });
   return queue;
 }
 

@@ -102,8 +102,8 @@ class PollSet {
       }
       const int slot = item + from_lane(next_ - before, owners[k]);
       const bool takes = entries_[k] == kVacant && item < total;
-      const int* const list = lists_.at(from_lane(position_, owners[k]));
-      blockers[k] = takes ? list[slot] : kNoRank;
+      const int position = from_lane(position_, owners[k]);
+      blockers[k] = takes ? lists_.at(position, slot) : kNoRank;
     }
     next_ += min(max(vacancies - before, 0), unread);
     __syncwarp();

@@ -18,11 +18,10 @@ template <class T, bool kPlain, class Refinement = Unrefined>
 class RankedIndex {
  public:
   using Rule = KernelRule<T, kPlain>;
+  static constexpr bool kTakesImages = true;
 
   RankedIndex(Arena& arena, const Shape& shape, const PairTest<T>& pair, Refinement refinement = {})
-      : graph_{{arena, take_ranks(arena, shape)},
-               ScreenedTest(pair.template as<kPlain>()),
-               refinement},
+      : graph_{{arena, shape}, ScreenedTest(pair.template as<kPlain>()), refinement},
         bits_(RankBits::take(arena, shape.count)),
         sort_(arena, shape.count),
         index_(arena, shape, pair) {}
@@ -36,54 +35,54 @@ class RankedIndex {
 
  protected:
   using Summary = typename CellIndex<T, kPlain>::Summary;
+  using Place = typename CellIndex<T, kPlain>::Place;
 
   // The sort's hook. It builds the index of the undecided rows between the sort's own barriers, and
-  // writes each rank's row and first state.
+  // gives each rank its row, its first state and an empty list.
   template <class Key>
   struct Layout {
-    static constexpr int kInert = kNotInserted - 1;
-
     const RankedIndex& path;
     const BoxInput<T>& input;
     const Rule& rule;
     Summary found{};
 
-    __device__ void add() {
-      for_each_index_alongside(input.count, [&](int number) {
-        const Row<T> row(input, rule, number);
-        path.index_.add(number, row.state == kUndecided, row.box, row.group, found);
-      });
+    template <class Meanwhile>
+    __device__ void add(Meanwhile meanwhile) {
+      for_each_index_after(
+          input.count, [&](int number) { return Row<T>(input, rule, number); }, meanwhile,
+          [&](int number, const Row<T>& row) {
+            path.graph_.heads[number] = {0, kNoLimit};
+            path.index_.add(number, row.state == kUndecided, row.box, row.group, found);
+          },
+          warp_alongside());
     }
-    __device__ void sum_slices() { path.index_.sum_slices(found); }
+    __device__ void sum_slices() {
+      path.graph_.clear_states();
+      path.index_.sum_slices(found);
+    }
     __device__ void join_slices() { path.index_.join_slices(); }
 
-    struct Loaded {
-      Box<T> box;
-      Group group;
-      typename CellIndex<T, kPlain>::Place place;
-      bool is_inert;
-    };
-
-    __device__ Loaded load(int number) {
-      const Row<T> row(input, rule, number);
-      return {row.box, row.group, path.index_.place_of(number), row.state == kKept};
-    }
-    __device__ int insert(const Loaded& row) {
-      return row.is_inert ? kInert : path.index_.insert(row.place, row.box, row.group);
-    }
-    __device__ void on_placed(int rank, Key key, int hook_slot) {
+    __device__ Place load(int number) { return path.index_.place_of(number); }
+    __device__ void on_placed(int rank, Key key, Place place) {
+      const int position = path.index_.position_of(place);
       path.graph_.place(rule, rank, key);
-      path.graph_.states[rank] = hook_slot >= 0        ? kUndecided
-                                 : hook_slot == kInert ? kKept
-                                                       : kDropped;
-      path.note_position(rank, max(hook_slot, kNotInserted));
+      path.graph_.positions[rank] = position;
+      if (position != kNotInserted) {
+        path.index_.set_rank(position, rank);
+      } else {
+        path.graph_.state_of(rank) = Row<T>(input, rule, key.number()).state;
+      }
+    }
+
+    // The boxes move in the order of the rows, so that their loads are coalesced.
+    __device__ void finish() {
+      for_each_index_alongside(input.count, [&](int number) {
+        const Row<T> row(input, rule, number);
+        const int position = path.index_.position_of(path.index_.place_of(number));
+        if (position != kNotInserted) path.index_.set_box(position, row.box, row.group);
+      });
     }
   };
-
-  __device__ void note_position(int rank, int position) const {
-    index_.set_rank(position, rank);
-    graph_.heads[rank] = {0, kNoLimit, position};
-  }
 
   // A warp chooses this from a sample of the rows.
   __device__ Levelling levelling_for(const BoxInput<T>& input, const Rule& rule) const {
@@ -138,6 +137,7 @@ class RankedIndex {
       const Entry<T> entry = is_wanted(rank, graph_.load_state(rank))
                                  ? entry_of(input, rule, rank)
                                  : Entry<T>{graph_.test.pair().empty_box(), {}, 0};
+      graph_.heads[rank] = {0, kNoLimit};
       index_.add(rank, !rule.is_inert(entry.box), entry.box, entry.group, found);
     });
     grid_barrier();
@@ -149,10 +149,12 @@ class RankedIndex {
 
   __device__ void fill_index(const BoxInput<T>& input, const Rule& rule) const {
     for_each_index(graph_.count, [&](int rank) {
-      const auto place = index_.place_of(rank);
-      if (place.bucket == kNoBucket) return;
+      const int position = index_.position_of(index_.place_of(rank));
+      if (position == kNotInserted) return;
       const Entry<T> entry = entry_of(input, rule, rank);
-      note_position(rank, index_.insert(place, entry.box, entry.group));
+      index_.set_box(position, entry.box, entry.group);
+      index_.set_rank(position, rank);
+      graph_.positions[rank] = position;
     });
     grid_barrier();
   }

@@ -43,6 +43,8 @@ __device__ void with_key_type(const BoxInput<T>& input, Use use) {
 // An input row with its first state. An inert box, which can overlap nothing, is kept at once.
 template <class T>
 struct Row {
+  Row() = default;
+
   template <bool kPlain>
   __device__ Row(const BoxInput<T>& input, const KernelRule<T, kPlain>& rule, int place) {
     const int number = rule.row_at(place, input.count);
@@ -61,6 +63,7 @@ struct Row {
 
 struct Ranks {
   __device__ int words() const { return ceil_div(count, kWarp); }
+  __device__ State& state_of(int rank) const { return states[rank << state_shift]; }
 
   template <class T, bool kPlain, class Key>
   __device__ void place(const KernelRule<T, kPlain>& rule, int rank, Key key) const {
@@ -79,12 +82,13 @@ struct Ranks {
   int count;
   int* rows;
   State* states;
-  unsigned* images;  // Their keys; null without images.
+  unsigned* images;     // Their keys; null without images.
+  int state_shift = 0;  // The states lie 2^state_shift bytes apart.
 };
 
-inline Ranks take_ranks(Arena& arena, const Shape& shape) {
-  return {shape.count, arena.take<int>(shape.count), arena.take<State>(shape.count),
-          shape.has_images ? arena.take<unsigned>(shape.count) : nullptr};
+inline Ranks take_ranks(Arena& arena, const Shape& shape, int state_shift = 0) {
+  return {shape.count, arena.take<int>(shape.count), arena.take<State>(shape.count << state_shift),
+          shape.has_images ? arena.take<unsigned>(shape.count) : nullptr, state_shift};
 }
 
 }  // namespace nms::cuda::tuned

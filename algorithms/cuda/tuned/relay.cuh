@@ -14,9 +14,13 @@ class Relay {
  public:
   __device__ static void clear() { states()[thread_in_block()] = kUndecided; }
 
-  __device__ static int first_word() {
-    const int run = warp_in_block() / kRelayedWords * gridDim.x + blockIdx.x;
-    return run * kRelayedWords + warp_in_block() % kRelayedWords;
+  // For a step that comes a barrier before the warps follow their lists. `thread` has the rank.
+  __device__ static void set(int thread, State state) { states()[thread] = state; }
+  __device__ static RankMasks own_masks() { return masks_of(states()[thread_in_block()]); }
+
+  __device__ static int first_word(int warp = warp_in_block()) {
+    const int run = warp / kRelayedWords * gridDim.x + blockIdx.x;
+    return run * kRelayedWords + warp % kRelayedWords;
   }
 
   __device__ explicit Relay(int word)
@@ -31,8 +35,7 @@ class Relay {
   // The masks of the word before.
   __device__ RankMasks receive() const {
     if (!receives_) return {};
-    const auto state = static_cast<State>(atomicOr(&states()[thread_in_block() - kWarp], 0));
-    return {ballot(state == kKept), ballot(state == kUndecided)};
+    return masks_of(atomicOr(&states()[thread_in_block() - kWarp], 0));
   }
 
  private:
@@ -41,6 +44,9 @@ class Relay {
   };
 
   __device__ static int* states() { return in_shared_memory<Shared>().states; }
+  __device__ static RankMasks masks_of(int state) {
+    return {ballot(state == kKept), ballot(state == kUndecided)};
+  }
 
   bool sends_;
   bool receives_;

@@ -1,17 +1,19 @@
 // Resolves the conflict graph. A rank is dropped when a blocker is kept, and kept when all its
 // blockers are dropped.
 //
-// A warp takes a word of 32 ranks and polls the states of their blockers. Blockers within the word
-// are resolved with ballots, and those in the word before are mostly read from shared memory. So a
-// long chain seldom goes through global memory. There is no deadlock: all warps are resident and
-// take their words in ascending order, so the best undecided rank always has a warp, and has no
-// undecided blocker.
+// sweeps.cuh has a quicker way for a small, sparse graph. Otherwise, or if that leaves any rank
+// undecided, a warp takes a word of 32 ranks and polls the states of their blockers. Blockers
+// within the word are resolved with ballots, and those in the word before are mostly read from
+// shared memory. So a long chain seldom goes through global memory. There is no deadlock: all warps
+// are resident and take their words in ascending order, so the best undecided rank always has a
+// warp, and has no undecided blocker.
 #pragma once
 
 #include "algorithms/cuda/tuned/emit.cuh"
 #include "algorithms/cuda/tuned/poll_set.cuh"
 #include "algorithms/cuda/tuned/relay.cuh"
 #include "algorithms/cuda/tuned/search.cuh"
+#include "algorithms/cuda/tuned/sweeps.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -21,21 +23,23 @@ namespace nms::cuda::tuned {
 __device__ inline RankMasks follow_lists(const ConflictGraph& graph, Lists lists, int first,
                                          bool is_due, unsigned& exhausted) {
   const int rank = min(first + lane(), graph.count - 1);
-  const ListHead head = graph.heads[rank];
+  const int position = graph.positions[rank];
   State state = rank == first + lane() ? graph.load_state(rank) : kDropped;
   const auto is_open = [&] { return is_due && state == kUndecided; };
-  // Most ranks have no blocker, or their best has none. Its state may not show that yet.
+  const ListHead head = is_open() ? graph.heads[position] : ListHead{};
+  // Most ranks have no blocker, or their best is kept.
   if (is_open() && head.count == 0) graph.store_state(rank, state = kKept);
-  if (is_open() && graph.heads[head.best].best == kNoLimit)
+  if (const State best = is_open() ? graph.load_state(head.best) : kDropped;
+      best == kKept || (best == kUndecided && graph.has_no_blocker(head.best)))
     graph.store_state(rank, state = kDropped);
   // An overflowed list must hold the best blocker, or a pile's ranks would search one after
   // another.
   const bool has_overflowed = is_open() && head.count > lists.slots;
-  if (has_overflowed) lists.at(head.position)[0] = head.best;
+  if (has_overflowed) lists.at(position, 0) = head.best;
   __syncwarp();
 
   const Relay relay(first / kWarp);
-  PollSet poll_set(graph, lists, first, relay.receives() ? first - kWarp : first, head.position,
+  PollSet poll_set(graph, lists, first, relay.receives() ? first - kWarp : first, position,
                    is_open() ? min(head.count, lists.slots) : 0);
   PollSet::PollResult polled{false, true};
   RankMasks before{};
@@ -79,23 +83,26 @@ template <class T, bool kPlain, class Refinement>
 __device__ void resolve(const SearchGraph<T, kPlain, Refinement>& graph,
                         const CellIndex<T, kPlain>& index, int depth, int top_k,
                         const RankBits& bits) {
+  const bool is_swept = suits_sweeps(graph, index.pairs()) &&
+                        sweep_lists(graph, graph.lists_for(index.size()), depth);
   for (int word = Relay::first_word(); word < graph.words();) {
     const int rank = word * kWarp + lane();
     const auto is_within = [&](int best) { return rank < graph.count && graph.within(rank, best); };
     const unsigned starts = image_starts_in(graph, word);
     const unsigned in_top_k = ballot(is_within(top_k));
     unsigned exhausted = 0;
-    const RankMasks masks = follow_lists(graph, graph.lists_for(index.size()), word * kWarp,
-                                         is_within(depth), exhausted);
+    const RankMasks masks = is_swept ? Relay::own_masks()
+                                     : follow_lists(graph, graph.lists_for(index.size()),
+                                                    word * kWarp, is_within(depth), exhausted);
     if (exhausted != 0) {
       // Other warps take a `best` of kNoLimit to mean that the rank is kept.
-      if (has_bit(exhausted, lane())) graph.heads[rank] = {0, rank, graph.heads[rank].position};
+      if (has_bit(exhausted, lane())) graph.heads[graph.positions[rank]] = {0, rank};
       __syncwarp();
       const int batch = batch_for<T>(__popc(exhausted), 1);
       for (int skipped = 0; skipped < __popc(exhausted); skipped += batch) {
         search_and_drop<Search::relist>(graph, index, batch, true, [&](int i) {
           const int own = __fns(exhausted, 0, skipped + i + 1);
-          return own >= 0 ? index.entry_at(graph.heads[word * kWarp + own].position)
+          return own >= 0 ? index.entry_at(graph.positions[word * kWarp + own])
                           : Entry<T>{.rank = kNoRank};
         });
       }

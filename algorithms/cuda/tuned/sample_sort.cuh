@@ -3,13 +3,11 @@
 // ends the step with a grid barrier.
 #pragma once
 
+#include "algorithms/cuda/tuned/bucket_order.cuh"
 #include "algorithms/cuda/tuned/buckets.cuh"
 #include "algorithms/cuda/tuned/counting_sort.cuh"
 
 namespace nms::cuda::tuned {
-
-template <class Key>
-inline constexpr int kKeysPerSector = 32 / sizeof(Key);
 
 // How many of the sorted keys are not above this one.
 template <class Key>
@@ -22,134 +20,188 @@ __device__ int find_gap(const Key* sorted, int size, Key key) {
 }
 
 // A hook fuses a second counting sort into the last level, so that the two share their barriers.
-// Its add(), sum_slices() and join_slices() run beside those of Buckets. The slot that
-// insert(load(i)) returns is passed back to on_placed(position, key, slot). This hook only calls
-// place(position, key).
+// Its add(), sum_slices() and join_slices() are the steps of Buckets, and add() calls the sort's
+// own. What load(number) returns is passed back to on_placed(position, key, loaded), and finish()
+// comes last. This hook only calls place(position, key).
 template <class Place>
 struct PlaceOnly {
   Place place;
 
-  __device__ void add() {}
+  template <class Meanwhile>
+  __device__ void add(Meanwhile meanwhile) {
+    meanwhile();
+  }
   __device__ void sum_slices() {}
   __device__ void join_slices() {}
-  __device__ int load(int /*item*/) { return 0; }
-  __device__ int insert(int /*loaded*/) { return 0; }
+  __device__ int load(int /*number*/) { return 0; }
   template <class Key>
-  __device__ void on_placed(int position, Key key, int /*hook_slot*/) {
+  __device__ void on_placed(int position, Key key, int /*loaded*/) {
     place(position, key);
   }
+  __device__ void finish() {}
 };
 
+// The keys' numbers must be below the capacity.
 class SampleSort {
  public:
   SampleSort(Arena& arena, int capacity)
       : buckets_(arena, capacity, capacity / kKeysPerSplitter + 2),
-        splitters_(arena.take<WideKey>(capacity / kKeysPerSplitter)),
-        keys_(arena.take<WideKey>(capacity)),
-        tags_(arena.take<Tag>(capacity)) {}
+        splitters_(arena.take<WideKey>(std::max(capacity / kKeysPerSplitter, +kFewSplitters))),
+        keys_(arena.take<WideKey>(capacity + kKeysPerPack<WideKey>)) {}
 
   // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
   // all the keys.
   template <class Key, class KeyOf, class Hook>
   __device__ void sort(int count, KeyOf key_of, Hook hook) const {
-    buckets_.clear(count / kKeysPerSplitter + 2);
-    int stride = kKeysPerSplitter;
-    while (count / stride > kCountingKeysPerBlock * gridDim.x) stride *= kKeysPerSplitter;
-    // A scattered choice within each stride, so that periodic input is sampled evenly too.
-    const auto sample = [&](int i) {
-      return key_of(i * stride + __umulhi(i * 0x9e3779b9U, stride));
-    };
+    const int last_stride = keys_per_splitter(count);
+    int stride = last_stride;
+    int samples = count / stride;
+    buckets_.clear(samples + 2);
+    for (; samples > kCountingKeysPerBlock * gridDim.x; samples /= kKeysPerSplitter)
+      stride *= kKeysPerSplitter;
+    const auto sample = [&](int i) { return key_of(sampled_item(i, stride, count)); };
     const auto keep = [&](int position, Key key) { static_cast<Key*>(splitters_)[position] = key; };
-    sort_by_counting<Key>(count / stride, sample, keep);
+    sort_by_counting<Key, 2>(samples, sample, keep);
     grid_barrier();
-    while ((stride /= kKeysPerSplitter) > 1) {
-      sort_by_splitters<Key>(count / stride, sample, PlaceOnly<decltype(keep)>{keep});
+    while (stride > last_stride) {
+      const int splitters = samples;
+      samples = count / (stride /= kKeysPerSplitter);
+      sort_by_splitters<Key>(samples, splitters, sample, PlaceOnly<decltype(keep)>{keep});
       grid_barrier();
     }
-    sort_by_splitters<Key>(count, key_of, hook);
+    sort_by_splitters<Key>(count, samples, key_of, hook);
   }
 
  private:
-  struct alignas(8) Tag {
-    int bucket;
-    int hook_slot;
-  };
+  using SortBuckets = Buckets<SampleSort>;
+
+  // With up to this many, each block sums all the buckets itself, which saves a grid barrier.
+  static constexpr int kFewSplitters = SortBuckets::kMin - 2;
+
+  // The sample has one item in `stride`. The choice is scattered, so that periodic input is sampled
+  // evenly too.
+  __device__ static int sampled_item(int i, int stride, int count) {
+    const int own = i & (kSampledTogether - 1);
+    const int first = (i - own) * stride;
+    const int choices = min(kSampledTogether * stride, count - first - (kSampledTogether - 1));
+    return first + (__umulhi((i - own) * 0x9e3779b9U, choices) & -kSampledTogether) + own;
+  }
+
+  __device__ static int keys_per_splitter(int count) {
+    const int for_few = ceil_div(count, kFewSplitters);
+    return for_few <= kMaxKeysPerSplitter ? max(for_few, kMinKeysPerSplitter) : kKeysPerSplitter;
+  }
 
   template <class Key, class KeyOf, class Hook>
-  __device__ void sort_by_splitters(int count, KeyOf key_of, Hook hook) const {
-    const Key* const splitters = static_cast<const Key*>(splitters_);
-    Key* const keys = static_cast<Key*>(keys_);
-    const int splitter_count = count / kKeysPerSplitter;
+  __device__ void sort_by_splitters(int count, int splitters, KeyOf key_of, Hook hook) const {
+    hook.add([&] { add_to_buckets<Key>(count, splitters, key_of); });
+    if (global_thread() < kKeysPerPack<Key>)
+      static_cast<Key*>(keys_)[count + global_thread()] = Key::last();
+    grid_barrier();
 
-    // The search starts in shared memory, among every step-th splitter.
-    Key* const coarse = in_step_memory<Key[kThreads]>();
-    const int step = max(ceil_div(splitter_count, kThreads), 1);
+    const bool has_few = splitters <= kFewSplitters;
+    int* const own_starts = in_step_memory<int[SortBuckets::kMin]>();
+    const auto start_of = [&](int bucket) {
+      return has_few ? own_starts[bucket] : buckets_.start_of(bucket);
+    };
+    struct Item {
+      Key key;
+      SortBuckets::Place place;
+    };
+    for_each_index_after(
+        count,
+        [&](int i) {
+          const Key key = key_of(i);
+          return Item{key, buckets_.place_of(key.number())};
+        },
+        [&] {
+          const int4 sizes = has_few ? buckets_.own_sizes() : int4{};
+          hook.sum_slices();
+          if (has_few) {
+            SortBuckets::sum_in_block(sizes, own_starts);
+          } else {
+            buckets_.sum_slices(buckets_.rounded_up(splitters + 2));
+            grid_barrier();
+            if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
+          }
+          __syncthreads();
+        },
+        [&](int /*i*/, const Item& item) {
+          static_cast<Key*>(keys_)[start_of(item.place.bucket) + item.place.slot] = item.key;
+        });
+    grid_barrier();
+
+    if (has_few) buckets_.clear(SortBuckets::kMin);
+    place_within_buckets<Key>(count, start_of, hook);
+    hook.finish();
+  }
+
+  // The search starts in shared memory, among every step-th splitter.
+  template <class Key, class KeyOf>
+  __device__ void add_to_buckets(int count, int splitter_count, KeyOf key_of) const {
+    const Key* const splitters = static_cast<const Key*>(splitters_);
+    constexpr int kPerThread = sizeof(WideKey) / sizeof(Key);
+    constexpr int kNodes = kPerThread * kThreads;
+    const int step = splitter_count / kNodes + 1;
     const int coarse_count = splitter_count / step;
-    const Key splitter =
-        thread_in_block() < coarse_count ? splitters[(thread_in_block() + 1) * step - 1] : Key{};
+    const SearchTree<Key> tree{in_step_memory<Key[kNodes]>(),
+                               SearchTree<Key>::depth_for(coarse_count)};
+    // Atomics on one cache line queue up, so a few buckets are spread over all that there are.
+    const int spread = max(__clz(splitter_count + 1) - __clz(SortBuckets::kMin - 1), 0);
+    Key coarse[kPerThread];
+#pragma unroll
+    for (int k = 0; k < kPerThread; ++k) {
+      const int i = k * kThreads + thread_in_block();
+      coarse[k] = i < coarse_count ? splitters[(i + 1) * step - 1] : Key::last();
+    }
     for_each_index_after(
         count, key_of,
         [&] {
-          coarse[thread_in_block()] = splitter;
+#pragma unroll
+          for (int k = 0; k < kPerThread; ++k) {
+            const int i = k * kThreads + thread_in_block();
+            if (i + 1 < 1 << tree.depth) tree[i] = coarse[k];
+          }
           __syncthreads();
         },
-        [&](int i, Key key) {
-          const int first = step * find_gap(coarse, coarse_count, key);
-          buckets_.add(
-              i, first + find_gap(splitters + first, min(step - 1, splitter_count - first), key));
+        [&](int /*i*/, Key key) {
+          int gap[1];
+          tree.find_gaps({key}, gap);
+          const int first = step * gap[0];
+          const int rest = min(step - 1, splitter_count - first);
+          buckets_.add(key.number(), (first + find_gap(splitters + first, rest, key)) << spread);
         });
-    hook.add();
-    grid_barrier();
+  }
 
-    buckets_.sum_slices(buckets_.rounded_up(splitter_count + 2));
-    hook.sum_slices();
-    grid_barrier();
-
+  template <class Key, class StartOf, class Hook>
+  __device__ void place_within_buckets(int count, StartOf start_of, Hook& hook) const {
+    const Key* const keys = static_cast<const Key*>(keys_);
     struct Item {
       Key key;
-      Buckets<SampleSort>::Place place;
+      int bucket;
       decltype(hook.load(0)) for_hook;
     };
     for_each_index_after(
         count,
         [&](int i) {
-          return Item{key_of(i), buckets_.place_of(i), hook.load(i)};
+          const Key key = keys[i];
+          // The comparison is never true. It only keeps the compiler from dropping the loads.
+          const int number = key.number() + (prefetch_around(keys, count, i - lane()) < 0);
+          return Item{key, buckets_.place_of(number).bucket, hook.load(number)};
         },
         [&] {
-          if (warp_in_block() == kWarpsPerBlock - 1) buckets_.join_slices();
           hook.join_slices();
           __syncthreads();
         },
         [&](int /*i*/, const Item& item) {
-          const int position = buckets_.start_of(item.place.bucket) + item.place.slot;
-          tags_[position] = {item.place.bucket, hook.insert(item.for_hook)};
-          keys[position] = item.key;
+          const Range bucket{start_of(item.bucket), start_of(item.bucket + 1)};
+          hook.on_placed(position_in(keys, bucket, item.key), item.key, item.for_hook);
         });
-    grid_barrier();
-
-    for (int first = grid_warp() * kWarp; first < count; first += grid_warps() * kWarp) {
-      const int i = min(first + lane(), count - 1);
-      const Key key = keys[i];
-      const auto [bucket, hook_slot] = tags_[i];
-      const int begin = buckets_.start_of(bucket);
-      const int end = buckets_.start_of(bucket + 1);
-      // A prefetch: the lanes load one key from each sector of the warp's buckets, so the loop does
-      // not wait for the sectors one by one. A number is never negative; using it keeps the loads.
-      const int last = from_lane(end, kWarp - 1) - 1;
-      const int ahead = from_lane(begin, 0) + lane() * kKeysPerSector<Key>;
-      const int numbers = keys[min(ahead, last)].number() |
-                          keys[min(ahead + kWarp * kKeysPerSector<Key>, last)].number();
-      int position = begin;
-#pragma unroll 8
-      for (int other = begin; other < end; ++other) position += keys[other] < key;
-      if (i == first + lane()) hook.on_placed(position + (numbers < 0), key, hook_slot);
-    }
   }
 
-  Buckets<SampleSort> buckets_;
+  SortBuckets buckets_;  // An item is a key's number.
   void* splitters_;
-  void* keys_;  // By bucket, as is tags_.
-  Tag* tags_;
+  void* keys_;  // By bucket.
 };
 
 }  // namespace nms::cuda::tuned

@@ -21,19 +21,21 @@ enum class Search {
 template <int kCount, class T>
 __device__ void list_blockers(const ConflictGraph& graph, Lists lists, const Entry<T>& query,
                               Chunk chunk, const int (&ranks)[kCount]) {
+  const auto lower = [&](int k) {
+    return ranks[k] < query.rank ? query.position : chunk.position(k);
+  };
   int slots[kCount];
 #pragma unroll
   for (int k = 0; k < kCount; ++k) {
     slots[k] = kNoLimit;
     if (ranks[k] == kNoRank) continue;
-    ListHead& head = graph.heads[max(ranks[k], query.rank)];
+    ListHead& head = graph.heads[lower(k)];
     slots[k] = atomicAdd(&head.count, 1);
     atomicMin(&head.best, min(ranks[k], query.rank));
   }
 #pragma unroll
   for (int k = 0; k < kCount; ++k) {
-    const int position = ranks[k] < query.rank ? query.position : chunk.position(k);
-    if (slots[k] < lists.slots) lists.at(position)[slots[k]] = min(ranks[k], query.rank);
+    if (slots[k] < lists.slots) lists.at(lower(k), slots[k]) = min(ranks[k], query.rank);
   }
 }
 

@@ -35,11 +35,28 @@ __device__ void for_each_index(int count, Visit visit) {
   for (int i = grid_warp() * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
 }
 
+// Like for_each_index, but a warp's lanes call visit(i, is_real) together. Those past the end
+// repeat the last index.
+template <class Visit>
+__device__ void for_each_index_by_warps(int count, Visit visit) {
+  for (int first = grid_warp() * kWarp; first < count; first += grid_warps() * kWarp)
+    visit(min(first + lane(), count - 1), first + lane() < count);
+}
+
+// Counts from the last warp, so that a short loop runs beside a for_each_index instead of after it.
+__device__ inline int warp_alongside() { return grid_warps() - 1 - grid_warp(); }
+
+template <class Visit>
+__device__ void for_each_index_alongside(int count, Visit visit) {
+  for (int i = warp_alongside() * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
+}
+
 // Like for_each_index, in two steps: use(i, load(i)). A thread's first load is under way while the
 // block does `meanwhile`, which may have a barrier.
 template <class Load, class Meanwhile, class Use>
-__device__ void for_each_index_after(int count, Load load, Meanwhile meanwhile, Use use) {
-  int i = grid_warp() * kWarp + lane();
+__device__ void for_each_index_after(int count, Load load, Meanwhile meanwhile, Use use,
+                                     int warp = grid_warp()) {
+  int i = warp * kWarp + lane();
   decltype(load(i)) loaded{};
   if (i < count) loaded = load(i);
   meanwhile();
@@ -47,13 +64,6 @@ __device__ void for_each_index_after(int count, Load load, Meanwhile meanwhile, 
     use(i, loaded);
     if ((i += grid_warps() * kWarp) < count) loaded = load(i);
   }
-}
-
-// Starts from the last warp, so that a short loop runs beside a for_each_index instead of after it.
-template <class Visit>
-__device__ void for_each_index_alongside(int count, Visit visit) {
-  const int warp = grid_warps() - 1 - grid_warp();
-  for (int i = warp * kWarp + lane(); i < count; i += grid_warps() * kWarp) visit(i);
 }
 
 // A grid of one block is not launched cooperatively, so it has no barrier but the block's own.
@@ -67,7 +77,7 @@ __device__ Storage& in_shared_memory() {
   return storage;
 }
 
-// Like in_shared_memory, but all types share the bytes, so contents last only until a grid barrier.
+// Like in_shared_memory, but all types share the bytes, so contents last only for one step.
 template <class Storage>
 __device__ Storage& in_step_memory() {
   using Bytes = uint4[kThreads];
@@ -121,12 +131,26 @@ __device__ Value warp_reduce(Value value, Operation operation) {
 }
 
 // The scans are of values from 0 up, with an operation for which 0 is neutral.
-template <class Value, class Operation = cg::plus<Value>>
-__device__ Value warp_inclusive_scan(Value value, Operation operation = {}) {
+template <class Operation>
+__device__ int warp_inclusive_scan(int value, Operation operation) {
 #pragma unroll
   for (int distance = 1; distance < kWarp; distance *= 2) {
-    const Value below = __shfl_up_sync(kAllLanes, value, distance);
+    const int below = __shfl_up_sync(kAllLanes, value, distance);
     if (lane() >= distance) value = operation(below, value);
+  }
+  return value;
+}
+
+// A sum is the usual scan. Here the shuffle itself says whether there is such a lane, which halves
+// the instructions.
+__device__ inline int warp_inclusive_scan(int value, cg::plus<int> /*operation*/ = {}) {
+#pragma unroll
+  for (int distance = 1; distance < kWarp; distance *= 2) {
+    asm volatile(
+        "{ .reg .b32 below; .reg .pred exists; shfl.sync.up.b32 below|exists, %0, %1, 0, -1;"
+        "  @exists add.s32 %0, %0, below; }"
+        : "+r"(value)
+        : "r"(distance));
   }
   return value;
 }

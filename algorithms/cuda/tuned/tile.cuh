@@ -33,7 +33,7 @@ class Tile {
       load_cores(pass, cores);
       most = max(most, screen(pass, cores, slots));
     }
-    const bool is_piled = __syncthreads_or(most > kPiledNeighbours);
+    const bool is_piled = __syncthreads_count(most > kPiledNeighbours) > kPiledThreads;
     test_pairs(slots, is_piled);
     follow_masks(slots, kept);
   }
@@ -97,7 +97,7 @@ class Tile {
     if (slot >= kTileRanks) return;
     const int rank = min(first() + slot, end() - 1);
     const bool is_dropped =
-        first() + slot >= end() || tiles_.states[rank] == kDropped || !tiles_.within(rank, top_k);
+        first() + slot >= end() || tiles_.state_of(rank) == kDropped || !tiles_.within(rank, top_k);
     shared().boxes[slot] = tiles_.boxes[rank];
     shared().groups[slot] = tiles_.group(rank);
     shared().blockers[slot] = 0;

@@ -12,6 +12,7 @@ template <class T, bool kPlain>
 class Tiled {
  public:
   using Rule = KernelRule<T, kPlain>;
+  static constexpr bool kTakesImages = true;
 
   static bool takes(int count, int blocks) {
     return count <= kTileRanks * std::min(blocks, kMaxTiles);
@@ -79,7 +80,7 @@ class Tiled {
   }
 
   __device__ static void store(const TileState<T>& tiles, int rank, const Prepared& row) {
-    tiles.states[rank] = row.state;
+    tiles.state_of(rank) = row.state;
     tiles.boxes[rank] = row.box;
     tiles.cores[rank] = row.core;
     if (tiles.has_groups) tiles.groups[rank] = row.group;

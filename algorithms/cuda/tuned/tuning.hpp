@@ -28,20 +28,42 @@ inline constexpr int kMaxTiles = 128;
 inline constexpr int kTileRanksPerCappedRow = 16;
 inline constexpr int kMaxCappedStages = 3;
 
-// A box that is near more of a tile's boxes than this is taken to be in a pile.
+// A tile is taken to be in a pile if more than so many threads have a box that is near more than so
+// many of its own.
+inline constexpr int kPiledThreads = 256;
 inline constexpr int kPiledNeighbours = 8;
 
 // Up to this many keys a block are sorted by counting, without splitters. Below 128.
 inline constexpr int kCountingKeysPerBlock = 120;
 
-// The mean size of the sample sort's buckets. A power of two.
+// The mean size of the sample sort's buckets. Within the bounds, it is fitted to the number of
+// buckets that a block can sum alone.
 inline constexpr int kKeysPerSplitter = 16;
+inline constexpr int kMinKeysPerSplitter = 12;
+inline constexpr int kMaxKeysPerSplitter = 40;
+
+// The sample takes this many neighbouring keys at a time, which one load brings in. A power of two.
+inline constexpr int kSampledTogether = 4;
 
 // The lists share kMinListSlots slots for each row and kSpareListSlots more, or kMaxListSlots for
 // each row if that is less. A box with more blockers than its list holds may have to search again.
 inline constexpr int kMinListSlots = 32;
 inline constexpr int kSpareListSlots = 1 << 22;
 inline constexpr int kMaxListSlots = 512;
+
+// Sweeps are tried on an index with up to this many pairs for each thread.
+inline constexpr float kSweptPairsPerThread = 2;
+
+// A block sweeps up to this many times. A lane holds so many blockers at once, and has at most so
+// many in all.
+inline constexpr int kMaxSweeps = 32;
+inline constexpr int kSweptPerLane = 4;
+inline constexpr int kMaxSweptPerLane = 16;
+
+// Polls of one cache line queue up. So up to this many rows, the states lie 2^kSpreadStateShift
+// bytes apart. With more, the steps that read all states would lose more than that gains.
+inline constexpr int kMaxRowsWithSpreadStates = 70000;
+inline constexpr int kSpreadStateShift = 5;
 
 // A lane polls this many blockers at a time.
 inline constexpr int kPolledPerLane = 4;
