@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "algorithms/cpu/tuned/targets.hpp"
@@ -36,7 +38,15 @@ bool admit_all(const BoxInput<T>& input, const TypedRule<T> rule, Range rows, Ra
   std::int32_t count = 0;
   for (std::int32_t i = 0; i < rows.size(); ++i) count += rule.admits({}, scores[i]) ? 1 : 0;
   if (count < rows.size() || !all_finite(input.boxes, rows)) return false;
-  for (std::int32_t i = 0; i < rows.size(); ++i) to[i] = {score_key(scores[i]), rows.begin + i};
+  // The compiler interleaves two vectors only if they have one type, so a row is stored as a key.
+  static_assert(std::endian::native == std::endian::little);
+  auto* words = reinterpret_cast<ScoreKey<T>*>(to);
+  for (std::int32_t i = 0; i < rows.size(); ++i, words += 2) {
+    const ScoreKey<T> key = score_key(scores[i]);
+    const ScoreKey<T> row = rows.begin + i;
+    std::memcpy(words, &key, sizeof key);
+    std::memcpy(words + 1, &row, sizeof row);
+  }
   return true;
 }
 

@@ -34,16 +34,17 @@ struct KeyRange {
 // Covers items[0] to items[last], inclusive.
 template <class Key>
 KeyRange<Key> range_of(const Keyed<Key>* items, std::int32_t last) {
+  if (std::ranges::is_sorted(items, items + last + 1, {}, &Keyed<Key>::key)) {
+    return {items[0].key, items[last].key, true};
+  }
   Key least = items[0].key;
   Key most = least;
-  Key falls = 0;
   for (std::int32_t i = 1; i <= last; ++i) {
     const Key key = items[i].key;
     least = key < least ? key : least;
     most = key > most ? key : most;
-    falls |= key < items[i - 1].key ? 1 : 0;
   }
-  return {least, most, falls == 0};
+  return {least, most, false};
 }
 
 template <class Key>
