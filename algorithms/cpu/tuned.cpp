@@ -1,6 +1,6 @@
-// cpu-tuned: rank each image, split it by class, and decide each group by blocks of ranks or, if
-// it keeps too many boxes for that, by a tree. The other policies always use the tree.
-// docs/algorithms.md describes each.
+// cpu-tuned: rank each image, split it by class, and decide each group by a grid. A group that is
+// small or dense takes blocks of ranks or, if it keeps too many boxes for that, a tree. The other
+// policies always use the tree. docs/algorithms.md describes each.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
 #include <numeric>
@@ -68,6 +68,16 @@ void suppress_at_any_distance(const RankedGroup<T>& group, Scratch scratch) {
     kept[count++] = box;
     group.is_kept(rank) = true;
   }
+}
+
+// A strategy that gives up leaves only right marks, so the next one simply starts again.
+template <class T>
+void suppress_neighbours(Team team, const RankedGroup<T>& group, Scratch scratch) {
+  const int threads = team.running_threads();
+  const bool tries_grid = group.size > kLargestWithoutGrid && threads <= kMaxThreadsOfGrid &&
+                          group.size / kMaxGridRowsPerCap <= group.cap;
+  if (tries_grid && suppress_by_grid(group, true, scratch)) return;
+  if (!suppress_by_blocks(group, threads, scratch)) suppress_by_tree(team, group, scratch);
 }
 
 template <class T>
@@ -288,8 +298,8 @@ class Tuned {
       for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
     } else if (!rule_.pair.needs_intersection()) {
       suppress_at_any_distance(group, scratch);
-    } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
-      suppress_by_tree(team, group, scratch);
+    } else {
+      suppress_neighbours(team, group, scratch);
     }
   }
 

@@ -56,12 +56,15 @@ Rows kept_by(const Set<T>& set, const Rule& rule, const Suppress& suppress) {
   return rows;
 }
 
-// Whichever of the two the forecast would choose.
+// Whichever of them the forecasts would choose.
 template <class T>
-void expect_from_blocks_and_tree(const Set<T>& set, const Rule& rule) {
+void expect_from_each_strategy(const Set<T>& set, const Rule& rule) {
   INFO(describe(set.view().shape(), rule));
   const Rows expected = reference(set, rule);
   on_each_simd_target([&] {
+    expect_same(expected, kept_by(set, rule, [](const auto& group, cpu::Scratch scratch) {
+                  CHECK(cpu::suppress_by_grid(group, false, scratch));
+                }));
     expect_same(expected, kept_by(set, rule, [](const auto& group, cpu::Scratch scratch) {
                   CHECK(cpu::suppress_by_blocks(group, 0, scratch));
                 }));
@@ -112,9 +115,9 @@ TEMPLATE_TEST_CASE("boxes that differ only in shape, and intervals, keep the ref
        {std::pair{"nested", 0.9995}, {"aspects", 0.9}, {"slivers", 0.3}, {"intervals", 0.8}}) {
     INFO(generator);
     Set<TestType> set = generated<TestType>(generator, 5000);
-    expect_from_blocks_and_tree(set, {iou});
+    expect_from_each_strategy(set, {iou});
     add_oddities(set, random);
-    expect_from_blocks_and_tree(
+    expect_from_each_strategy(
         set, {.iou_threshold = iou, .convention = {.plus_one = true, .repair_corners = true}});
   }
 }
@@ -133,14 +136,13 @@ TEMPLATE_TEST_CASE("the vector pair test turns where the scalar one does", "", f
       set.scores.resize(set.size());
       set.boxes.front() = boxes[i];
       set.boxes.back() = boxes[i + 1];
-      expect_from_blocks_and_tree(set, {overlap});
-      expect_from_blocks_and_tree(set, {std::nextafter(overlap, TestType{0})});
+      expect_from_each_strategy(set, {overlap});
+      expect_from_each_strategy(set, {std::nextafter(overlap, TestType{0})});
     }
   }
 }
 
-TEMPLATE_TEST_CASE("blocks and tree follow each convention at a pair's own IoU", "", float,
-                   double) {
+TEMPLATE_TEST_CASE("the strategies follow each convention at a pair's own IoU", "", float, double) {
   Random random(18);
   for (int round = 0; round < 150; ++round) {
     const Set<TestType> set =
@@ -151,7 +153,7 @@ TEMPLATE_TEST_CASE("blocks and tree follow each convention at a pair's own IoU",
       const TestType overlap = overlap_of(set.boxes[row - 1], set.boxes[row], rule.convention);
       if (overlap > 0 && overlap <= 1 && random.below(20) == 0) rule.iou_threshold = overlap;
     }
-    if (!meets_quirk(set, rule)) expect_from_blocks_and_tree(set, rule);
+    if (!meets_quirk(set, rule)) expect_from_each_strategy(set, rule);
   }
 }
 
@@ -168,29 +170,29 @@ TEMPLATE_TEST_CASE("a screen never hides a pair on the threshold", "", float, do
       set.boxes[row] = box;
       set.scores[row] = static_cast<TestType>(random.between(0, 1));
     }
-    expect_from_blocks_and_tree(set, {iou(outer, inner)});
-    expect_from_blocks_and_tree(set, {std::nextafter(iou(outer, inner), TestType{0})});
+    expect_from_each_strategy(set, {iou(outer, inner)});
+    expect_from_each_strategy(set, {std::nextafter(iou(outer, inner), TestType{0})});
   }
 }
 
-TEMPLATE_TEST_CASE("blocks and the tree agree on every generator", "", float, double) {
+TEMPLATE_TEST_CASE("the strategies agree on every generator", "", float, double) {
   Random random(13);
   for (const datasets::Generator& generator : datasets::generators()) {
     INFO(generator.name);
     for (const std::int32_t count : {16, 257, 512, 513, 1700}) {
       Set<TestType> set = generated<TestType>(std::string(generator.name), count);
       if (count % 2 != 0) add_oddities(set, random);
-      for (const double iou : {0.0, 0.25, 0.5, 0.9, 1.0}) expect_from_blocks_and_tree(set, {iou});
-      expect_from_blocks_and_tree(set, {.max_out = 1 + random.below(count / 2)});
+      for (const double iou : {0.0, 0.25, 0.5, 0.9, 1.0}) expect_from_each_strategy(set, {iou});
+      expect_from_each_strategy(set, {.max_out = 1 + random.below(count / 2)});
     }
   }
 }
 
-TEMPLATE_TEST_CASE("blocks and the tree agree at every magnitude", "", float, double) {
+TEMPLATE_TEST_CASE("the strategies agree at every magnitude", "", float, double) {
   Random random(14);
   for (const std::int32_t count : {40, 1100}) {
     for (const double iou : {0.0, 1e-30, 0.1, 0.5, 0.75, 0.999, 1.0}) {
-      expect_from_blocks_and_tree(extreme_boxes<TestType>(count, random), {iou});
+      expect_from_each_strategy(extreme_boxes<TestType>(count, random), {iou});
     }
   }
   // Whole scenes with denormal areas, overflowing areas, and few digits left for a side.
@@ -203,15 +205,59 @@ TEMPLATE_TEST_CASE("blocks and the tree agree at every magnitude", "", float, do
         *value = std::ldexp(*value, scale) + std::ldexp(shift, digits + 2);
       }
     }
-    for (const double iou : {0.3, 0.7}) expect_from_blocks_and_tree(set, {iou});
+    for (const double iou : {0.3, 0.7}) expect_from_each_strategy(set, {iou});
   }
+}
+
+TEMPLATE_TEST_CASE("the grid finds a centre on the edge of a window", "", float, double) {
+  // Each box lies in a larger one, flush with a side. All pairs have about the same IoU, so
+  // rounding decides them. The pairs lie on thin lines, so no other box conflicts.
+  Random random(20);
+  for (int round = 0; round < 24; ++round) {
+    const double threshold = random.between(0.2, 0.9);
+    const double origin = round % 3 == 0 ? 0 : std::ldexp(1, round % 3 * 7);
+    Set<TestType> set;
+    for (int pair = 0; pair < 600; ++pair) {
+      const auto low = static_cast<TestType>(origin + random.between(0, 40));
+      const auto high = static_cast<TestType>(low + random.between(1, 4));
+      const auto inside = static_cast<TestType>((high - low) * (1 - threshold));
+      const auto line = static_cast<TestType>(3 * pair * 1e-4);
+      const TestType next = line + static_cast<TestType>(1e-4);
+      set.boxes.push_back(
+          {pair % 2 == 0 ? low + inside : low, line, pair % 2 == 0 ? high : high - inside, next});
+      set.boxes.push_back({low, line, high, next});
+    }
+    for (auto& [x1, y1, x2, y2] : set.boxes) {
+      set.scores.push_back(static_cast<TestType>(random.between(0, 1)));
+      if (round % 2 == 0) continue;
+      std::swap(x1, y1);
+      std::swap(x2, y2);
+    }
+    expect_from_each_strategy(set, {threshold});
+  }
+}
+
+TEST_CASE("a grid that gives up midway leaves only right marks") {
+  // The sample sees small windows, but nearly all of them are in one cell.
+  Set<float> set = generated("uniform", 4000);
+  for (std::int32_t row = 0; row < set.size(); row += 8) {
+    const auto far = static_cast<float>(1000 * row);
+    set.boxes[row] = {far, far, far + 50, far + 50};
+  }
+  const Rows expected = reference(set, {});
+  const Rows marked = kept_by(set, {}, [](const auto& group, cpu::Scratch scratch) {
+    CHECK_FALSE(cpu::suppress_by_grid(group, true, scratch));
+  });
+  REQUIRE((!marked.empty() && marked.size() < expected.size()));
+  CHECK(std::equal(marked.begin(), marked.end(), expected.begin()));
+  expect_on_any_threads(set, {}, expected);
 }
 
 TEST_CASE("the tree takes a far box, and a box in conflict with hundreds of leaves") {
   Set<float> scene = generated("clustered", 5000);
   scene.boxes[0] = {1e15F, 1e15F, 1.1e15F, 1.1e15F};
-  expect_from_blocks_and_tree(scene, {});
-  expect_from_blocks_and_tree(generated("pile", 32 * cpu::kRememberedLeaves), {});
+  expect_from_each_strategy(scene, {});
+  expect_from_each_strategy(generated("pile", 32 * cpu::kRememberedLeaves), {});
 }
 
 TEMPLATE_TEST_CASE("ragged batches give one answer on any threads and target", "", float, double) {

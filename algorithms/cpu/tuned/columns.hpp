@@ -13,6 +13,9 @@ namespace nms::cpu {
 inline constexpr std::int32_t kPack = 16;
 inline constexpr std::uint32_t kWholePack = (1U << kPack) - 1;  // One bit per box.
 
+// Rounds a number of boxes up.
+constexpr std::int32_t whole_packs(std::int32_t boxes) { return (boxes + kPack - 1) & -kPack; }
+
 template <class T, std::size_t kSize>
 struct alignas(64) Columns {
   std::array<T, kSize> x1, y1, x2, y2;

@@ -47,6 +47,11 @@ struct RankedGroup {
   bool& is_kept(std::int32_t rank) const { return kept[place(rank)]; }
 };
 
+// Costs boxes, plus kept boxes x the centres in their windows, on one thread. If it may give up, it
+// returns false, with only some of the kept boxes marked, where the windows hold too many.
+template <class T>
+bool suppress_by_grid(const RankedGroup<T>& group, bool may_give_up, Scratch scratch);
+
 // Costs kept boxes x blocks of 512, on one thread. Returns false, with only some of the kept boxes
 // marked, once the tree on `tree_threads` threads is forecast to be faster; never if that is 0.
 template <class T>

@@ -38,6 +38,18 @@ HWY_INLINE Vector sides(const PairTest<T, kPlain>& pair, Vector low, Vector high
   return hn::Add(hn::Sub(high, low), hn::Set(hn::DFromV<Vector>(), pair.pad));
 }
 
+// Stores a vector of boxes and their areas, from index `i` on.
+template <class T, bool kPlain, class Vector, std::size_t kSize>
+HWY_INLINE void store_boxes(PairTest<T, kPlain> pair, Vector x1, Vector y1, Vector x2, Vector y2,
+                            BoxColumns<T, kSize>& to, std::size_t i) {
+  constexpr hn::DFromV<Vector> d;
+  hn::Store(x1, d, &to.x1[i]);
+  hn::Store(y1, d, &to.y1[i]);
+  hn::Store(x2, d, &to.x2[i]);
+  hn::Store(y2, d, &to.y2[i]);
+  hn::Store(hn::Mul(sides(pair, x1, x2), sides(pair, y1, y2)), d, &to.area[i]);
+}
+
 // Fills a pack of columns from boxes[0] to boxes[kPack - 1].
 template <class T, bool kPlain, std::size_t kSize>
 HWY_INLINE void fill_pack(PairTest<T, kPlain> pair, const Box<T>* boxes, BoxColumns<T, kSize>& to,
@@ -49,12 +61,7 @@ HWY_INLINE void fill_pack(PairTest<T, kPlain> pair, const Box<T>* boxes, BoxColu
     hn::Vec<decltype(d)> x2;
     hn::Vec<decltype(d)> y2;
     hn::LoadInterleaved4(d, reinterpret_cast<const T*>(boxes + lane), x1, y1, x2, y2);
-    const std::size_t i = first + lane;
-    hn::Store(x1, d, &to.x1[i]);
-    hn::Store(y1, d, &to.y1[i]);
-    hn::Store(x2, d, &to.x2[i]);
-    hn::Store(y2, d, &to.y2[i]);
-    hn::Store(hn::Mul(sides(pair, x1, x2), sides(pair, y1, y2)), d, &to.area[i]);
+    store_boxes(pair, x1, y1, x2, y2, to, first + lane);
   }
 }
 

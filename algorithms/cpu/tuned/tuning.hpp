@@ -35,6 +35,24 @@ inline constexpr double kMinRanksTried = 64;
 inline constexpr double kRanksTriedPerKept = 3;
 inline constexpr double kRanksTriedGrowth = 4;
 
+// Whether a group tries the grid. Its searches are forecast from a sample.
+inline constexpr std::int32_t kLargestWithoutGrid = 512;
+inline constexpr int kMaxThreadsOfGrid = 3;  // The grid uses one thread. With more, the tree wins.
+inline constexpr std::int32_t kMaxGridRowsPerCap = 8;  // Under a lower cap, blocks end early.
+inline constexpr std::int32_t kRowsPerGridSample = 64;
+inline constexpr double kLargestShareRead = 0.2;  // Of the group's boxes, by the mean search.
+inline constexpr double kMaxBoxesRead = 1000;
+
+// The grid's shape.
+inline constexpr std::int32_t kBoxesPerCell = 4;
+inline constexpr std::int32_t kMaxCells = 1 << 24;  // A float holds each cell's number exactly.
+inline constexpr double kWindowsPerBand = 2;        // In height.
+
+// The grid gives up when its tests of a pack have cost about what the tree would have.
+inline constexpr std::int64_t kGridTestsPerBox = 2;
+inline constexpr std::int64_t kGridTestsPerDecided = 6;
+inline constexpr std::int64_t kGridTestsPerKept = 12;
+
 // Blocks.
 inline constexpr std::int32_t kKeptPerLane = 16;  // With more kept boxes, strips beat brute force.
 inline constexpr int kStripBits = 7;
