@@ -222,9 +222,16 @@ class Tuned {
     });
   }
 
+  // False may also mean that to read every row's class would cost more than to sort `ranks` rows.
+  bool has_one_class(std::int32_t ranks) const {
+    const std::int32_t* classes = input_.classes;
+    return classes == nullptr || (input_.count / kClassesReadPerRank <= ranks &&
+                                  std::equal(classes + 1, classes + input_.count, classes));
+  }
+
   // `least` is RuleContext's least_score, here and below.
   void decide_ranks(Team team, Range places, T least) const {
-    if (input_.classes == nullptr) {
+    if (has_one_class(places.size())) {
       return decide_group(team, places.size(), places.begin, nullptr, least,
                           scratch_at(places.begin));
     }

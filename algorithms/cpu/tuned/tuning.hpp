@@ -26,6 +26,7 @@ inline constexpr int kUncachedDigit = 8;  // For larger sorts: few buckets, so t
 inline constexpr int kSharedDigit = 10;   // For parallel sorts, with one histogram per thread.
 inline constexpr std::int32_t kLargestCounted = 48;  // A bucket this small is not split again.
 inline constexpr std::int32_t kLongestCountedRun = 512;
+inline constexpr std::int32_t kClassesReadPerRank = 2;  // To find that all rows have one class.
 
 // With top-k or max-out, an image's best rows are tried first.
 inline constexpr std::int32_t kRowsPerSample = 16;
