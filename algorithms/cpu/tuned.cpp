@@ -70,13 +70,18 @@ void suppress_at_any_distance(const RankedGroup<T>& group, Scratch scratch) {
   }
 }
 
+template <class T>
+bool suits_grid(const RankedGroup<T>& group, int threads) {
+  return group.size > kLargestWithoutGrid && threads <= kMaxThreadsOfGrid &&
+         group.size * threads <= kLargestGrid && group.size / kMaxGridRowsPerCap <= group.cap &&
+         group.pair.threshold >= kLeastGridThreshold;
+}
+
 // A strategy that gives up leaves only right marks, so the next one simply starts again.
 template <class T>
 void suppress_neighbours(Team team, const RankedGroup<T>& group, Scratch scratch) {
   const int threads = team.running_threads();
-  const bool tries_grid = group.size > kLargestWithoutGrid && threads <= kMaxThreadsOfGrid &&
-                          group.size / kMaxGridRowsPerCap <= group.cap;
-  if (tries_grid && suppress_by_grid(group, true, scratch)) return;
+  if (suits_grid(group, threads) && suppress_by_grid(group, true, scratch)) return;
   if (!suppress_by_blocks(group, threads, scratch)) suppress_by_tree(team, group, scratch);
 }
 

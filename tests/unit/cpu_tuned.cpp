@@ -352,6 +352,16 @@ TEMPLATE_TEST_CASE("the best rows are tried until there are enough", "", float, 
   }
 }
 
+TEST_CASE("one row of another class is a group of its own") {
+  Set<float> set = generated("pile", 700);
+  for (const std::int32_t row : {0, 350, 699}) {
+    set.classes.assign(set.size(), 3);
+    expect_right(set, {});
+    set.classes[row] = 4;
+    expect_right(set, {});
+  }
+}
+
 TEST_CASE("idle threads take classes from an image above a thread's share") {
   Random random(27);
   Set<float> set = generated("clustered", 12'000);

@@ -36,10 +36,15 @@ inline constexpr double kMinRanksTried = 64;
 inline constexpr double kRanksTriedPerKept = 3;
 inline constexpr double kRanksTriedGrowth = 4;
 
-// Whether a group tries the grid. Its searches are forecast from a sample.
+// Whether a group tries the grid. It uses one thread and reads in rank order, so the tree wins with
+// many threads or outside the cache.
 inline constexpr std::int32_t kLargestWithoutGrid = 512;
-inline constexpr int kMaxThreadsOfGrid = 3;  // The grid uses one thread. With more, the tree wins.
+inline constexpr std::int32_t kLargestGrid = 600'000;  // Boxes x threads.
+inline constexpr int kMaxThreadsOfGrid = 3;
 inline constexpr std::int32_t kMaxGridRowsPerCap = 8;  // Under a lower cap, blocks end early.
+inline constexpr double kLeastGridThreshold = 0.19;    // Below, windows are far larger than cores.
+
+// The forecast of the grid's searches.
 inline constexpr std::int32_t kRowsPerGridSample = 64;
 inline constexpr double kLargestShareRead = 0.2;  // Of the group's boxes, by the mean search.
 inline constexpr double kMaxBoxesRead = 1000;
