@@ -1,6 +1,6 @@
-// cpu-tuned: rank each image, split it by class, and decide each group by blocks of ranks or, if
-// it keeps too many boxes for that, by a tree. The other policies always use the tree.
-// docs/algorithms.md describes each.
+// cpu-tuned: rank each image, split it by class, and decide each group by a grid. A group that is
+// small or dense takes blocks of ranks or, if it keeps too many boxes for that, a tree. The other
+// policies always use the tree. docs/algorithms.md describes each.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
 #include <numeric>
@@ -68,6 +68,21 @@ void suppress_at_any_distance(const RankedGroup<T>& group, Scratch scratch) {
     kept[count++] = box;
     group.is_kept(rank) = true;
   }
+}
+
+template <class T>
+bool suits_grid(const RankedGroup<T>& group, int threads) {
+  return group.size > kLargestWithoutGrid && threads <= kMaxThreadsOfGrid &&
+         group.size * threads <= kLargestGrid && group.size / kMaxGridRowsPerCap <= group.cap &&
+         group.pair.threshold >= kLeastGridThreshold;
+}
+
+// A strategy that gives up leaves only right marks, so the next one simply starts again.
+template <class T>
+void suppress_neighbours(Team team, const RankedGroup<T>& group, Scratch scratch) {
+  const int threads = team.running_threads();
+  if (suits_grid(group, threads) && suppress_by_grid(group, true, scratch)) return;
+  if (!suppress_by_blocks(group, threads, scratch)) suppress_by_tree(team, group, scratch);
 }
 
 template <class T>
@@ -212,9 +227,16 @@ class Tuned {
     });
   }
 
+  // False may also mean that to read every row's class would cost more than to sort `ranks` rows.
+  bool has_one_class(std::int32_t ranks) const {
+    const std::int32_t* classes = input_.classes;
+    return classes == nullptr || (input_.count / kClassesReadPerRank <= ranks &&
+                                  std::equal(classes + 1, classes + input_.count, classes));
+  }
+
   // `least` is RuleContext's least_score, here and below.
   void decide_ranks(Team team, Range places, T least) const {
-    if (input_.classes == nullptr) {
+    if (has_one_class(places.size())) {
       return decide_group(team, places.size(), places.begin, nullptr, least,
                           scratch_at(places.begin));
     }
@@ -288,8 +310,8 @@ class Tuned {
       for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
     } else if (!rule_.pair.needs_intersection()) {
       suppress_at_any_distance(group, scratch);
-    } else if (!suppress_by_blocks(group, team.running_threads(), scratch)) {
-      suppress_by_tree(team, group, scratch);
+    } else {
+      suppress_neighbours(team, group, scratch);
     }
   }
 

@@ -26,6 +26,7 @@ inline constexpr int kUncachedDigit = 8;  // For larger sorts: few buckets, so t
 inline constexpr int kSharedDigit = 10;   // For parallel sorts, with one histogram per thread.
 inline constexpr std::int32_t kLargestCounted = 48;  // A bucket this small is not split again.
 inline constexpr std::int32_t kLongestCountedRun = 512;
+inline constexpr std::int32_t kClassesReadPerRank = 2;  // To find that all rows have one class.
 
 // With top-k or max-out, an image's best rows are tried first.
 inline constexpr std::int32_t kRowsPerSample = 16;
@@ -34,6 +35,29 @@ inline constexpr double kLargestSelectedShare = 0.6;
 inline constexpr double kMinRanksTried = 64;
 inline constexpr double kRanksTriedPerKept = 3;
 inline constexpr double kRanksTriedGrowth = 4;
+
+// Whether a group tries the grid. It uses one thread and reads in rank order, so the tree wins with
+// many threads or outside the cache.
+inline constexpr std::int32_t kLargestWithoutGrid = 512;
+inline constexpr std::int32_t kLargestGrid = 600'000;  // Boxes x threads.
+inline constexpr int kMaxThreadsOfGrid = 3;
+inline constexpr std::int32_t kMaxGridRowsPerCap = 8;  // Under a lower cap, blocks end early.
+inline constexpr double kLeastGridThreshold = 0.19;    // Below, windows are far larger than cores.
+
+// The forecast of the grid's searches.
+inline constexpr std::int32_t kRowsPerGridSample = 64;
+inline constexpr double kLargestShareRead = 0.2;  // Of the group's boxes, by the mean search.
+inline constexpr double kMaxBoxesRead = 1000;
+
+// The grid's shape.
+inline constexpr std::int32_t kBoxesPerCell = 4;
+inline constexpr std::int32_t kMaxCells = 1 << 24;  // A float holds each cell's number exactly.
+inline constexpr double kWindowsPerBand = 2;        // In height.
+
+// The grid gives up when its tests of a pack have cost about what the tree would have.
+inline constexpr std::int64_t kGridTestsPerBox = 2;
+inline constexpr std::int64_t kGridTestsPerDecided = 6;
+inline constexpr std::int64_t kGridTestsPerKept = 12;
 
 // Blocks.
 inline constexpr std::int32_t kKeptPerLane = 16;  // With more kept boxes, strips beat brute force.
