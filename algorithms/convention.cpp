@@ -192,7 +192,9 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   // If any two boxes of a group count as empty, so does one with the smallest before it.
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> smallest;
   for (std::int32_t row = 0; row < input.count; ++row) {
-    if (!typed.admits(input, row)) continue;
+    // An area of 0 x infinity is NaN. It conflicts with nothing, and must not pass for the
+    // smallest.
+    if (!typed.admits(input, row) || std::isnan(area_of(row))) continue;
     // The others prune with areas in the boxes' own precision.
     if (is_too_large(area_of(row))) {
       return "row " + std::to_string(row) + " has an area that only float64 holds";
