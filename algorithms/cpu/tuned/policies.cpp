@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/cpu/tuned/dense_soft.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/measures/overlap.hpp"
@@ -273,6 +274,7 @@ void follow_other_rule(Team team, const RankedGroup<T>& group, const RuleContext
   std::array<std::byte, 2 * kFewRows * kScratchPerRowOfOtherRules<T>> own;
   if (group.size < kFewRows) scratch = Scratch(own.data());
   if (context.rule.variant.policy == Policy::wbf) return fuse_clusters(group, context, scratch);
+  if (decay_densely(group, context, scratch)) return;
   if constexpr (sizeof(T) == 4) {
     HWY_DYNAMIC_DISPATCH(apply_policy_32)(team, group, context, scratch);
   } else {
