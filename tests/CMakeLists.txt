@@ -20,7 +20,7 @@ add_executable(nms-cpu-tests
   unit/cpu_tuned.cpp unit/edges.cpp unit/estimates.cpp unit/generators.cpp unit/heads.cpp unit/ieee_mode.cpp unit/image_cap.cpp
   unit/interface.cpp unit/rank_test.cpp unit/readers.cpp
   unit/replay.cpp unit/sampling.cpp unit/screened_test.cpp unit/search_boxes.cpp
-  unit/spatial_grid.cpp unit/truth.cpp)
+  unit/small_groups.cpp unit/spatial_grid.cpp unit/truth.cpp)
 target_link_libraries(nms-cpu-tests PRIVATE nms_method_tests hwy::hwy OpenMP::OpenMP_CXX)
 compile_by_folder(nms-cpu-tests)
 add_test(NAME cpu COMMAND nms-cpu-tests ~[outside] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

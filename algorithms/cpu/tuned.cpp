@@ -9,6 +9,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/arena.hpp"
+#include "algorithms/cpu/tuned/few_rows.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/rows.hpp"
 #include "algorithms/policies/merge.hpp"
@@ -78,6 +79,7 @@ class Tuned {
   }
 
   static void run(const Call<T>& call) {
+    if (suppress_few_rows(call) || pick_from_handful(call)) return;
     Arena arena(call.workspace.host);
     Tuned tuned(call, arena);
     *call.output.count = 0;
