@@ -171,7 +171,7 @@ HWY_NOINLINE bool walk_blocks_with(PairTest<T, kPlain> pair, const RankedGroup<T
     double cost = 0;
     bool sweeps = false;
     if (refinement == nullptr && done.kept + expected / 2 <= kMaxKeptDirectly<T>) {
-      decide_directly(pair, pages, done.kept, block, boxes.data(), kept);
+      decide_directly(pair, pages, done.kept, block, boxes.data(), group.cap, kept);
     } else if (refinement != nullptr && group.size <= kWord) {
       decide_few(pair, *refinement, block, kept);
     } else {

@@ -19,11 +19,12 @@ inline constexpr std::int32_t kMaxKeptDirectly =
     kKeptPerLane* hn::MaxLanes(hn::CappedTag<T, kPack>());
 
 // `earlier` holds the `count` boxes kept so far, at most kMaxKeptDirectly. `boxes` repeats the
-// block as an array of structs, from which a single box is quicker to copy.
+// block as an array of structs, from which a single box is quicker to copy. It stops once `cap`
+// boxes are kept in all.
 template <class T, bool kPlain>
 HWY_INLINE void decide_directly(PairTest<T, kPlain> pair, const Page<T>* earlier,
                                 std::int32_t count, const Page<T>& block, const Box<T>* boxes,
-                                BlockSet& kept) {
+                                std::int32_t cap, BlockSet& kept) {
   static_assert(kMaxKeptDirectly<T> <= kBlock);
   const ScreenedTest<T, kPlain> test(pair);
   ManyPairTest<T, kPlain> many(test);
@@ -36,7 +37,7 @@ HWY_INLINE void decide_directly(PairTest<T, kPlain> pair, const Page<T>* earlier
 
   const std::size_t size = block.size;
   std::uint64_t word = 0;
-  for (std::size_t first = 0; first < size; first += kPack) {
+  for (std::size_t first = 0; first < size && end - suppressors.data() < cap; first += kPack) {
     std::uint32_t alive = kWholePack >> (std::max(first + kPack, size) - size);
     many.inspect(block.boxes, first);
     if (end != suppressors.data())
