@@ -6,7 +6,7 @@
 namespace nms::python {
 
 void define_boxes(nanobind::module_& module);
-void define_plain_call(nanobind::module_& module);
+void define_quick_call(nanobind::module_& module);
 void define_heads(nanobind::module_& module);
 void define_operators(nanobind::module_& module);
 void define_edges(nanobind::module_& module);

@@ -8,12 +8,32 @@
 
 #include "algorithms/ieee_mode.hpp"
 #include "python/core/gpu.hpp"
+#include "python/core/numpy.hpp"
 
 namespace nms::python {
 namespace {
 
 namespace nb = nanobind;
 using Place = nb::dlpack::device;
+
+nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+// Python caches where it finds an interned name, and searches anew for any other string.
+struct KindNames {
+  nb::handle adopt = interned("adopt");
+  nb::handle array_type = interned("array_type");
+  nb::handle empty = interned("empty");
+  nb::handle exchange = interned("exchange");
+  nb::handle export_array = interned("export");
+  nb::handle has_int64 = interned("has_int64");
+  nb::handle is_pending = interned("is_pending");
+  nb::handle stream = interned("stream");
+};
+
+const KindNames& kind_names() {
+  static const KindNames names;
+  return names;
+}
 
 // Page-locked memory counts as the host's, and managed memory as a GPU's.
 Place place_of(const char* name, Place given) {
@@ -48,16 +68,25 @@ bool convert_on_host(const Conversion conversion) {
 
 }  // namespace
 
-Session::Session(nb::handle kind) : kind_(kind), exchange_(Exchange::in(kind.attr("exchange"))) {}
+Session::Session(nb::handle kind)
+    : kind_(kind), exchange_(Exchange::in(kind.attr(kind_names().exchange))) {}
 
 Tensor Session::view_of(const char* name, nb::handle object) {
+  if (const auto array = NumPyArray::of(object); array && array->axes() <= std::ssize(strides_)) {
+    const auto item_bytes = static_cast<std::int64_t>(bytes_of(array->element()));
+    for (int axis = 0; !array->is_dense() && axis < array->axes(); ++axis)
+      strides_[axis] = array->strides()[axis] / item_bytes;
+    return {array->data(),  {nb::device::cpu::value, 0},
+            array->axes(),  dtype_of(array->element()),
+            array->shape(), array->is_dense() ? nullptr : strides_.data()};
+  }
   Tensor tensor;
-  if (exchange_ != nullptr && !nb::cast<bool>(kind_.attr("is_pending")(object))) {
+  if (exchange_ != nullptr && !nb::cast<bool>(kind_.attr(kind_names().is_pending)(object))) {
     if (exchange_->view(object.ptr(), &tensor) == 0) return tensor;
     PyErr_Clear();  // The other way says why in plainer words.
   }
   nb::ndarray<nb::ro> imported;
-  if (!nb::try_cast(kind_.attr("export")(object, name), imported, false)) {
+  if (!nb::try_cast(kind_.attr(kind_names().export_array)(object, name), imported, false)) {
     throw nb::type_error(fmt::format("{} cannot be shared through DLPack", name).c_str());
   }
   imports_.push_back(imported);
@@ -80,7 +109,7 @@ void Session::settle_on(Place place) {
   }
   void* stream = nullptr;
   if (exchange_ == nullptr) {
-    stream = PyLong_AsVoidPtr(kind_.attr("stream")(place.device_id).ptr());
+    stream = PyLong_AsVoidPtr(kind_.attr(kind_names().stream)(place.device_id).ptr());
   } else {
     exchange_->current_stream(place.device_type, place.device_id, &stream);
   }
@@ -90,7 +119,7 @@ void Session::settle_on(Place place) {
 
 Array Session::read(const char* name, nb::handle object) {
   if (first_ && !object.type().is(first_.type()) &&
-      !nb::isinstance(object, kind_.attr("array_type"))) {
+      !nb::isinstance(object, kind_.attr(kind_names().array_type))) {
     throw nb::type_error(fmt::format("{} must be of the same library as {}: it is {}, not {}", name,
                                      first_name_, nb::inst_name(object).c_str(),
                                      nb::inst_name(first_).c_str())
@@ -102,6 +131,7 @@ Array Session::read(const char* name, nb::handle object) {
   if (!first_) {
     first_ = object;
     first_name_ = name;
+    gives_numpy_ = NumPyArray::of(object).has_value();
     settle_on(place);
   } else if (place.device_type != place_.device_type || place.device_id != place_.device_id) {
     throw nb::value_error(fmt::format("{} is on {}, but {} is on {}", name, text_of(place),
@@ -112,7 +142,8 @@ Array Session::read(const char* name, nb::handle object) {
 }
 
 Element Session::index_type() const {
-  return nb::cast<bool>(kind_.attr("has_int64")) ? Element::i64 : Element::i32;
+  return gives_numpy_ || nb::cast<bool>(kind_.attr(kind_names().has_int64)) ? Element::i64
+                                                                            : Element::i32;
 }
 
 void Session::require_device(const std::string& algorithm, Device its_device) const {
@@ -145,7 +176,9 @@ const void* Session::dense(const Array& array, Element element, std::size_t alig
   return conversions_.back().to;
 }
 
-bool Session::library_allocates() const { return !kind_.attr("empty").is_none(); }
+bool Session::library_allocates() const {
+  return gives_numpy_ || !kind_.attr(kind_names().empty).is_none();
+}
 
 // On a GPU, all the pieces of a small call come from one allocation.
 std::byte* Session::scratch(std::size_t bytes) {
@@ -191,10 +224,14 @@ Workspace Session::workspace(WorkspaceSize size) {
 }
 
 Result Session::result(Element element, Sizes shape) {
+  if (gives_numpy_) {
+    const nb::object array = NumPyArray::empty(element, shape);
+    return {NumPyArray::data_of(array), element, std::move(shape), array};
+  }
   if (library_allocates()) {
     nb::list sizes;
     for (const std::int64_t size : shape) sizes.append(size);
-    const nb::object array = kind_.attr("empty")(first_, sizes, name_of(element));
+    const nb::object array = kind_.attr(kind_names().empty)(first_, sizes, name_of(element));
     const Tensor tensor = view_of("the result", array);
     return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset, element, std::move(shape),
             array};
@@ -223,8 +260,8 @@ nb::object Session::hand_over(const Result& result, std::int64_t rows) {
                                            nullptr, dtype_of(result.element), place_.device_type,
                                            place_.device_id));
   };
-  return kind_.attr("adopt")(device() == Device::cpu ? as(nb::numpy()) : as(nb::array_api()),
-                             first_);
+  return kind_.attr(kind_names().adopt)(
+      device() == Device::cpu ? as(nb::numpy()) : as(nb::array_api()), first_);
 }
 
 Misfits Session::convert() {

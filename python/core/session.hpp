@@ -1,6 +1,7 @@
 // One call's dealings with an array library: its arguments, device, stream, memory and results.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -81,6 +82,8 @@ class Session {
   const Exchange* exchange_;
   nanobind::handle first_;
   const char* first_name_ = nullptr;
+  bool gives_numpy_ = false;               // Whether NumPy's C interface makes the results.
+  std::array<std::int64_t, 3> strides_{};  // Of the last NumPy array that view_of() gave.
   nanobind::dlpack::device place_{};
   Stream stream_ = nullptr;
   std::shared_ptr<void> device_in_use_;  // Before the memory, so that it ends after that.

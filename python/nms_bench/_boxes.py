@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Unpack, overload
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from nms_bench import _core
@@ -105,8 +106,8 @@ def nms(
     """
     if return_owners:
         return _solve_with_owners(boxes, scores, None, iou_threshold, options)
-    if not options and type(boxes) is np.ndarray:
-        kept = _core.plain_rows(boxes, scores, None, iou_threshold)
+    if type(boxes) is ndarray:
+        kept = _core.quick_kept_rows(boxes, scores, None, iou_threshold, options)
         if kept is not None:
             return kept
     return _solve("nms", boxes, scores, None, iou_threshold, options)
@@ -156,8 +157,8 @@ def batched_nms(
         raise TypeError("idxs must be an array, not None")
     if return_owners:
         return _solve_with_owners(boxes, scores, idxs, iou_threshold, options)
-    if not options and type(boxes) is np.ndarray:
-        kept = _core.plain_rows(boxes, scores, idxs, iou_threshold)
+    if type(boxes) is ndarray:
+        kept = _core.quick_kept_rows(boxes, scores, idxs, iou_threshold, options)
         if kept is not None:
             return kept
     return _solve("nms", boxes, scores, idxs, iou_threshold, options)
@@ -221,6 +222,10 @@ def soft_nms(
     A negative score raises ValueError, unless `score_min` drops it.
     """
     options["rule"] = options.get("rule") or "soft-gaussian"
+    if type(boxes) is ndarray:
+        scored = _core.quick_scored_rows(boxes, scores, idxs, iou_threshold, options)
+        if scored is not None:
+            return scored
     return _solve("soft_nms", boxes, scores, idxs, iou_threshold, options)
 
 

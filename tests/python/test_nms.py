@@ -307,8 +307,8 @@ def test_a_call_leaves_a_thread_without_a_context_as_it_was(on_gpu):
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", ">f4", "f2"])
 @pytest.mark.parametrize("count", [0, 1, 5, 300, 3000])
-def test_a_call_without_keywords_gives_the_rows_of_one_with_them(dtype, count):
-    """NumPy arrays without keywords take a shorter way through the extension."""
+def test_the_quick_call_reads_each_layout_as_the_general_call_does(dtype, count):
+    named = {"algorithm": "cpu-tuned"}  # Only the general call takes this keyword.
     random = np.random.default_rng(count)
     corners = random.uniform(0, 20 + count**0.5, (count, 2))
     table = np.column_stack([corners, corners + 9, random.random(count)]).astype(dtype)
@@ -319,7 +319,7 @@ def test_a_call_without_keywords_gives_the_rows_of_one_with_them(dtype, count):
         for threshold in (0.3, 0.6):
             kept = nms(boxes, scores, threshold)
             assert kept.dtype == np.int64
-            assert kept.tolist() == nms(boxes, scores, threshold, threads=1).tolist()
+            assert kept.tolist() == nms(boxes, scores, threshold, **named).tolist()
         for idxs in (classes[::2], classes[:count].astype("i4"), classes[:count].astype("u4") % 3):
             kept = batched_nms(boxes, scores, idxs, 0.3)
-            assert kept.tolist() == batched_nms(boxes, scores, idxs, 0.3, threads=1).tolist()
+            assert kept.tolist() == batched_nms(boxes, scores, idxs, 0.3, **named).tolist()
