@@ -101,6 +101,10 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double
     expect_tuned(with_best_copies<TestType>(2 * kIndexed, times), {.max_out = 300});
 }
 
+TEST_CASE("a sort whose buckets the whole grid sums agrees", "[sanitize]") {
+  expect_tuned(generated("disjoint", kFewSplitters * kMaxKeysPerSplitter + 1), {});
+}
+
 TEMPLATE_TEST_CASE("each path of cuda-tuned agrees at every magnitude", "", float, double) {
   Random random(23);
   for (const int count : {kAllPairsRows, kTiled, kIndexed, 100'000}) {
@@ -114,10 +118,12 @@ TEMPLATE_TEST_CASE("each path of cuda-tuned agrees at every magnitude", "", floa
 
 TEST_CASE("cuda-tuned agrees around its boundaries for large inputs") {
   const int unshared = kMaxSharedSearches * (kThreads / 32) * blocks() + 1;
-  const int second_sample = (kCountingKeysPerBlock * blocks() + 1) * kKeysPerSplitter;
+  const int samples = kCountingKeysPerBlock * blocks() + 1;
+  const int second_sample =
+      samples * (samples <= kFewSplitters ? kMinKeysPerSplitter : kKeysPerSplitter);
   const int two_lanes_a_rank = kThreads / 4 * blocks() + 1;
   const int unswept = kThreads / 2 * blocks() + 1;
-  const int many_splitters = (4 * kThreads - 2) * kMaxKeysPerSplitter + 1;
+  const int many_splitters = kFewSplitters * kMaxKeysPerSplitter + 1;
   for (const int boundary : std::set{unshared, second_sample, two_lanes_a_rank, unswept,
                                      kMaxRowsWithSpreadStates + 1, many_splitters}) {
     for (const int count : {boundary - 1, boundary}) {

@@ -63,6 +63,19 @@ TEST_CASE("cuda-tuned's workspace is linear") {
     }
   }
 }
+
+TEST_CASE("cuda-tuned's workspace for a count also serves the smaller ones") {
+  const Algorithm& algorithm = find_algorithm("cuda-tuned");
+  for (const Rule& rule :
+       {Rule{}, Rule{.max_out = 300}, Rule{.variant = {RuleKind::soft_gaussian}}}) {
+    std::size_t smaller = 0;
+    for (std::int32_t count = 0; count < 2'000'000; count += 1 + count / 50) {
+      INFO(count << " rows");
+      const std::size_t bytes = algorithm.workspace_size<float>({count}, rule).device;
+      REQUIRE(bytes >= std::exchange(smaller, bytes));
+    }
+  }
+}
 #endif
 
 }  // namespace nms::test

@@ -155,7 +155,7 @@ class AllPairs {
     cluster_barrier();
   }
 
-  // Which ranks of a word block this thread's rank. The block that did that task has the answer.
+  // This thread's blockers among a word's ranks. They lie in the block that did that task.
   __device__ static unsigned blockers_in(int word) {
     const int square = squares_before(warp_in_block()) + word;
     const int task = square * kTasksPerSquare + lane() / kRanksPerTask;

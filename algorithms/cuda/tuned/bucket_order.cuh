@@ -5,24 +5,23 @@
 
 namespace nms::cuda::tuned {
 
-// A pack is the keys of one cache line.
-template <class Key>
-inline constexpr int kKeysPerPack = 128 / sizeof(Key);
+// A lane loads a pack of keys at once.
+inline constexpr int kKeysPerPack = 16;
 
 // A key's sorted position, from counting the smaller keys of its bucket. It reads whole packs,
 // which is right because the buckets are in order and Key::last() fills the last pack.
 template <class Key>
 __device__ int position_in(const Key* keys, Range bucket, Key key) {
   struct alignas(16) Pack {
-    Key keys[kKeysPerPack<Key>];
+    Key keys[kKeysPerPack];
   };
-  int position = bucket.begin & -kKeysPerPack<Key>;
+  int position = bucket.begin & -kKeysPerPack;
 #pragma unroll 1
-  for (int first = position; first < bucket.end; first += kKeysPerPack<Key>) {
+  for (int first = position; first < bucket.end; first += kKeysPerPack) {
     const Pack pack = reinterpret_cast<const Pack&>(keys[first]);
     unsigned smaller = 0;
 #pragma unroll
-    for (int k = 0; k < kKeysPerPack<Key>; ++k) smaller |= (pack.keys[k] < key ? 1U : 0U) << k;
+    for (int k = 0; k < kKeysPerPack; ++k) smaller |= (pack.keys[k] < key ? 1U : 0U) << k;
     position += __popc(smaller);
   }
   return position;

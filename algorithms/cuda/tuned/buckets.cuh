@@ -43,7 +43,7 @@ class Buckets {
   // A power of two.
   __device__ int capacity() const { return capacity_; }
 
-  // Needed only once: sum_slices() leaves the sizes cleared again.
+  // Not needed again after sum_slices(), which leaves the sizes cleared.
   __device__ void clear(int least_buckets) const {
     for_each_index_alongside(rounded_up(least_buckets) / kPerLoad,
                              [&](int i) { loads(sizes_)[i] = {}; });

@@ -26,7 +26,8 @@ class Capped : Tiled<T, kPlain> {
   static constexpr int kKeyBits = 8 * sizeof(T) + 32;
   static constexpr Bits kNoRow = ~Bits{0} >> (8 * sizeof(Bits) - kKeyBits);
 
-  // A block's slots fill a search tree, and the last holds its bar.
+  // One slot more would add a level to sort_by_counting's search. A block's last slot holds its
+  // bar.
   static constexpr int kSlots = kTileRanks - 1;
   static constexpr int kRowSlots = kSlots - 1;
 
@@ -66,7 +67,7 @@ class Capped : Tiled<T, kPlain> {
         tiles.masks[word] = {0, kAllLanes};
       });
       if (global_thread() == 0) current.complete_ranks = kNoLimit;
-      grid_barrier();
+      stage == 1 ? first_grid_barrier(Base::barrier_counter_) : grid_barrier();
       rank_slots(input, rule, tiles, current);
       grid_barrier();
 
@@ -135,17 +136,18 @@ class Capped : Tiled<T, kPlain> {
     if (__syncthreads_count(key < kNoRow) <= most) return kNoRow;
     // The scores nearly always settle it, and their bits alone are quicker to compare.
     ScoreKey<T> score_bar = 0;
-    if (bisect(static_cast<ScoreKey<T>>(key >> 32), most, kLastScoreKey<T> / 2 + 1, 0, score_bar))
+    if (bisect(static_cast<ScoreKey<T>>(key >> 32), most, kLastScoreKey<T> / 2 + 1, ScoreKey<T>{1},
+               score_bar))
       return Bits{score_bar} << 32;
     Bits bar = Bits{score_bar} << 32;
-    bisect(key, most, Bits{1} << 31, 1, bar);
+    bisect(key, most, Bits{1} << 31, Bits{2}, bar);
     return bar;
   }
 
-  // Sets the bar's bits from `bit` down, but not to `end`. Returns whether it is near enough.
+  // Sets the bar's bits from `bit` down to `lowest`. Returns whether it is near enough.
   template <class Key>
-  __device__ static bool bisect(Key key, int most, Key bit, int end, Key& bar) {
-    for (; bit > end; bit >>= 1) {
+  __device__ static bool bisect(Key key, int most, Key bit, Key lowest, Key& bar) {
+    for (; bit >= lowest; bit >>= 1) {
       const int below = __syncthreads_count(key < (bar | bit));
       if (below <= most) bar |= bit;
       if (below <= most && below >= most - most / 32) return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/cuda/tuned/emit.cuh"
+#include "algorithms/cuda/tuned/grid_barrier.cuh"
 
 namespace nms::cuda::tuned {
 

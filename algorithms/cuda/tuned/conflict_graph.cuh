@@ -34,8 +34,7 @@ struct Lists {
 
 struct ConflictGraph : Ranks {
   ConflictGraph(Arena& arena, const Shape& shape)
-      : Ranks(take_ranks(arena, shape,
-                         shape.count <= kMaxRowsWithSpreadStates ? kSpreadStateShift : 0)),
+      : Ranks(take_ranks(arena, shape, kMaxRowsWithSpreadStates)),
         list_sectors(static_cast<int>(std::min(std::size_t{kMinListSlots} * count + kSpareListSlots,
                                                std::size_t{kMaxListSlots} * count) /
                                       kSlotsPerSector)),
@@ -57,7 +56,10 @@ struct ConflictGraph : Ranks {
     store_state_at(&state_of(rank), state);
   }
 
-  // For a rank of the index, after the search. Such a rank is kept, before its state shows it.
+  __device__ void clear_list(int position) const { heads[position] = {0, kNoLimit}; }
+
+  // A rank without a blocker is kept, even before its state shows it. The rank must be in the
+  // index.
   __device__ bool has_no_blocker(int rank) const { return heads[positions[rank]].best == kNoLimit; }
 
   __device__ Lists lists_for(int boxes) const {

@@ -93,7 +93,8 @@ __device__ inline int share_of_set_bits(const unsigned* bits, int words) {
   return count;
 }
 
-// The block writes the rows of its words. It reads no word past them.
+// The block writes the rows of its words. It reads no word past them. For up to 32 words from word
+// 0, and without for_each_image, it has no barrier, and only those words' warps need call it.
 __device__ inline void emit(const Ranks& ranks, const RankBits& bits, Range own, int max_out,
                             bool for_each_image, const KeptRows& output) {
   const int first = min(own.begin * kWarp + thread_in_block(), ranks.count - 1);

@@ -24,7 +24,8 @@ class RankedIndex {
       : graph_{{arena, shape}, ScreenedTest(pair.template as<kPlain>()), refinement},
         bits_(RankBits::take(arena, shape.count)),
         sort_(arena, shape.count),
-        index_(arena, shape, pair) {}
+        index_(arena, shape, pair),
+        barrier_counter_(arena.take<unsigned>(1)) {}
 
   // The kernel calls this on its own copy, with the rows in use and its rule.
   __device__ void bind(int count, const Rule& rule) {
@@ -38,7 +39,7 @@ class RankedIndex {
   using Place = typename CellIndex<T, kPlain>::Place;
 
   // The sort's hook. It builds the index of the undecided rows between the sort's own barriers, and
-  // gives each rank its row, its first state and an empty list.
+  // gives each rank its row and first state.
   template <class Key>
   struct Layout {
     const RankedIndex& path;
@@ -46,12 +47,14 @@ class RankedIndex {
     const Rule& rule;
     Summary found{};
 
+    __device__ void first_barrier() { first_grid_barrier(path.barrier_counter_); }
+
     template <class Meanwhile>
     __device__ void add(Meanwhile meanwhile) {
       for_each_index_after(
           input.count, [&](int number) { return Row<T>(input, rule, number); }, meanwhile,
           [&](int number, const Row<T>& row) {
-            path.graph_.heads[number] = {0, kNoLimit};
+            path.graph_.clear_list(number);  // So every position gets an empty one.
             path.index_.add(number, row.state == kUndecided, row.box, row.group, found);
           },
           warp_alongside());
@@ -111,6 +114,7 @@ class RankedIndex {
     return levelling;
   }
 
+  // Every kernel begins with this, so it has the first grid barrier.
   __device__ void rank_and_index(const BoxInput<T>& input, const Rule& rule) const {
     index_.clear();
     if (warp_in_block() == kWarpsPerBlock - 1) index_.set_levelling(levelling_for(input, rule));
@@ -137,7 +141,7 @@ class RankedIndex {
       const Entry<T> entry = is_wanted(rank, graph_.load_state(rank))
                                  ? entry_of(input, rule, rank)
                                  : Entry<T>{graph_.test.pair().empty_box(), {}, 0};
-      graph_.heads[rank] = {0, kNoLimit};
+      graph_.clear_list(rank);  // So every position gets an empty one.
       index_.add(rank, !rule.is_inert(entry.box), entry.box, entry.group, found);
     });
     grid_barrier();
@@ -168,20 +172,25 @@ class RankedIndex {
   // From the kept bits and the image starts, a barrier after they were written.
   __device__ void cap_and_emit(const BoxInput<T>& input, const Rule& rule,
                                const KeptRows& output) const {
+    const Range own = block_share_of(graph_.words());
+    const bool caps_images = caps_each_image(input, rule);
+    // The usual case has a short copy of its own, which spares it misses in the instruction cache.
+    if (rule.max_per_class >= input.count && !caps_images)
+      return emit(graph_, bits_, own, rule.max_out, false, output);
     if (rule.max_per_class < input.count) {
       cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.list_memory,
                   [&](int count, auto key_of, auto place) {
                     sort_.sort<NarrowKey>(count, key_of, PlaceOnly<decltype(place)>{place});
                   });
     }
-    emit(graph_, bits_, block_share_of(graph_.words()), rule.max_out, caps_each_image(input, rule),
-         output);
+    emit(graph_, bits_, own, rule.max_out, caps_images, output);
   }
 
   SearchGraph<T, kPlain, Refinement> graph_;
   RankBits bits_;
   SampleSort sort_;
   CellIndex<T, kPlain> index_;
+  unsigned* barrier_counter_;
 };
 
 }  // namespace nms::cuda::tuned

@@ -86,9 +86,14 @@ struct Ranks {
   int state_shift = 0;  // The states lie 2^state_shift bytes apart.
 };
 
-inline Ranks take_ranks(Arena& arena, const Shape& shape, int state_shift = 0) {
-  return {shape.count, arena.take<int>(shape.count), arena.take<State>(shape.count << state_shift),
-          shape.has_images ? arena.take<unsigned>(shape.count) : nullptr, state_shift};
+// Up to `spread_rows` rows, the states are spread out. A larger input takes no less memory, so that
+// a workspace also serves every smaller one.
+inline Ranks take_ranks(Arena& arena, const Shape& shape, int spread_rows = 0) {
+  const int count = shape.count;
+  const int state_bytes = greater(count, lesser(count, spread_rows) << kSpreadStateShift);
+  return {count, arena.take<int>(count), arena.take<State>(state_bytes),
+          shape.has_images ? arena.take<unsigned>(count) : nullptr,
+          count <= spread_rows ? kSpreadStateShift : 0};
 }
 
 }  // namespace nms::cuda::tuned

@@ -18,8 +18,8 @@ struct RunPurpose {
   }
 };
 
-// Several lanes share a box: they take its runs in turn. The highest levels
-// come first: they have the fewest cells, and the boxes that suppress most.
+// Several lanes share a box: they take its runs in turn. The highest levels come first: they have
+// the fewest cells, and the boxes that suppress most.
 //
 // With kOnlyAhead, the box must be in the index. The walk then covers the higher levels, and what
 // follows the box in its own: the rest of its row, and the later rows. Of any two boxes, one is
@@ -111,7 +111,7 @@ class RunWalker {
 
   const CellIndex<T, kPlain>& index_;
   const Entry<T>& query_;
-  int y_;
+  int y_;  // The next row of cells. Before the walk, how many runs the lane skips.
   int lanes_;
   int team_shift_ = 0;
   int level_ = kBeyondLevels;  // Until the walk has begun.

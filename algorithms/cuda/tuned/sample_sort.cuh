@@ -6,6 +6,7 @@
 #include "algorithms/cuda/tuned/bucket_order.cuh"
 #include "algorithms/cuda/tuned/buckets.cuh"
 #include "algorithms/cuda/tuned/counting_sort.cuh"
+#include "algorithms/cuda/tuned/grid_barrier.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -20,13 +21,18 @@ __device__ int find_gap(const Key* sorted, int size, Key key) {
 }
 
 // A hook fuses a second counting sort into the last level, so that the two share their barriers.
-// Its add(), sum_slices() and join_slices() are the steps of Buckets, and add() calls the sort's
-// own. What load(number) returns is passed back to on_placed(position, key, loaded), and finish()
-// comes last. This hook only calls place(position, key).
+// It must not use step memory. The sort calls these, in this order:
+//   first_barrier()                    The sort's first grid barrier, which may be the kernel's.
+//   add(meanwhile)                     As in Buckets. It calls meanwhile() to add the sort's keys.
+//   sum_slices(), join_slices()        As in Buckets.
+//   on_placed(position, key, loaded)   For each key, with what load(key.number()) has returned.
+//   finish()
+// This hook only calls place(position, key).
 template <class Place>
 struct PlaceOnly {
   Place place;
 
+  __device__ void first_barrier() { grid_barrier(); }
   template <class Meanwhile>
   __device__ void add(Meanwhile meanwhile) {
     meanwhile();
@@ -46,8 +52,8 @@ class SampleSort {
  public:
   SampleSort(Arena& arena, int capacity)
       : buckets_(arena, capacity, capacity / kKeysPerSplitter + 2),
-        splitters_(arena.take<WideKey>(std::max(capacity / kKeysPerSplitter, +kFewSplitters))),
-        keys_(arena.take<WideKey>(capacity + kKeysPerPack<WideKey>)) {}
+        splitters_(arena.take<WideKey>(std::max(capacity / kKeysPerSplitter, kFewSplitters))),
+        keys_(arena.take<WideKey>(capacity + kKeysPerPack)) {}
 
   // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
   // all the keys.
@@ -62,7 +68,7 @@ class SampleSort {
     const auto sample = [&](int i) { return key_of(sampled_item(i, stride, count)); };
     const auto keep = [&](int position, Key key) { static_cast<Key*>(splitters_)[position] = key; };
     sort_by_counting<Key, 2>(samples, sample, keep);
-    grid_barrier();
+    hook.first_barrier();
     while (stride > last_stride) {
       const int splitters = samples;
       samples = count / (stride /= kKeysPerSplitter);
@@ -75,8 +81,7 @@ class SampleSort {
  private:
   using SortBuckets = Buckets<SampleSort>;
 
-  // With up to this many, each block sums all the buckets itself, which saves a grid barrier.
-  static constexpr int kFewSplitters = SortBuckets::kMin - 2;
+  static_assert(kFewSplitters + 2 == SortBuckets::kMin);
 
   // The sample has one item in `stride`. The choice is scattered, so that periodic input is sampled
   // evenly too.
@@ -95,7 +100,7 @@ class SampleSort {
   template <class Key, class KeyOf, class Hook>
   __device__ void sort_by_splitters(int count, int splitters, KeyOf key_of, Hook hook) const {
     hook.add([&] { add_to_buckets<Key>(count, splitters, key_of); });
-    if (global_thread() < kKeysPerPack<Key>)
+    if (global_thread() < kKeysPerPack)
       static_cast<Key*>(keys_)[count + global_thread()] = Key::last();
     grid_barrier();
 

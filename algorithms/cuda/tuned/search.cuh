@@ -4,6 +4,7 @@
 
 #include "algorithms/cuda/tuned/batch_walk.cuh"
 #include "algorithms/cuda/tuned/conflict_graph.cuh"
+#include "algorithms/cuda/tuned/grid_barrier.cuh"
 
 namespace nms::cuda::tuned {
 
@@ -21,7 +22,7 @@ enum class Search {
 template <int kCount, class T>
 __device__ void list_blockers(const ConflictGraph& graph, Lists lists, const Entry<T>& query,
                               Chunk chunk, const int (&ranks)[kCount]) {
-  const auto lower = [&](int k) {
+  const auto position_of_lower = [&](int k) {
     return ranks[k] < query.rank ? query.position : chunk.position(k);
   };
   int slots[kCount];
@@ -29,13 +30,14 @@ __device__ void list_blockers(const ConflictGraph& graph, Lists lists, const Ent
   for (int k = 0; k < kCount; ++k) {
     slots[k] = kNoLimit;
     if (ranks[k] == kNoRank) continue;
-    ListHead& head = graph.heads[lower(k)];
+    ListHead& head = graph.heads[position_of_lower(k)];
     slots[k] = atomicAdd(&head.count, 1);
     atomicMin(&head.best, min(ranks[k], query.rank));
   }
 #pragma unroll
   for (int k = 0; k < kCount; ++k) {
-    if (slots[k] < lists.slots) lists.at(lower(k), slots[k]) = min(ranks[k], query.rank);
+    if (slots[k] < lists.slots)
+      lists.at(position_of_lower(k), slots[k]) = min(ranks[k], query.rank);
   }
 }
 

@@ -79,13 +79,13 @@ __device__ inline bool sweep_lists(const ConflictGraph& graph, Lists lists, int 
   const auto is_open = [&] { return is_due && state == kUndecided; };
   const ListHead head = is_open() ? graph.heads[position] : ListHead{};
   __syncwarp();
+  // As in follow_lists(), but all ranks start together, so no blocker's state is known yet.
   if (is_open() && head.count == 0) graph.store_state(rank, state = kKept);
   if (is_open() && graph.has_no_blocker(head.best)) graph.store_state(rank, state = kDropped);
 
-  // A PollSet is better at long lists, and at long chains. In those, most ranks directly follow
-  // their best blocker.
+  // A PollSet is better at long lists, and at long chains.
   const bool is_long = is_open() && head.count > min(kMaxSweptPerLane * lanes, lists.slots);
-  const bool is_chain = __popc(ballot(is_open() && rank - head.best <= 2)) > 3 * kWarp / 4;
+  const bool is_chain = __popc(ballot(is_open() && rank - head.best <= kChainGap)) > kChainLanes;
   if (__syncthreads_or(is_long || is_chain)) return false;
 
   SweptBlockers blockers(lists, position, head.count, part, lanes);

@@ -66,9 +66,6 @@ __device__ void for_each_index_after(int count, Load load, Meanwhile meanwhile, 
   }
 }
 
-// A grid of one block is not launched cooperatively, so it has no barrier but the block's own.
-__device__ inline void grid_barrier() { gridDim.x == 1 ? __syncthreads() : cg::this_grid().sync(); }
-
 // The block's one instance of a type. A __shared__ variable inside a step that takes a callable
 // would exist once for each callable.
 template <class Storage>

@@ -22,6 +22,7 @@ class Tiled {
       : test_(pair.template as<kPlain>()),
         grid_(test_.pair()),
         tiles_(arena, shape),
+        barrier_counter_(arena.take<unsigned>(1)),
         class_capped_(arena.take<unsigned>(kMaxTileWords)),
         scratch_(arena.take<int>(2 * shape.count + 1)) {}
 
@@ -31,7 +32,7 @@ class Tiled {
                                       const KeptRows& output) const {
     for_each_index_alongside(kMaxTileWords, [&](int word) { tiles_.masks[word] = {0, kAllLanes}; });
     with_key_type(input, [&](auto key) { rank_rows<decltype(key)>(input, rule); });
-    grid_barrier();
+    first_grid_barrier(barrier_counter_);
 
     Shared& shared = in_shared_memory<Shared>();
     const RankBits bits{shared.kept, shared.image_starts, nullptr};
@@ -135,6 +136,7 @@ class Tiled {
   ScreenedTest<T, kPlain> test_;
   SpatialGrid<T, kPlain> grid_;
   TileState<T> tiles_;
+  unsigned* barrier_counter_;
 
  private:
   // The sort hands a block its own share of the rows, so they are made ready beforehand.

@@ -28,16 +28,19 @@ inline constexpr int kMaxTiles = 128;
 inline constexpr int kTileRanksPerCappedRow = 16;
 inline constexpr int kMaxCappedStages = 3;
 
-// A tile is taken to be in a pile if more than so many threads have a box that is near more than so
-// many of its own.
+// A tile is taken to be in a pile if over kPiledThreads threads have a box that is near over
+// kPiledNeighbours of its own.
 inline constexpr int kPiledThreads = 256;
 inline constexpr int kPiledNeighbours = 8;
 
 // Up to this many keys a block are sorted by counting, without splitters. Below 128.
 inline constexpr int kCountingKeysPerBlock = 120;
 
-// The mean size of the sample sort's buckets. Within the bounds, it is fitted to the number of
-// buckets that a block can sum alone.
+// With up to this many splitters, each block sums all the sample sort's buckets itself, which saves
+// a grid barrier.
+inline constexpr int kFewSplitters = 4 * kThreads - 2;
+
+// The mean size of those buckets. Within the bounds, it is chosen to give kFewSplitters.
 inline constexpr int kKeysPerSplitter = 16;
 inline constexpr int kMinKeysPerSplitter = 12;
 inline constexpr int kMaxKeysPerSplitter = 40;
@@ -54,11 +57,17 @@ inline constexpr int kMaxListSlots = 512;
 // Sweeps are tried on an index with up to this many pairs for each thread.
 inline constexpr float kSweptPairsPerThread = 2;
 
-// A block sweeps up to this many times. A lane holds so many blockers at once, and has at most so
-// many in all.
+// A block gives up after this many sweeps.
 inline constexpr int kMaxSweeps = 32;
+
+// A lane holds kSweptPerLane blockers at once. A list with over kMaxSweptPerLane for each lane is
+// not swept.
 inline constexpr int kSweptPerLane = 4;
 inline constexpr int kMaxSweptPerLane = 16;
+
+// Nor is a chain: over kChainLanes of a warp have their best blocker within kChainGap ranks.
+inline constexpr int kChainLanes = 24;
+inline constexpr int kChainGap = 2;
 
 // Polls of one cache line queue up. So up to this many rows, the states lie 2^kSpreadStateShift
 // bytes apart. With more, the steps that read all states would lose more than that gains.
