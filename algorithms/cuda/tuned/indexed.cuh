@@ -57,7 +57,7 @@ class Indexed : public RankedIndex<T, kPlain, Refinement> {
         if (!graph_.within(entry.rank, wave.depth)) entry.rank = kNoRank;
         return entry;
       });
-      resolve(graph_, index_, wave.depth, rule.top_k, bits_);
+      resolve(graph_, index_, wave.depth, rule, bits_);
       if (wave.depth == deepest || (may_reach_cap && is_full(max_out))) return keeps_index;
       wave = {wave.depth, min(wave.depth * kWaveGrowth, deepest)};
     }

@@ -81,15 +81,15 @@ __device__ inline RankMasks follow_lists(const ConflictGraph& graph, Lists lists
 // ranks. Relay::clear() and a barrier must come first. Ends with a grid barrier.
 template <class T, bool kPlain, class Refinement>
 __device__ void resolve(const SearchGraph<T, kPlain, Refinement>& graph,
-                        const CellIndex<T, kPlain>& index, int depth, int top_k,
+                        const CellIndex<T, kPlain>& index, int depth, const TypedRule<T>& rule,
                         const RankBits& bits) {
   const bool is_swept = suits_sweeps(graph, index.pairs()) &&
                         sweep_lists(graph, graph.lists_for(index.size()), depth);
   for (int word = Relay::first_word(); word < graph.words();) {
     const int rank = word * kWarp + lane();
     const auto is_within = [&](int best) { return rank < graph.count && graph.within(rank, best); };
-    const unsigned starts = image_starts_in(graph, word);
-    const unsigned in_top_k = ballot(is_within(top_k));
+    const unsigned starts = rule.max_out < graph.count ? image_starts_in(graph, word) : 0;
+    const unsigned in_top_k = ballot(is_within(rule.top_k));
     unsigned exhausted = 0;
     const RankMasks masks = is_swept ? Relay::own_masks()
                                      : follow_lists(graph, graph.lists_for(index.size()),

@@ -10,13 +10,19 @@
 
 namespace nms::cuda::tuned {
 
-// How many of the sorted keys are not above this one.
+// How many of the sorted keys are not above this one. The search's last few loads go out together.
 template <class Key>
 __device__ int find_gap(const Key* sorted, int size, Key key) {
+  constexpr int kTogether = 3;
   int gap = 0;
-  for (int width = size + 1; width > 1; width -= width / 2) {
+  int width = size + 1;
+  for (; width > kTogether + 1; width -= width / 2) {
     if (!(key < sorted[gap + width / 2 - 1])) gap += width / 2;
   }
+  Key last[kTogether];
+#pragma unroll
+  for (int k = 0; k < kTogether; ++k) last[k] = k + 1 < width ? sorted[gap + k] : Key::last();
+  for (const Key other : last) gap += !(key < other);
   return gap;
 }
 
