@@ -67,6 +67,8 @@ class SpatialGrid {
         cell_shift_(greater(exponent_of(8 * distance_per_side_), kSmallestCellShift)),
         columns_per_row_(power_of_two<T>(column_shift)) {}
 
+  NMS_HOST_DEVICE static T centre(T low, T high) { return low * T{0.5} + high * T{0.5}; }
+
   // The skew at which this box's two sides count alike.
   NMS_HOST_DEVICE std::int32_t skew_of(const Box<T>& box) const {
     return exponent_of(width_of(box)) - exponent_of(height_of(box));
@@ -134,8 +136,6 @@ class SpatialGrid {
   static constexpr T kMargin = 128 * Scalar<T>::kEpsilon;
   static constexpr std::int32_t kSmallestCellShift = -4;
   static constexpr T kFarthestCell = 1 << 29;
-
-  NMS_HOST_DEVICE static T centre(T low, T high) { return low * T{0.5} + high * T{0.5}; }
 
   NMS_HOST_DEVICE static std::int32_t level_of(T width, T height, std::int32_t skew) {
     return greater(exponent_of(width), exponent_of(height) + skew);
