@@ -95,7 +95,7 @@ class SampleSort {
     const int own = i & (kSampledTogether - 1);
     const int first = (i - own) * stride;
     const int choices = min(kSampledTogether * stride, count - first - (kSampledTogether - 1));
-    return first + (__umulhi((i - own) * 0x9e3779b9U, choices) & -kSampledTogether) + own;
+    return first + (__umulhi((i - own) * 0x9e3779b9U, choices) & ~(kSampledTogether - 1U)) + own;
   }
 
   __device__ static int keys_per_splitter(int count) {
