@@ -115,6 +115,8 @@ WorkspaceSize Algorithm::workspace_size(Shape shape, const Rule& rule) const {
   return size;
 }
 
+// Python's quick call goes straight to the method, and declines what needs a check or a step from
+// here. A new one needs its condition in python/core/quick_rules.cpp or quick_call.cpp too.
 template <class T>
 void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspace workspace,
                     Stream stream) const {

@@ -1,6 +1,7 @@
 // cpu-tuned: rank each image, split it by class, and decide each group by a grid. A group that is
-// small or dense takes blocks of ranks or, if it keeps too many boxes for that, a tree. The other
-// policies always use the tree. docs/algorithms.md describes each.
+// small or dense takes blocks of ranks or, if it keeps too many boxes for that, a tree. For the
+// other rules, see tuned/policies.cpp. A call on a few rows skips all this. docs/algorithms.md
+// describes each path.
 // Cost: linear in the boxes, plus kept boxes x their neighbours.
 #include <algorithm>
 #include <numeric>
@@ -12,6 +13,7 @@
 #include "algorithms/cpu/tuned/few_rows.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/rows.hpp"
+#include "algorithms/cpu/tuned/scalar_picks.hpp"
 #include "algorithms/policies/merge.hpp"
 
 namespace nms {
@@ -94,7 +96,7 @@ class Tuned {
   }
 
   static void run(const Call<T>& call) {
-    if (suppress_few_rows(call) || pick_from_handful(call)) return;
+    if (suppress_few_rows(call) || pick_by_scalar_tests(call)) return;
     Arena arena(call.workspace.host);
     Tuned tuned(call, arena);
     *call.output.count = 0;

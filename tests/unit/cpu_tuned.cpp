@@ -251,6 +251,35 @@ TEST_CASE("a grid that gives up midway leaves only right marks") {
   REQUIRE((!marked.empty() && marked.size() < expected.size()));
   CHECK(std::equal(marked.begin(), marked.end(), expected.begin()));
   expect_on_any_threads(set, {}, expected);
+
+  // With just those marks to find, it has finished, whatever they cost.
+  const Rule capped{.max_out = static_cast<std::int32_t>(marked.size())};
+  expect_same(marked, kept_by(set, capped, [](const auto& group, cpu::Scratch scratch) {
+                CHECK(cpu::suppress_by_grid(group, true, scratch));
+              }));
+}
+
+TEST_CASE("a few odd boxes in its sample do not make the grid give up") {
+  Set<float> set = generated("uniform", 50'000);
+  for (std::int32_t row = 0; row < set.size(); ++row) set.scores[row] = static_cast<float>(-row);
+  for (const Box<float>& odd : {Box<float>{0, 30, 30, 0},
+                                {30, 0, 0, 30},
+                                {30, 30, 0, 0},
+                                {5, 5, 5, 5},
+                                {1e7, 1e7, 1.001e7, 1.001e7},
+                                {-1e7, 0, -0.999e7, 30},
+                                {-1e6, -1e6, 1e6, 1e6}}) {
+    INFO(odd.x1 << " " << odd.y1 << " " << odd.x2 << " " << odd.y2);
+    for (int sampled = 0; sampled < cpu::kGridOutliers; ++sampled) {
+      set.boxes[sampled * (set.size() / 128)] = odd;
+    }
+    const Rows expected = kept_by(set, {}, [](const auto& group, cpu::Scratch scratch) {
+      cpu::suppress_by_tree({}, group, scratch);
+    });
+    expect_same(expected, kept_by(set, {}, [](const auto& group, cpu::Scratch scratch) {
+                  CHECK(cpu::suppress_by_grid(group, true, scratch));
+                }));
+  }
 }
 
 TEST_CASE("the tree takes a far box, and a box in conflict with hundreds of leaves") {

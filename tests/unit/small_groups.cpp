@@ -44,7 +44,7 @@ TEMPLATE_TEST_CASE("every count of a few rows gives the reference's rows", "", f
   }
 }
 
-TEMPLATE_TEST_CASE("a handful of rows gives the reference's bits under every rule", "", float,
+TEMPLATE_TEST_CASE("up to eight rows give the reference's bits under every rule", "", float,
                    double) {
   Random random(72);
   for (const Variant& variant : every_other_rule()) {
@@ -59,7 +59,7 @@ TEMPLATE_TEST_CASE("Soft-NMS by bounds gives the reference's bits", "", float, d
   Random random(73);
   for (int round = 0; round < 400; ++round) {
     const Set<TestType> set =
-        any_scene<TestType>(7 + random.below(round % 5 == 0 ? 900 : 90), random);
+        any_scene<TestType>(1 + random.below(round % 5 == 0 ? 900 : 90), random);
     const Variant variant{round % 2 == 0 ? RuleKind::soft_linear : RuleKind::soft_gaussian};
     expect_reference_bits(set, random_rule_of(variant, set.size(), random));
   }
@@ -85,6 +85,30 @@ TEMPLATE_TEST_CASE("Soft-NMS's bounds hold for scores and sigmas of any size", "
       }
     }
   }
+}
+
+TEMPLATE_TEST_CASE("an infinite score is listed unless the floor rounds to infinity", "", float,
+                   double) {
+  for (const std::int32_t count : {1, 7, 100}) {
+    Set<TestType> set = generated<TestType>("clustered", count);
+    set.scores.front() = std::numeric_limits<TestType>::infinity();
+    for (const RuleKind kind : {RuleKind::soft_linear, RuleKind::soft_gaussian, RuleKind::matrix}) {
+      for (const double floor : {1e39, double{std::numeric_limits<TestType>::max()}}) {
+        Rule rule{.variant = {.kind = kind, .score_floor = floor}};
+        for (const bool lists_floor : {false, true}) {
+          rule.convention.keep_score_min = lists_floor;
+          expect_reference_bits(set, rule);
+        }
+      }
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("scores too close for Soft-NMS's bounds give the reference's bits", "", float,
+                   double) {
+  Set<TestType> set = generated<TestType>("pile", 300);
+  set.scores.assign(set.size(), 1);
+  expect_reference_bits(set, {.variant = {RuleKind::soft_gaussian, 1e6}});
 }
 
 }  // namespace

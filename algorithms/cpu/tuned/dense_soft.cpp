@@ -9,24 +9,19 @@
 #include <limits>
 
 #include "algorithms/cpu/tuned/targets.hpp"
+#include "algorithms/cpu/tuned/tuning.hpp"
 #include "algorithms/policies/decay.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/dense_soft.cpp"
 #include <hwy/foreach_target.h>
 
+#include "algorithms/cpu/tuned/gather-inl.hpp"
 #include "algorithms/cpu/tuned/pair_test-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 namespace {
-
-// These affect speed, never the answer. The tree costs about as much as reading so many boxes for
-// each box of the group, and for each decay. The passes get a trial before they are held to that.
-constexpr std::int64_t kTreeReadsPerBox = 224;
-constexpr std::int64_t kTreeReadsPerDecay = 48;
-constexpr std::int64_t kTrialReadsPerBox = 4;
-constexpr std::int64_t kTrialReadsPerDecay = 5;
 
 template <class T>
 class DenseSoft {
@@ -36,8 +31,8 @@ class DenseSoft {
         context_(context),
         pair_(group.pair),
         lowest_(greater(context.least_score, std::nextafter(variant().score_floor, kInfinity))),
-        underflow_(Scalar<T>::kSmallestNormal * greater(given_score(0), T{1})),
-        end_pack_((group.size + kPack - 1) / kPack),
+        underflow_(underflow_for(given_score(0))),
+        end_pack_(whole_packs(group.size) / kPack),
         boxes_(scratch.take<Pack>(end_pack_)),
         picks_(scratch.take<Pack>(end_pack_)),
         bounds_(scratch.take<T>(end_pack_ * kPack)),  // Aligned, since it follows packs.
@@ -48,10 +43,11 @@ class DenseSoft {
   }
 
   bool run() {
+    if (variant().score_floor == kInfinity) return true;  // No score is above it, even lowest_.
     for (T highest = given_score(0); highest >= lowest_;) {
       const std::int32_t rank = best_rank(highest);
       if (rank < 0) break;
-      if (tree_is_faster()) return false;
+      if (passes_find_too_little() || bounds_are_too_loose()) return false;
       group_.is_kept(rank) = true;
       context_.new_scores[group_.row(rank)] = bounds_[rank];
       if (pick_count_ + 1 == group_.cap) break;
@@ -78,40 +74,46 @@ class DenseSoft {
   // reference works it out, adds up to less than 100 float32 epsilon.
   static constexpr T kMargin = 256 * Scalar<float>::kEpsilon;
 
+  // Covers the rounding of a denormal score, and that of a denormal float64 factor times the best
+  // score. An infinite score needs none, since its bound stays infinite.
+  static T underflow_for(T best_score) {
+    constexpr T kFewDenormals = 16 * Scalar<double>::kEpsilon;  // In smallest normal numbers.
+    return Scalar<T>::kSmallestNormal *
+           greater(lesser(best_score, Scalar<T>::kLargest) * kFewDenormals, T{1});
+  }
+
   const TypedVariant<T>& variant() const { return context_.rule.variant; }
   T given_score(std::int32_t rank) const { return context_.input.scores[group_.row(rank)]; }
   std::int32_t ranks_left() const { return (end_pack_ - first_pack_) * kPack; }
+  std::int64_t passes_left() const { return std::min(ranks_left(), group_.cap - pick_count_); }
   Box<T> box(std::int32_t rank) const { return boxes_[rank / kPack][rank % kPack]; }
 
   // A pile never ends the trial, since most of its reads find a decay. After the trial, the passes
   // go on only if they would beat a fresh start even with every box picked.
-  bool tree_is_faster() const {
-    const std::int64_t passes_left = std::min(ranks_left(), group_.cap - pick_count_);
+  bool passes_find_too_little() const {
     return reads_ > kTrialReadsPerBox * group_.size + kTrialReadsPerDecay * decays_ &&
-           passes_left * ranks_left() >
+           passes_left() * ranks_left() >
                kTreeReadsPerBox * group_.size + kTreeReadsPerDecay * decays_;
   }
 
-  HWY_INLINE void load(std::int32_t pack) {
-    std::array<Box<T>, kPack> boxes;
-    for (std::int32_t lane = 0, rank = pack * kPack; lane < kPack; ++lane, ++rank) {
-      const bool is_real = rank < group_.size;
-      boxes[lane] = is_real ? context_.rule.repaired(group_.box(rank)) : pair_.empty_box();
-      bounds_[rank] = is_real ? given_score(rank) : kOut;
-    }
-    fill_pack(pair_, boxes.data(), boxes_[pack], 0);
-    is_stale_[pack] = 0;
+  // Where scores lie closer together than the margin, most decays lead to a score being worked out.
+  // Past half-way, it is still cheaper to finish.
+  bool bounds_are_too_loose() const {
+    return scores_worked_out_ > kTrialScoresPerBox * group_.size &&
+           scores_worked_out_ * kTreeDecaysPerScore > decays_ && passes_left() > pick_count_;
   }
 
-  // The operations are those of Areas::iou(), so the bits are too.
-  static HWY_INLINE Vector ious(const PairTest<T>& pair, const Box<T>& one, T area,
-                                const Pack& pack, std::size_t lane) {
-    constexpr D d;
-    const Vector intersection =
-        hn::Mul(hn::Max(shared_width(d, pair, one, pack, lane), hn::Zero(d)),
-                hn::Max(shared_height(d, pair, one, pack, lane), hn::Zero(d)));
-    const Vector areas = hn::Add(hn::Set(d, area), hn::Load(d, &pack.area[lane]));
-    return hn::Div(intersection, hn::Sub(areas, intersection));
+  HWY_INLINE void load(std::int32_t pack) {
+    const std::int32_t first = pack * kPack;
+    const std::int32_t count = std::min(group_.size - first, kPack);
+    std::array<std::int32_t, kPack> rows;
+    std::fill_n(bounds_ + first, kPack, kOut);
+    for (std::int32_t lane = 0; lane < count; ++lane) {
+      rows[lane] = group_.row(first + lane);
+      bounds_[first + lane] = context_.input.scores[rows[lane]];
+    }
+    gather_pack(pair_, group_, rows.data(), count, boxes_[pack], 0);
+    is_stale_[pack] = 0;
   }
 
   // At least exp(-8 x), since the first terms of a series are at most exp(x).
@@ -144,10 +146,10 @@ class DenseSoft {
     while (first_pack_ < end_pack_ && reaching(first_pack_, lowest_) == 0) ++first_pack_;
     while (first_pack_ < end_pack_ && reaching(end_pack_ - 1, lowest_) == 0) --end_pack_;
 
-    return lower_bounds(picked, area);
+    return decay_bounds(picked, area);
   }
 
-  HWY_INLINE T lower_bounds(const Box<T> picked, T area) {
+  HWY_INLINE T decay_bounds(const Box<T> picked, T area) {
     constexpr D d;
     // These are copies that no store can alias.
     const PairTest<T> pair = pair_;
@@ -162,7 +164,7 @@ class DenseSoft {
       const auto decayed = bits_where<T, kPack>([&](D /*d*/, std::size_t lane) HWY_ATTR {
         T* const own = bounds + pack * kPack + lane;
         Vector bound = hn::Load(d, own);
-        const Vector iou = ious(pair, picked, area, boxes[pack], lane);
+        const Vector iou = ious(d, pair, picked, area, boxes[pack], lane);
         const auto hit = hn::And(hn::Gt(iou, hn::Set(d, pair.threshold)), hn::Ge(bound, lowest));
         if (!hn::AllFalse(d, hit)) {
           const Vector factor = is_linear ? hn::Sub(hn::Set(d, 1), iou)
@@ -188,12 +190,13 @@ class DenseSoft {
     const std::uint32_t bit = 1U << rank % kPack;
     if ((is_stale_[rank / kPack] & bit) == 0) return bounds_[rank];
     is_stale_[rank / kPack] ^= bit;
+    ++scores_worked_out_;
     const Box<T> own = box(rank);
     Sum sum = sums_[rank];
     for (std::int32_t first = sum.picks - sum.picks % kPack; first < pick_count_; first += kPack) {
       alignas(64) std::array<T, kPack> overlaps;
       std::uint32_t hits = bits_where<T, kPack>([&](D d, std::size_t lane) HWY_ATTR {
-        const Vector iou = ious(pair_, own, pair_.area(own), picks_[first / kPack], lane);
+        const Vector iou = ious(d, pair_, own, pair_.area(own), picks_[first / kPack], lane);
         hn::Store(iou, d, &overlaps[lane]);
         return hn::Gt(iou, hn::Set(d, pair_.threshold));
       });
@@ -205,10 +208,6 @@ class DenseSoft {
     sums_[rank] = {sum.log_decay, pick_count_};
     const T score = decayed(variant(), given_score(rank), std::exp(-sum.log_decay));
     return bounds_[rank] = score >= lowest_ ? score : kOut;  // NaN is under the floor.
-  }
-
-  bool ranks_first_in_tie(std::int32_t rank, std::int32_t other) const {
-    return (group_.row(rank) < group_.row(other)) != context_.rule.ties.higher_row_first;
   }
 
   // The next pick, whose bound is then its score, or -1. `highest` is the highest bound.
@@ -225,7 +224,7 @@ class DenseSoft {
       for (; rivals != 0; rivals &= rivals - 1) {
         const std::int32_t rank = pack * kPack + std::countr_zero(rivals);
         const T score = score_of(rank);
-        if (score < best_score || (score == best_score && !ranks_first_in_tie(rank, best)))
+        if (score < best_score || (score == best_score && !wins_tie(group_, context_, rank, best)))
           continue;
         best = rank;
         best_score = score;
@@ -237,13 +236,14 @@ class DenseSoft {
   const RankedGroup<T>& group_;
   const RuleContext<T>& context_;
   PairTest<T> pair_;
-  T lowest_;     // Only a score that reaches this is listed.
-  T underflow_;  // Added to each bound. It covers the rounding of a denormal score or factor.
+  T lowest_;                     // Only a score that reaches this is listed.
+  T underflow_;                  // Added to each bound.
   std::int32_t first_pack_ = 0;  // The packs outside this range are out.
   std::int32_t end_pack_;
   std::int32_t pick_count_ = 0;
   std::int64_t reads_ = 0;
   std::int64_t decays_ = 0;
+  std::int64_t scores_worked_out_ = 0;
   Pack* boxes_;  // By rank.
   Pack* picks_;  // In their order.
   T* bounds_;    // By rank, as are the sums.

@@ -5,8 +5,8 @@
 
 namespace nms::cpu {
 
-// Costs picks x boxes. Returns false, with only some of the picks marked, once the tree looks
-// faster. So it does at once for another policy, measure or shape.
+// Costs picks x boxes. Takes only Soft-NMS on the IoU of axis-aligned boxes, and returns false for
+// any other rule. Also returns false, with only some picks marked, once the tree looks faster.
 template <class T>
 bool decay_densely(const RankedGroup<T>& group, const RuleContext<T>& context, Scratch scratch);
 

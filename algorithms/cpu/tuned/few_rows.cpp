@@ -8,6 +8,7 @@
 #include <span>
 
 #include "algorithms/cpu/tuned/targets.hpp"
+#include "algorithms/cpu/tuned/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/cpu/tuned/few_rows.cpp"
@@ -19,8 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nms::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr std::int32_t kFewRows = std::numeric_limits<std::uint64_t>::digits;
-constexpr std::int32_t kFewRowsOfOneClass = 48;  // With more, blocks are as fast.
+static_assert(kFewRows <= std::numeric_limits<std::uint64_t>::digits);
 
 // Writes the admitted rows by rank, and returns their number. A row's rank is the number of better
 // scores, and of equal ones before it.
@@ -62,6 +62,7 @@ void suppress_few(const Call<T>& call) {
   std::array<std::int32_t, kFewRows> rows;
   const std::int32_t count = std::min(rank_by_counting(input, call.rule, rows), call.rule.top_k);
 
+  // gather_pack() is slower on a part of one pack.
   std::array<Box<T>, kFewRows + kPack> boxes;
   alignas(64) std::array<std::int32_t, kFewRows + kPack> classes;
   for (std::int32_t rank = 0; rank < count; ++rank) {
@@ -112,8 +113,7 @@ HWY_EXPORT(suppress_few_64);
 template <class T>
 bool suppress_few_rows(const Call<T>& call) {
   const TypedRule<T>& rule = call.rule;
-  const std::int32_t most =
-      call.input.classes != nullptr ? HWY_NAMESPACE::kFewRows : HWY_NAMESPACE::kFewRowsOfOneClass;
+  const std::int32_t most = call.input.classes != nullptr ? kFewRows : kFewRowsOfOneClass;
   if (call.input.count > most || call.input.images != nullptr || !rule.variant.is_plain_greedy() ||
       !rule.pair.is_plain() || !rule.pair.needs_intersection() || rule.repairs_corners ||
       rule.max_per_class < call.input.count)

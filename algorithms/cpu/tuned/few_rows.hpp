@@ -1,18 +1,14 @@
-// Whole calls on one image of a few rows, where sorting and grouping would cost more than the tests
-// that they save. Each needs no workspace. It returns false, having written nothing, if the call
-// has too many rows, several images, or a rule that it does not take.
+// Plain greedy NMS in SIMD on a few dozen rows, where sorting and grouping would cost more than the
+// tests that they save. It needs no workspace.
 #pragma once
 
 #include "algorithms/algorithm.hpp"
 
 namespace nms::cpu {
 
-// Plain greedy NMS on a few dozen rows.
+// Answers the whole call. Returns false, having written nothing, if it has too many rows, several
+// images, or another rule.
 template <class T>
 bool suppress_few_rows(const Call<T>& call);
-
-// Greedy NMS and Soft-NMS under any measure.
-template <class T>
-bool pick_from_handful(const Call<T>& call);
 
 }  // namespace nms::cpu

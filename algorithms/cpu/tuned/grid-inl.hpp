@@ -19,11 +19,10 @@ inline constexpr std::int32_t kBatch = 128;
 template <class T>
 using Batch = BoxColumns<T, kBatch>;
 
-// Rounded as in SpatialGrid, whose margins allow for that.
 template <class T>
 HWY_INLINE Box<T> centre_of(const Box<T>& box) {
-  const T x = box.x1 * T{0.5} + box.x2 * T{0.5};
-  const T y = box.y1 * T{0.5} + box.y2 * T{0.5};
+  const T x = SpatialGrid<T>::centre(box.x1, box.x2);
+  const T y = SpatialGrid<T>::centre(box.y1, box.y2);
   return {x, y, x, y};
 }
 
@@ -41,7 +40,7 @@ HWY_INLINE Box<T> window_of(const SpatialGrid<T, kPlain>& bounds, const Box<T>& 
 
 // Where the cells lie. Any layout gives the same conflicts.
 template <class T>
-struct Layout {
+struct CellLayout {
   struct Axis {
     Axis(T low, T high, std::int32_t count)
         : origin(low), cells_per_unit(steps_per_unit<T>(count, high - low)), cells(count) {}
@@ -67,10 +66,10 @@ struct Layout {
 
 // A box is named by its slot: its pack x kPack + its lane.
 template <class T, bool kPlain>
-class Grid {
+class CentreGrid {
  public:
-  Grid(PairTest<T, kPlain> pair, const RankedGroup<T>& group, const Layout<T>& layout,
-       Scratch& scratch)
+  CentreGrid(PairTest<T, kPlain> pair, const RankedGroup<T>& group, const CellLayout<T>& layout,
+             Scratch& scratch)
       : packs_(scratch.take<Pack>(packs_for(group.size))),
         starts_(scratch.take<std::uint32_t>(layout.x.cells * layout.y.cells + 1)),
         slots_(scratch.take<std::uint32_t>(whole_packs(group.size))),
@@ -94,7 +93,7 @@ class Grid {
 
   // Leaves each rank's cell in slots_. Arguments are copies, which no store can alias.
   HWY_NOINLINE void find_cells(PairTest<T, kPlain> pair, const RankedGroup<T> group,
-                               const Layout<T> layout) const {
+                               const CellLayout<T> layout) const {
     std::int32_t* HWY_RESTRICT rows = rows_;
     for (std::int32_t rank = 0; rank < group.size; ++rank) rows[rank] = group.row(rank);
     Batch<T> batch;

@@ -47,8 +47,9 @@ struct RankedGroup {
   bool& is_kept(std::int32_t rank) const { return kept[place(rank)]; }
 };
 
-// Costs boxes, plus kept boxes x the centres in their windows, on one thread. If it may give up, it
-// returns false, with only some of the kept boxes marked, where the windows hold too many.
+// Costs boxes, plus kept boxes x the centres in their windows, on one thread. Returns false, with
+// only some of the kept boxes marked, where the windows hold too many. Tests forbid that, to try
+// the grid on any input. Its scratch is 5 coordinates and 14 bytes a box, and under two packs more.
 template <class T>
 bool suppress_by_grid(const RankedGroup<T>& group, bool may_give_up, Scratch scratch);
 
@@ -74,6 +75,13 @@ struct RuleContext {
   // and its box is not marked as kept.
   T least_score;
 };
+
+// Which of two ranks is picked first if their new scores are equal.
+template <class T>
+bool wins_tie(const RankedGroup<T>& group, const RuleContext<T>& context, std::int32_t rank,
+              std::int32_t other) {
+  return (group.row(rank) < group.row(other)) != context.rule.ties.higher_row_first;
+}
 
 // Any rule but plain greedy NMS. Costs boxes x their neighbours, on one thread.
 template <class T>

@@ -29,27 +29,41 @@ HWY_INLINE auto shared_height(D d, const Pair& pair, const Box<T>& a, const Colu
                hn::Min(hn::Set(d, a.y2), hn::Load(d, &b.y2[i])));
 }
 
+template <class D, class Pair, class T, std::size_t kSize>
+HWY_INLINE auto shared_area(D d, const Pair& pair, const Box<T>& a, const Columns<T, kSize>& b,
+                            std::size_t i) {
+  return hn::Mul(hn::Max(shared_width(d, pair, a, b, i), hn::Zero(d)),
+                 hn::Max(shared_height(d, pair, a, b, i), hn::Zero(d)));
+}
+
+// The operations are those of Areas::iou(), so the bits are too. `area` is that of `a`.
+template <class D, class Pair, class T, std::size_t kSize>
+HWY_INLINE auto ious(D d, const Pair& pair, const Box<T>& a, T area, const BoxColumns<T, kSize>& b,
+                     std::size_t i) {
+  const auto intersection = shared_area(d, pair, a, b, i);
+  const auto areas = hn::Add(hn::Set(d, area), hn::Load(d, &b.area[i]));
+  return hn::Div(intersection, hn::Sub(areas, intersection));
+}
+
 // Tests `a` against kCount boxes from b[first], and returns one bit per box. The plain test repeats
 // the scalar operations exactly. Other conventions use cheap bounds first, and run the scalar test
 // only on the few pairs that the bounds leave open.
 template <std::size_t kCount, class T, bool kPlain, std::size_t kSize>
 HWY_INLINE std::uint32_t conflicts(const ScreenedTest<T, kPlain>& test, const Box<T>& a, T area,
                                    const BoxColumns<T, kSize>& b, std::size_t first) {
-  const auto where = [&](const auto& holds) HWY_ATTR -> std::uint32_t {
-    return bits_where<T, kCount>([&](auto d, std::size_t lane) HWY_ATTR {
-      const std::size_t i = first + lane;
-      const auto intersection =
-          hn::Mul(hn::Max(shared_width(d, test.pair(), a, b, i), hn::Zero(d)),
-                  hn::Max(shared_height(d, test.pair(), a, b, i), hn::Zero(d)));
-      return holds(d, intersection, hn::Add(hn::Set(d, area), hn::Load(d, &b.area[i])));
-    });
-  };
   if constexpr (kPlain) {
-    return where([&](auto d, auto intersection, auto areas) HWY_ATTR {
-      return hn::Gt(hn::Div(intersection, hn::Sub(areas, intersection)),
+    return bits_where<T, kCount>([&](auto d, std::size_t lane) HWY_ATTR {
+      return hn::Gt(ious(d, test.pair(), a, area, b, first + lane),
                     hn::Set(d, test.pair().threshold));
     });
   }
+  const auto where = [&](const auto& holds) HWY_ATTR -> std::uint32_t {
+    return bits_where<T, kCount>([&](auto d, std::size_t lane) HWY_ATTR {
+      const std::size_t i = first + lane;
+      return holds(d, shared_area(d, test.pair(), a, b, i),
+                   hn::Add(hn::Set(d, area), hn::Load(d, &b.area[i])));
+    });
+  };
   std::uint32_t found = where([&](auto d, auto intersection, auto areas) HWY_ATTR {
     return hn::And(hn::Gt(intersection, hn::Zero(d)),
                    hn::Ge(intersection, hn::Mul(areas, hn::Set(d, test.least_share()))));

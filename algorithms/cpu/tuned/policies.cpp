@@ -1,6 +1,7 @@
 // Every policy under any measure and shape, for one group. Each goes through the boxes in order of
 // score, and asks the tree for the neighbours of one box at a time. A pair of boxes that lie apart
-// is never looked at, and no pair is stored. The greedy policies try blocks of ranks first.
+// is never looked at, and no pair is stored. The greedy policies try blocks of ranks first, and
+// Soft-NMS tries dense_soft.cpp. wbf has no tree: see clusters.cpp.
 //
 // The formulas, and the order in which a box's decays are added up, are the reference's. So the
 // answers are the reference's bit for bit.
@@ -142,7 +143,7 @@ template <class T>
 auto is_worse(const RankedGroup<T>& group, const RuleContext<T>& context) {
   return [&](const Candidate<T>& a, const Candidate<T>& b) {
     if (a.score != b.score) return a.score < b.score;
-    return (group.row(a.rank) > group.row(b.rank)) != context.rule.ties.higher_row_first;
+    return wins_tie(group, context, b.rank, a.rank);
   };
 }
 
@@ -269,10 +270,10 @@ HWY_EXPORT(apply_policy_64);
 template <class T>
 void follow_other_rule(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
                        Scratch scratch) {
-  // A tree has whole leaves and nodes, which are more than a few rows' share of the scratch.
-  constexpr std::int32_t kFewRows = 32;
-  std::array<std::byte, 2 * kFewRows * kScratchPerRowOfOtherRules<T>> own;
-  if (group.size < kFewRows) scratch = Scratch(own.data());
+  // A tree has whole leaves and nodes, which are more than a small group's share of the scratch.
+  constexpr std::int32_t kSmallGroup = 32;
+  std::array<std::byte, 2 * kSmallGroup * kScratchPerRowOfOtherRules<T>> own;
+  if (group.size < kSmallGroup) scratch = Scratch(own.data());
   if (context.rule.variant.policy == Policy::wbf) return fuse_clusters(group, context, scratch);
   if (decay_densely(group, context, scratch)) return;
   if constexpr (sizeof(T) == 4) {

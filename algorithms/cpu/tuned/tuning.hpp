@@ -18,6 +18,11 @@ inline constexpr double kShortestStall = 0.5e-3;  // Waking a thread takes less.
 inline constexpr double kForgivenStall = 20e-3;   // Starting the threads takes less.
 inline constexpr double kStallShare = 0.05;
 
+// A call on one image skips the sort and the groups: see few_rows.hpp and scalar_picks.hpp.
+inline constexpr std::int32_t kFewRows = 64;            // At most the bits of a word.
+inline constexpr std::int32_t kFewRowsOfOneClass = 48;  // With more, blocks are as fast.
+inline constexpr std::int32_t kMaxScalarRows = 6;
+
 // Sorting.
 inline constexpr int kFewerDigitBits = 2;  // A digit has log2(count) - 2 bits: 2-4 items a bucket.
 inline constexpr int kWidestDigit = 12;
@@ -46,13 +51,14 @@ inline constexpr double kLeastGridThreshold = 0.19;    // Below, windows are far
 
 // The forecast of the grid's searches.
 inline constexpr std::int32_t kRowsPerGridSample = 64;
+inline constexpr int kGridOutliers = 3;  // So many of the sample may be far off, or vast.
+inline constexpr int kFarOffSpans = 2;  // Far off is beyond the rest by this many times their span.
 inline constexpr double kLargestShareRead = 0.2;  // Of the group's boxes, by the mean search.
 inline constexpr double kMaxBoxesRead = 1000;
 
 // The grid's shape.
 inline constexpr std::int32_t kBoxesPerCell = 4;
-inline constexpr std::int32_t kMaxCells = 1 << 24;  // A float holds each cell's number exactly.
-inline constexpr double kWindowsPerBand = 2;        // In height.
+inline constexpr double kWindowsPerBand = 2;  // In height.
 
 // The grid gives up when its tests of a pack have cost about what the tree would have.
 inline constexpr std::int64_t kGridTestsPerBox = 2;
@@ -84,6 +90,17 @@ inline constexpr std::int32_t kMinLeavesToProbe = 128;
 inline constexpr std::int32_t kProbes = 32;
 inline constexpr std::int32_t kIdleLeavesPerProbe = 16;
 inline constexpr std::int32_t kMaxLeavesPerProbe = 64;
+
+// Whether dense Soft-NMS gives up. A read is one box in one pass. The tree costs about so many
+// reads for each box of the group and for each decay, and the passes get a trial before that
+// counts.
+inline constexpr std::int64_t kTreeReadsPerBox = 224;
+inline constexpr std::int64_t kTreeReadsPerDecay = 48;
+inline constexpr std::int64_t kTrialReadsPerBox = 4;
+inline constexpr std::int64_t kTrialReadsPerDecay = 5;
+// It also gives up if it works out more scores than both of these allow.
+inline constexpr std::int64_t kTrialScoresPerBox = 4;
+inline constexpr std::int64_t kTreeDecaysPerScore = 3;
 
 // Up to this many fused boxes are all tested, without a look at their cells.
 inline constexpr std::int32_t kFewFusedBoxes = 16;

@@ -1,22 +1,22 @@
-// Greedy NMS and Soft-NMS on a handful of rows, under any measure: pick the best row that is left,
-// and let it suppress or decay the others. The formulas and their order are the reference's.
+// Pick the best row that is left, and let it suppress or decay the others. The formulas and their
+// order are the reference's.
+#include "algorithms/cpu/tuned/scalar_picks.hpp"
+
 #include <array>
 #include <cmath>
 #include <optional>
 
-#include "algorithms/cpu/tuned/few_rows.hpp"
+#include "algorithms/cpu/tuned/tuning.hpp"
 #include "algorithms/measures/overlap.hpp"
 #include "algorithms/policies/decay.hpp"
 
 namespace nms::cpu {
 namespace {
 
-constexpr std::int32_t kHandful = 6;
-
 template <class T>
-class Handful {
+class ScalarPicks {
  public:
-  explicit Handful(const Call<T>& call) : input_(call.input), rule_(call.rule) {
+  explicit ScalarPicks(const Call<T>& call) : input_(call.input), rule_(call.rule) {
     for (std::int32_t place = 0; place < input_.count; ++place) {
       const std::int32_t row = rule_.ties.row_at(place, input_.count);
       const MeasuredRow<T>& own = rows_[place].emplace(rule_, input_, row);
@@ -67,27 +67,27 @@ class Handful {
   const BoxInput<T>& input_;
   const TypedRule<T>& rule_;
   // These go by place in the order of ties.
-  std::array<std::optional<MeasuredRow<T>>, kHandful> rows_;
-  std::array<T, kHandful> scores_{};
-  std::array<double, kHandful> log_decays_{};
+  std::array<std::optional<MeasuredRow<T>>, kMaxScalarRows> rows_;
+  std::array<T, kMaxScalarRows> scores_{};
+  std::array<double, kMaxScalarRows> log_decays_{};
 };
 
 }  // namespace
 
 template <class T>
-bool pick_from_handful(const Call<T>& call) {
+bool pick_by_scalar_tests(const Call<T>& call) {
   const TypedRule<T>& rule = call.rule;
   const Policy policy = rule.variant.policy;
   const bool picks =
       policy == Policy::greedy || policy == Policy::soft_linear || policy == Policy::soft_gaussian;
-  if (call.input.count > kHandful || call.input.images != nullptr || !picks ||
+  if (call.input.count > kMaxScalarRows || call.input.images != nullptr || !picks ||
       rule.variant.finds_owners || lesser(rule.top_k, rule.max_per_class) < call.input.count)
     return false;
-  Handful<T>(call).pick_all(call.output);
+  ScalarPicks<T>(call).pick_all(call.output);
   return true;
 }
 
-template bool pick_from_handful(const Call<float>&);
-template bool pick_from_handful(const Call<double>&);
+template bool pick_by_scalar_tests(const Call<float>&);
+template bool pick_by_scalar_tests(const Call<double>&);
 
 }  // namespace nms::cpu
