@@ -59,6 +59,7 @@ void for_each_likely_row(cuda::ScoreColumn<T> scores, std::int32_t rows, T bar, 
     const std::int32_t end = std::min(first + kChunk, rows);
     if (scores.first != nullptr && scores.stride == 1) {
       int passing = 0;
+#pragma GCC unroll 4  // Or the time would hang on where the short loop lies in a cache line.
       for (std::int32_t row = first; row < end; ++row) passing += scores.first[row] >= bar ? 1 : 0;
       if (passing == 0) continue;
     }
