@@ -87,7 +87,9 @@ Tensor Session::view_of(const char* name, nb::handle object) {
   }
   nb::ndarray<nb::ro> imported;
   if (!nb::try_cast(kind_.attr(kind_names().export_array)(object, name), imported, false)) {
-    throw nb::type_error(fmt::format("{} cannot be shared through DLPack", name).c_str());
+    const nb::str type(nb::getattr(object, "dtype", object.type()));
+    throw nb::type_error(
+        fmt::format("{} cannot be shared through DLPack as {}", name, type.c_str()).c_str());
   }
   imports_.push_back(imported);
   return {const_cast<void*>(imported.data()),

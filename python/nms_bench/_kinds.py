@@ -35,8 +35,7 @@ class Kind:
         try:
             return self._export(array)
         except (BufferError, RuntimeError) as error:
-            what = f"{name} of type {array.dtype}" if hasattr(array, "dtype") else name
-            raise TypeError(f"{what} cannot be shared through DLPack: {error}") from error
+            raise TypeError(f"{name} cannot be shared through DLPack: {error}") from error
 
     def _export(self, array: Any) -> Any:
         device_type, device = array.__dlpack_device__()

@@ -323,3 +323,8 @@ def test_the_quick_call_reads_each_layout_as_the_general_call_does(dtype, count)
         for idxs in (classes[::2], classes[:count].astype("i4"), classes[:count].astype("u4") % 3):
             kept = batched_nms(boxes, scores, idxs, 0.3)
             assert kept.tolist() == batched_nms(boxes, scores, idxs, 0.3, **named).tolist()
+
+
+def test_a_type_that_cannot_be_shared_is_named():
+    with pytest.raises(TypeError, match=r"boxes cannot be shared .* as object"):
+        nms_bench.nms(np.zeros((3, 4), object), np.zeros(3), 0.5)
