@@ -199,7 +199,7 @@ class ClusterPath : public Indexed<T, false, Claiming<T, Measuring>> {
             members_[position] = {static_cast<int>(key.order()), key.number()};
           });
     } else {
-      sort_.template sort<WideKey>(graph_.count, key_of, PlaceOnly<decltype(place)>{place});
+      sort_.template sort<WideKey>(graph_.count, key_of, place);
     }
     grid_barrier();
   }

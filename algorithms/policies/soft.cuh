@@ -111,13 +111,6 @@ class Soft : public Rescoring<T, Refinement> {
     progress_->last_pick = round;
   }
 
-  // It may miss a pair near the threshold, which spares it a division.
-  __device__ bool surely_overlap(const Rule& rule, const Entry<T>& a, const Entry<T>& b) const {
-    if constexpr (kIsRefined<Refinement>) return this->overlap_of(rule, a, b) > 0;
-    const auto verdict = graph_.test.screen(a.box, b.box);
-    return verdict.is_possible & verdict.is_certain;
-  }
-
   __device__ void pick_peaks(const Rule& rule, int round) const {
     using Key = std::make_unsigned_t<Standing>;
     Standing* const query_standings = in_shared_memory<Standing[kBlockQueries<T>]>();
@@ -128,7 +121,7 @@ class Soft : public Rescoring<T, Refinement> {
           return ~static_cast<Key>(greater(standing_at(entry.position), Standing{0}));
         },
         [&](const Entry<T>& winner, const Entry<T>& own) {
-          const bool loses = surely_overlap(rule, winner, own);
+          const bool loses = graph_.surely_conflict(winner, own);
           if (loses) contests_[own.position].lost_to = winner.position;
           return loses;
         },

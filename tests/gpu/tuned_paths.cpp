@@ -80,25 +80,60 @@ Set<T> with_best_copies(int count, int times) {
 
 }  // namespace
 
-// Sized for the time that a sanitizer allows.
-TEMPLATE_TEST_CASE("each path of cuda-tuned agrees", "[sanitize]", float, double) {
-  Random random(22);
+// The [sanitize] cases are sized for the time that a sanitizer allows.
+TEMPLATE_TEST_CASE("each path of cuda-tuned agrees on piles and copies", "[sanitize]", float,
+                   double) {
   for (const int count : {kAllPairsRows - 12, kTiled, kIndexed}) {
     expect_tuned(generated<TestType>("pile", count), {0.7});
     expect_tuned(with_exhausted_lists<TestType>(count), {0.1});
     expect_tuned(with_copies<TestType>(count, 200), {});
+  }
+  expect_tuned(with_falling_scores<TestType>("nested", kIndexed), {});
+}
+
+TEMPLATE_TEST_CASE("each path of cuda-tuned agrees under caps", "[sanitize]", float, double) {
+  Random random(22);
+  for (const int count : {kAllPairsRows - 12, kTiled, kIndexed}) {
     auto set = generated<TestType>("clustered", count);
     add_groups(set, 2, 3, random);
     add_oddities(set, random);
     expect_tuned(set, {.top_k = count / 3, .max_out = 20});
     expect_tuned(set, {.max_per_class = 40, .max_out = 70});
   }
-  for (const int count : {kAllPairsRows, 600, kIndexed})
-    expect_tuned(generated<TestType>("chain", count), {});
-  expect_tuned(with_interleaved_chains<TestType>(kIndexed, 100), {});
-  expect_tuned(with_falling_scores<TestType>("nested", kIndexed), {});
   for (const int times : {1, 30, 200})
     expect_tuned(with_best_copies<TestType>(2 * kIndexed, times), {.max_out = 300});
+}
+
+TEMPLATE_TEST_CASE("each path of cuda-tuned agrees on a chain", "[sanitize]", float, double) {
+  for (const int count : {kAllPairsRows, 600, kIndexed})
+    expect_tuned(generated<TestType>("chain", count), {});
+}
+
+TEMPLATE_TEST_CASE("chains that outlast the sweeps agree", "[sanitize]", float, double) {
+  expect_tuned(with_interleaved_chains<TestType>(kIndexed, 100), {});
+}
+
+TEST_CASE("one image id that a packed key cannot hold is noticed", "[sanitize]") {
+  constexpr int kImages = 1 << kPackedImageBits;
+  Set<float> set = generated("clustered", kIndexed);
+  for (const auto& [row, id] : {std::pair{0, kImages - 1}, {0, kImages}, {kIndexed - 1, -1}}) {
+    set.images.assign(kIndexed, 0);
+    std::fill_n(set.images.begin(), kIndexed / 2, kImages - 1);
+    set.images[row] = id;
+    expect_tuned(set, {.max_out = 500});
+  }
+}
+
+TEST_CASE("images agree around the most rows that a packed key holds") {
+  constexpr int kRows = 1 << (32 - kPackedImageBits);
+  for (const int count : {kRows - 2, kRows - 1, kRows + 1}) {
+    Set<float> set = generated("clustered", count);
+    // The last row has the greatest key that there is.
+    for (int row = 0; row < count; ++row)
+      set.images.push_back((1 << kPackedImageBits) - 1 - (count - 1 - row) % 3);
+    set.scores.back() = copy_bits<float>(~0U);
+    expect_tuned(set, {});
+  }
 }
 
 TEST_CASE("a sort whose buckets the whole grid sums agrees", "[sanitize]") {

@@ -99,8 +99,8 @@ TEST_CASE("Soft-NMS gives one answer on a scene of mixed density") {
     CHECK((score(variant_method(), set, rule).scores == first.scores));
 }
 
-TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly", "[sanitize]",
-                   float, double) {
+TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly", "", float,
+                   double) {
   Random random(48);
   for (const double noise : {0.0, 0.003, 0.03}) {
     Set<TestType> set = generated<TestType>("chain", 300);
@@ -110,6 +110,15 @@ TEMPLATE_TEST_CASE("Soft-NMS holds on chains that scores do not follow exactly",
     for (TestType& score : set.scores) score = std::ceil(4 * score);
     expect_right(set, rule_of(RuleKind::soft_linear));
   }
+}
+
+// Each link may cost a round, and a round is slow under a sanitizer.
+TEMPLATE_TEST_CASE("Soft-NMS holds on a short chain", "[sanitize]", float, double) {
+  Random random(49);
+  Set<TestType> set = generated<TestType>("chain", 40);
+  for (TestType& score : set.scores) score += static_cast<TestType>(random.between(0, 0.03));
+  expect_right(set, rule_of(RuleKind::soft_linear));
+  expect_right(set, {.variant = {.kind = RuleKind::soft_gaussian, .sigma = 20}});
 }
 
 TEMPLATE_TEST_CASE("each rule holds on small inputs", "[sanitize]", float, double) {

@@ -103,6 +103,14 @@ struct SearchGraph : ConflictGraph {
     return test.exceeded_by(higher.box, lower.box) && refinement.confirms(*this, higher, lower);
   }
 
+  // It may miss a pair near the threshold, which spares it a division.
+  template <class Entry>
+  __device__ bool surely_conflict(const Entry& higher, const Entry& lower) const {
+    const auto verdict = test.screen(higher.box, lower.box);
+    if constexpr (kIsRefined<Refinement>) return verdict.is_possible && conflict(higher, lower);
+    return verdict.is_possible & verdict.is_certain;
+  }
+
   ScreenedTest<T, kPlain> test;
   Refinement refinement;
 };

@@ -32,16 +32,20 @@ __device__ Value& copy_to_shared_memory(const Value& value) {
   return reinterpret_cast<Value&>(copy);
 }
 
+// What a kernel may assume of the input's image column.
+enum class Images { unknown, absent, present };
+
 // A path's run() must be __forceinline__. As a call, it would have each thread copy the input to
 // local memory, which takes several microseconds.
 //
 // A plain kernel reads its path from constant memory. The others work on a copy that has the device
 // count. That lies in shared memory, or each thread would write one of its own to local memory.
-template <class T, class Path, bool kLacksImages = false>
+template <class T, class Path, Images kImages = Images::unknown>
 __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ Job<T, Path> job) {
   BoxInput<T> input = job.input;
   if constexpr (std::is_same_v<typename Path::Rule, KernelRule<T, true>>) {
-    if constexpr (kLacksImages) input.images = nullptr;
+    if constexpr (kImages == Images::absent) input.images = nullptr;
+    if constexpr (kImages == Images::present) __builtin_assume(input.images != nullptr);
     job.path.run(input, job.rule, job.output);
   } else {
     input.count = input.rows_in_use();
@@ -57,6 +61,18 @@ __global__ void __launch_bounds__(kThreads, 1) suppress(const __grid_constant__ 
   }
 }
 
+// The usual call gets a kernel with only the sorts that it needs, which saves about a microsecond.
+template <class T, class Path>
+auto* kernel_for([[maybe_unused]] const BoxInput<T>& input) {
+  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<float, true>> &&
+                Path::kTakesImages) {
+    return input.images == nullptr ? &suppress<T, Path, Images::absent>
+                                   : &suppress<T, Path, Images::present>;
+  } else {
+    return &suppress<T, Path>;
+  }
+}
+
 // Launches the path with that many blocks. Returns false if the stream cannot hold them all at
 // once. A cooperative launch fails rather than queue a block, so no block waits for one that cannot
 // run. One block waits for no other, so it needs no cooperative launch and always fits.
@@ -67,13 +83,7 @@ bool try_launch(int blocks, const Call<T>& call, const More&... more) {
       call.input, {call.rule}, call.output, {arena, call.input.shape(), call.rule.pair, more...}};
   void* arguments[] = {&job};
   // Before CUDA 12.6, the typed overload takes a const T*, which no function pointer matches.
-  const auto* kernel = reinterpret_cast<const void*>(&suppress<T, Path>);
-  // The usual call gets a kernel without the sort for images, which saves it about a microsecond.
-  if constexpr (std::is_same_v<typename Path::Rule, KernelRule<float, true>> &&
-                Path::kTakesImages) {
-    if (call.input.images == nullptr)
-      kernel = reinterpret_cast<const void*>(&suppress<T, Path, true>);
-  }
+  const auto* kernel = reinterpret_cast<const void*>(kernel_for<T, Path>(call.input));
   const cudaError_t status =
       blocks == 1
           ? cudaLaunchKernel(kernel, 1, kThreads, arguments, 0, call.stream)

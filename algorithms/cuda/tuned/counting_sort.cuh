@@ -9,18 +9,19 @@
 
 namespace nms::cuda::tuned {
 
-// The high bits give the order. The low 32 hold the item's number, which must rise with i and
+// The high bits give the order. The low ones hold the item's number, which must rise with i and
 // breaks ties.
-template <class Bits, class OrderBits>
+template <class Bits, class OrderBits, int kNumberBits = 32>
 struct SortKey {
   using Order = OrderBits;
+  static constexpr unsigned kNumberMask = ~0U >> (32 - kNumberBits);
 
   __device__ static SortKey of(Order order, int number) {
-    return {Bits{order} << 32 | static_cast<unsigned>(number)};
+    return {Bits{order} << kNumberBits | static_cast<unsigned>(number)};
   }
   __device__ static SortKey last() { return {~Bits{0}}; }
-  __device__ Order order() const { return static_cast<Order>(bits >> 32); }
-  __device__ int number() const { return static_cast<int>(static_cast<unsigned>(bits)); }
+  __device__ Order order() const { return static_cast<Order>(bits >> kNumberBits); }
+  __device__ int number() const { return static_cast<int>(bits & kNumberMask); }
   __device__ bool operator<(SortKey other) const { return bits < other.bits; }
 
   Bits bits;

@@ -20,9 +20,7 @@ __device__ void keep_peaks(const SearchGraph<T, kPlain, Refinement>& graph,
       index, graph.list_memory,
       [](const Entry<T>& entry) { return static_cast<unsigned>(entry.rank); },
       [&](const Entry<T>& higher, const Entry<T>& lower) {
-        const auto verdict = graph.test.screen(higher.box, lower.box);
-        return verdict.is_possible &&
-               (kIsRefined<Refinement> ? graph.conflict(higher, lower) : verdict.is_certain);
+        return graph.surely_conflict(higher, lower);
       });
   queue.for_each_batch(index, [&](int batch, int position) {
     const int found = search_batch<Search::probe>(graph, index, batch, false);

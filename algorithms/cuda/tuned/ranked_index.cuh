@@ -47,8 +47,6 @@ class RankedIndex {
     const Rule& rule;
     Summary found{};
 
-    __device__ void first_barrier() { first_grid_barrier(path.barrier_counter_); }
-
     template <class Meanwhile>
     __device__ void add(Meanwhile meanwhile) {
       for_each_index_after(
@@ -118,13 +116,18 @@ class RankedIndex {
   __device__ void rank_and_index(const BoxInput<T>& input, const Rule& rule) const {
     index_.clear();
     if (warp_in_block() == kWarpsPerBlock - 1) index_.set_levelling(levelling_for(input, rule));
+    // Only the usual call is worth the code of a further sort.
+    bool tries_packed = false;
+    if constexpr (kPlain && sizeof(T) == sizeof(float)) {
+      tries_packed = input.images != nullptr && input.count < PackedKey::kNumberMask;
+      if (tries_packed && begin_packed_sort(input, rule))
+        return finish_sort<PackedKey>(input, rule);
+    }
     with_key_type(input, [&](auto key) {
-      using Key = decltype(key);
-      sort_.sort<Key>(
-          input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
-          Layout<Key>{*this, input, rule});
+      begin_sort<decltype(key)>(input, rule);
+      tries_packed ? grid_barrier() : first_grid_barrier(barrier_counter_);
+      finish_sort<decltype(key)>(input, rule);
     });
-    grid_barrier();
   }
 
   __device__ Entry<T> entry_of(const BoxInput<T>& input, const Rule& rule, int rank) const {
@@ -178,10 +181,9 @@ class RankedIndex {
     if (rule.max_per_class >= input.count && !caps_images)
       return emit(graph_, bits_, own, rule.max_out, false, output);
     if (rule.max_per_class < input.count) {
-      cap_classes(input, graph_, bits_.kept, rule.max_per_class, graph_.list_memory,
-                  [&](int count, auto key_of, auto place) {
-                    sort_.sort<NarrowKey>(count, key_of, PlaceOnly<decltype(place)>{place});
-                  });
+      cap_classes(
+          input, graph_, bits_.kept, rule.max_per_class, graph_.list_memory,
+          [&](int count, auto key_of, auto place) { sort_.sort<NarrowKey>(count, key_of, place); });
     }
     emit(graph_, bits_, own, rule.max_out, caps_images, output);
   }
@@ -191,6 +193,35 @@ class RankedIndex {
   SampleSort sort_;
   CellIndex<T, kPlain> index_;
   unsigned* barrier_counter_;
+
+ private:
+  template <class Key>
+  __device__ void begin_sort(const BoxInput<T>& input, const Rule& rule) const {
+    sort_.begin<Key>(input.count, [&](int row) { return rank_key<Key>(input, rule, row); });
+  }
+
+  template <class Key>
+  __device__ void finish_sort(const BoxInput<T>& input, const Rule& rule) const {
+    sort_.finish<Key>(
+        input.count, [&](int row) { return rank_key<Key>(input, rule, row); },
+        Layout<Key>{*this, input, rule});
+    grid_barrier();
+  }
+
+  // The host cannot see the image ids, so this sort begins before they are known to fit in its
+  // keys. Returns whether they all do. It has the first grid barrier.
+  __device__ bool begin_packed_sort(const BoxInput<T>& input, const Rule& rule) const {
+    unsigned id_bits = 0;
+    for_each_index_after(
+        input.count, [&](int row) { return input.images[row]; },
+        [&] { begin_sort<PackedKey>(input, rule); }, [&](int /*row*/, int id) { id_bits |= id; },
+        warp_alongside());
+    int* const block_fits = graph_.list_memory;
+    const bool fits = __syncthreads_and(id_bits >> kPackedImageBits == 0);
+    if (thread_in_block() == 0) block_fits[blockIdx.x] = fits;
+    first_grid_barrier(barrier_counter_);
+    return __syncthreads_and(thread_in_block() >= gridDim.x || block_fits[thread_in_block()]);
+  }
 };
 
 }  // namespace nms::cuda::tuned

@@ -13,6 +13,9 @@ namespace nms::cuda::tuned {
 
 inline constexpr int kNoRank = -1;
 
+// For float32 scores, small image ids and few rows. It sorts more quickly than a WideKey.
+using PackedKey = SortKey<std::uint64_t, std::uint64_t, 32 - kPackedImageBits>;
+
 // Image, score and place in the order of ties, as one number. The key type may leave out the image
 // if there is none.
 template <class Key, class T, bool kPlain>
@@ -32,7 +35,7 @@ __device__ Key rank_key(const BoxInput<T>& input, const KernelRule<T, kPlain>& r
   return Key::of(order, place);
 }
 
-// Calls use(Key()) with the narrowest type that holds the input's rank keys.
+// Calls use(Key()) with the narrowest type that holds any rank key of such an input.
 template <class T, class Use>
 __device__ void with_key_type(const BoxInput<T>& input, Use use) {
   constexpr bool kIsFloat = sizeof(T) == sizeof(float);

@@ -28,7 +28,6 @@ __device__ int find_gap(const Key* sorted, int size, Key key) {
 
 // A hook fuses a second counting sort into the last level, so that the two share their barriers.
 // It must not use step memory. The sort calls these, in this order:
-//   first_barrier()                    The sort's first grid barrier, which may be the kernel's.
 //   add(meanwhile)                     As in Buckets. It calls meanwhile() to add the sort's keys.
 //   sum_slices(), join_slices()        As in Buckets.
 //   on_placed(position, key, loaded)   For each key, with what load(key.number()) has returned.
@@ -38,7 +37,6 @@ template <class Place>
 struct PlaceOnly {
   Place place;
 
-  __device__ void first_barrier() { grid_barrier(); }
   template <class Meanwhile>
   __device__ void add(Meanwhile meanwhile) {
     meanwhile();
@@ -61,27 +59,37 @@ class SampleSort {
         splitters_(arena.take<WideKey>(std::max(capacity / kKeysPerSplitter, kFewSplitters))),
         keys_(arena.take<WideKey>(capacity + kKeysPerPack)) {}
 
-  // A sparse sample is sorted by counting, to give the splitters of a denser one, and so on up to
-  // all the keys.
+  template <class Key, class KeyOf, class Place>
+  __device__ void sort(int count, KeyOf key_of, Place place) const {
+    begin<Key>(count, key_of);
+    grid_barrier();
+    finish<Key>(count, key_of, PlaceOnly<Place>{place});
+  }
+
+  // Sorts a sparse sample by counting. After a grid barrier, the caller may finish or begin again.
+  template <class Key, class KeyOf>
+  __device__ void begin(int count, KeyOf key_of) const {
+    buckets_.clear(count / keys_per_splitter(count) + 2);
+    const Sample sample = sparsest_sample(count);
+    sort_by_counting<Key, 2>(
+        sample.size, [&](int i) { return key_of(sampled_item(i, sample.stride, count)); },
+        KeepSplitter<Key>{splitters_});
+  }
+
+  // The sample gives the splitters of a denser one, and so on up to all the keys.
   template <class Key, class KeyOf, class Hook>
-  __device__ void sort(int count, KeyOf key_of, Hook hook) const {
-    const int last_stride = keys_per_splitter(count);
-    int stride = last_stride;
-    int samples = count / stride;
-    buckets_.clear(samples + 2);
-    for (; samples > kCountingKeysPerBlock * gridDim.x; samples /= kKeysPerSplitter)
-      stride *= kKeysPerSplitter;
-    const auto sample = [&](int i) { return key_of(sampled_item(i, stride, count)); };
-    const auto keep = [&](int position, Key key) { static_cast<Key*>(splitters_)[position] = key; };
-    sort_by_counting<Key, 2>(samples, sample, keep);
-    hook.first_barrier();
-    while (stride > last_stride) {
-      const int splitters = samples;
-      samples = count / (stride /= kKeysPerSplitter);
-      sort_by_splitters<Key>(samples, splitters, sample, PlaceOnly<decltype(keep)>{keep});
+  __device__ void finish(int count, KeyOf key_of, Hook hook) const {
+    Sample sample = sparsest_sample(count);
+    while (sample.stride > keys_per_splitter(count)) {
+      const int splitters = sample.size;
+      sample.size = count / (sample.stride /= kKeysPerSplitter);
+      sort_by_splitters<Key>(
+          sample.size, splitters,
+          [&](int i) { return key_of(sampled_item(i, sample.stride, count)); },
+          PlaceOnly<KeepSplitter<Key>>{{splitters_}});
       grid_barrier();
     }
-    sort_by_splitters<Key>(count, samples, key_of, hook);
+    sort_by_splitters<Key>(count, sample.size, key_of, hook);
   }
 
  private:
@@ -89,8 +97,29 @@ class SampleSort {
 
   static_assert(kFewSplitters + 2 == SortBuckets::kMin);
 
-  // The sample has one item in `stride`. The choice is scattered, so that periodic input is sampled
-  // evenly too.
+  // It has one item in `stride`.
+  struct Sample {
+    int stride;
+    int size;
+  };
+
+  __device__ static Sample sparsest_sample(int count) {
+    Sample sample{keys_per_splitter(count), count / keys_per_splitter(count)};
+    for (; sample.size > kCountingKeysPerBlock * gridDim.x; sample.size /= kKeysPerSplitter)
+      sample.stride *= kKeysPerSplitter;
+    return sample;
+  }
+
+  template <class Key>
+  struct KeepSplitter {
+    void* splitters;
+
+    __device__ void operator()(int position, Key key) const {
+      static_cast<Key*>(splitters)[position] = key;
+    }
+  };
+
+  // The choice is scattered, so that periodic input is sampled evenly too.
   __device__ static int sampled_item(int i, int stride, int count) {
     const int own = i & (kSampledTogether - 1);
     const int first = (i - own) * stride;

@@ -48,6 +48,9 @@ inline constexpr int kMaxKeysPerSplitter = 40;
 // The sample takes this many neighbouring keys at a time, which one load brings in. A power of two.
 inline constexpr int kSampledTogether = 4;
 
+// A 64-bit sort key has this many bits for the image id, 32 for the score and the rest for the row.
+inline constexpr int kPackedImageBits = 12;
+
 // The lists share kMinListSlots slots for each row and kSpareListSlots more, or kMaxListSlots for
 // each row if that is less. A box with more blockers than its list holds may have to search again.
 inline constexpr int kMinListSlots = 32;
