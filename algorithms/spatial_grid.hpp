@@ -120,6 +120,17 @@ class SpatialGrid {
     return {x - dx, y - dy, x + dx, y + dy};
   }
 
+  // Holds the centre of every box that conflicts with this one. It is the core, widened by that of
+  // the largest such box. At IoU 0.5 that gives the box itself.
+  [[gnu::always_inline]] Box<T> centres_in_reach(const Box<T>& box) const {
+    const Box<T> core = core_of(box);
+    const Reach reach = reach_of(box, {});
+    const T per_side = reach.distance_per_side * (1 + kMargin);
+    const T dx = reach.x.longest_other_side * per_side;
+    const T dy = reach.y.longest_other_side * per_side;
+    return {core.x1 - dx, core.y1 - dy, core.x2 + dx, core.y2 + dy};
+  }
+
   // Whether testing all of `boxes` boxes is cheaper than reading the windows. If not, no window
   // is more than `boxes` cells wide or high, because the lowest level has the largest.
   NMS_HOST_DEVICE bool is_wider_than(const Reach& reach, std::int32_t boxes) const {

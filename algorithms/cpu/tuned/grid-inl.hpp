@@ -26,18 +26,6 @@ HWY_INLINE Box<T> centre_of(const Box<T>& box) {
   return {x, y, x, y};
 }
 
-// Holds the centre of every box that conflicts with `box`, which must not be inert. It is the core,
-// widened by that of the largest such box. At IoU 0.5 that gives `box` itself.
-template <class T, bool kPlain>
-HWY_INLINE Box<T> window_of(const SpatialGrid<T, kPlain>& bounds, const Box<T>& box) {
-  const Box<T> core = bounds.core_of(box);
-  const auto reach = bounds.reach_of(box, {});
-  const T per_side = reach.distance_per_side * (1 + 128 * Scalar<T>::kEpsilon);
-  const T dx = reach.x.longest_other_side * per_side;
-  const T dy = reach.y.longest_other_side * per_side;
-  return {core.x1 - dx, core.y1 - dy, core.x2 + dx, core.y2 + dy};
-}
-
 // Where the cells lie. Any layout gives the same conflicts.
 template <class T>
 struct CellLayout {

@@ -87,7 +87,7 @@ HWY_NOINLINE Plan<T> plan_for(PairTest<T, kPlain> pair, const RankedGroup<T>& gr
   const T per_width = steps_per_unit<T>(1, scene.x2 - scene.x1);
   const T per_height = steps_per_unit<T>(1, scene.y2 - scene.y1);
   for (std::int32_t i = 0; i < count; ++i) {
-    const Box<T> window = window_of(bounds, sample[i]);
+    const Box<T> window = bounds.centres_in_reach(sample[i]);
     // An inert box searches nothing, and its window may be flipped or NaN.
     const bool is_inert = pair.is_inert(sample[i]);
     const T width = lesser((window.x2 - window.x1) * per_width, T{1});
@@ -178,7 +178,7 @@ class GridWalk {
     const CellLayout<T> layout = layout_;
     for (std::int32_t i = 0; i < whole_packs(count); ++i) {
       const Box<T> box = boxes_[i];
-      const Box<T> window = window_of(bounds, box);
+      const Box<T> window = bounds.centres_in_reach(box);
       // An inert box gets an empty run in one band, so it tests one pack in vain.
       const std::int32_t mask = pair.is_inert(box) ? 0 : -1;
       const std::int32_t width = layout.x.cell_at(window.x2) + 1 - layout.x.cell_at(window.x1);
