@@ -9,7 +9,7 @@ Integers = NDArray[np.integer[Any]]
 
 
 class BoxSet(NamedTuple):
-    boxes: NDArray[np.floating[Any]]  # [N, 4], or what docs/shapes.md gives for another shape.
+    boxes: NDArray[np.floating[Any]]  # [N, 4], or what docs/rules.md gives for another shape.
     scores: NDArray[np.floating[Any]]
     classes: Integers | None = None
     images: Integers | None = None
