@@ -120,8 +120,9 @@ class SpatialGrid {
     return {x - dx, y - dy, x + dx, y + dy};
   }
 
-  // Holds the centre of every box that conflicts with this one. It is the core, widened by that of
-  // the largest such box. At IoU 0.5 that gives the box itself.
+  // Holds the centre of every box that conflicts with this one, which must not be inert. It is the
+  // core, widened by that of the largest such box. At IoU 0.5 that gives the box itself. Inlining
+  // lets a SIMD loop compile it for its own instruction set.
   [[gnu::always_inline]] Box<T> centres_in_reach(const Box<T>& box) const {
     const Box<T> core = core_of(box);
     const Reach reach = reach_of(box, {});

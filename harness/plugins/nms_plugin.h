@@ -1,5 +1,5 @@
 /* The C interface of an nms-bench plug-in. It needs no other file and no library.
- * docs/plugins.md describes it, and examples/ has three plug-ins. */
+ * docs/plugins.md says how to run one, and examples/ has three plug-ins. */
 #ifndef NMS_PLUGIN_H
 #define NMS_PLUGIN_H
 

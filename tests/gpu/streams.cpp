@@ -22,6 +22,22 @@ TEST_CASE("a graph of cuda-tuned replays on new data") {
   }
 }
 
+TEST_CASE("a graph of cuda-tuned replays on small and large image ids in turn") {
+  Set<float> set = generated("clustered", 20'000);
+  set.images.resize(set.scores.size());
+  const auto backend = harness::make_backend(Device::cuda);
+  harness::PreparedCall<float> prepared(find_algorithm("cuda-tuned"), set, {}, backend);
+  const Graph graph(backend->stream(), [&] { prepared.call(); });
+
+  for (const int step : {1, 1 << 20, 2, -1, 3}) {
+    for (int row = 0; row < set.size(); ++row) set.images[row] = row % 5 * step;
+    prepared.load(set);
+    prepared.poison();
+    graph.replay();
+    expect_same(reference(set, {}), prepared.answer());
+  }
+}
+
 TEST_CASE("each rule gives one answer on a large batch, also from a graph") {
   Random random(45);
   Set<float> axis_aligned = generated("clustered", 150'000);

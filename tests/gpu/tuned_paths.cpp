@@ -120,18 +120,20 @@ TEST_CASE("one image id that a packed key cannot hold is noticed", "[sanitize]")
     set.images.assign(kIndexed, 0);
     std::fill_n(set.images.begin(), kIndexed / 2, kImages - 1);
     set.images[row] = id;
-    expect_tuned(set, {.max_out = 500});
+    expect_tuned(set, {.top_k = 3000, .max_per_class = 400});
   }
 }
 
 TEST_CASE("images agree around the most rows that a packed key holds") {
   constexpr int kRows = 1 << (32 - kPackedImageBits);
-  for (const int count : {kRows - 2, kRows - 1, kRows + 1}) {
+  for (const int count : {kRows - 2, kRows - 1, kRows, kRows + 1}) {
     Set<float> set = generated("clustered", count);
-    // The last row has the greatest key that there is.
+    // The last row has the greatest image and the worst score.
     for (int row = 0; row < count; ++row)
       set.images.push_back((1 << kPackedImageBits) - 1 - (count - 1 - row) % 3);
     set.scores.back() = copy_bits<float>(~0U);
+    expect_tuned(set, {});
+    ++set.images.back();  // A thread checks this id after several others.
     expect_tuned(set, {});
   }
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "datasets/catalog.hpp"
 
@@ -17,12 +18,14 @@ auto pick(const Values& values, Random& random) {
   return values[random.below(static_cast<std::int32_t>(values.size()))];
 }
 
-// The lower of two draws, so that the groups differ in size.
+// Half of the columns count from 0, as a detector's do, and the others span all of int32. A row
+// takes the lower of two draws, so that the groups differ in size.
 Rows draw_ids(std::int32_t count, int distinct, Random& random) {
   if (distinct <= 1) return {};
   Rows ids = {std::numeric_limits<std::int32_t>::max(), std::numeric_limits<std::int32_t>::min(), 0,
               -1};
   while (std::ssize(ids) < distinct) ids.push_back(static_cast<std::int32_t>(random.bits()));
+  if (random.below(2) == 0) std::iota(ids.begin(), ids.end(), 0);
   Rows column(count);
   for (std::int32_t& id : column)
     id = ids[std::min({random.below(distinct), random.below(distinct)})];

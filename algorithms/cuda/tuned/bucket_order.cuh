@@ -28,18 +28,19 @@ __device__ int position_in(const Key* keys, Range bucket, Key key) {
 }
 
 // The warp loads a key from each sector near its own 32, so that position_in() does not wait for
-// the sectors one by one. Returns a mix of their numbers, which is never negative.
+// the sectors one by one. Returns whether one has the number of Key::last(), which none does. The
+// caller must use that result, or the compiler drops the loads.
 template <class Key>
-__device__ int prefetch_around(const Key* keys, int count, int first) {
+__device__ bool prefetch_around(const Key* keys, int count, int first) {
   constexpr int kKeysPerSector = 32 / sizeof(Key);
   constexpr int kReach = 128;
-  int numbers = 0;
+  bool has_last = false;
 #pragma unroll
   for (int offset = -kReach; offset < kReach; offset += kWarp * kKeysPerSector) {
     const int place = first + kWarp / 2 + offset + lane() * kKeysPerSector;
-    numbers |= keys[min(max(place, 0), count - 1)].number();
+    has_last |= keys[min(max(place, 0), count - 1)].number() == Key::last().number();
   }
-  return numbers;
+  return has_last;
 }
 
 }  // namespace nms::cuda::tuned

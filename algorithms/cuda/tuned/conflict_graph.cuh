@@ -103,7 +103,7 @@ struct SearchGraph : ConflictGraph {
     return test.exceeded_by(higher.box, lower.box) && refinement.confirms(*this, higher, lower);
   }
 
-  // It may miss a pair near the threshold, which spares it a division.
+  // Without a refinement it may miss a pair near the threshold, which spares it a division.
   template <class Entry>
   __device__ bool surely_conflict(const Entry& higher, const Entry& lower) const {
     const auto verdict = test.screen(higher.box, lower.box);

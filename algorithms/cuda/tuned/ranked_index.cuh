@@ -125,6 +125,7 @@ class RankedIndex {
     }
     with_key_type(input, [&](auto key) {
       begin_sort<decltype(key)>(input, rule);
+      // A packed sort that was given up has had the first barrier.
       tries_packed ? grid_barrier() : first_grid_barrier(barrier_counter_);
       finish_sort<decltype(key)>(input, rule);
     });

@@ -13,7 +13,9 @@ namespace nms::cuda::tuned {
 
 inline constexpr int kNoRank = -1;
 
-// For float32 scores, small image ids and few rows. It sorts more quickly than a WideKey.
+// A key for float32 scores that sorts more quickly than a WideKey. It keeps only the low
+// kPackedImageBits of an image id, so it cannot order a larger or a negative one. A row's number
+// must be below kNumberMask, which is that of last().
 using PackedKey = SortKey<std::uint64_t, std::uint64_t, 32 - kPackedImageBits>;
 
 // Image, score and place in the order of ties, as one number. The key type may leave out the image

@@ -225,8 +225,7 @@ class SampleSort {
         count,
         [&](int i) {
           const Key key = keys[i];
-          // The comparison is never true. It only keeps the compiler from dropping the loads.
-          const int number = key.number() + (prefetch_around(keys, count, i - lane()) < 0);
+          const int number = key.number() + prefetch_around(keys, count, i - lane());
           return Item{key, buckets_.place_of(number).bucket, hook.load(number)};
         },
         [&] {

@@ -1,4 +1,4 @@
-/* The C interface: NMS on boxes, and detect. docs/c.md describes it. No function throws or keeps a
+/* The C interface: NMS on boxes, and detect. docs/c.md has examples. No function throws or keeps a
  * pointer, and any number of threads may call at once. */
 #ifndef NMS_BENCH_NMS_H
 #define NMS_BENCH_NMS_H
