@@ -31,16 +31,6 @@ const TypedMethod<T>& checked_method(const Algorithm& algorithm, std::int32_t co
   return method;
 }
 
-// Rows on a GPU cannot be looked at without waiting, so this is for the CPU methods.
-template <class T>
-void require_exact(const Algorithm& algorithm, BoxInput<T> input, const Rule& rule) {
-  require_answerable(input, rule);
-  if (rule.convention.overlap != Overlap::opencv || algorithm.name == "cpu-reference") return;
-  if (const auto quirk = quirk_in(input, rule)) {
-    throw std::invalid_argument("only cpu-reference gives this rule's answer: " + *quirk);
-  }
-}
-
 template <class Item, class Given>
 Item* in_precision(const Given& given, const char* complaint) {
   Item* const* items = std::get_if<Item*>(&given);
@@ -129,7 +119,9 @@ void Algorithm::run(BoxInput<T> input, const Rule& rule, Output output, Workspac
     // A row past a device count has no owner.
     if (typed.owners != nullptr) std::fill_n(typed.owners, input.count, kNoOwner);
     input = with_host_count(input, device, stream);
-    require_exact(*this, input, rule);
+    // Rows on a GPU cannot be looked at without waiting.
+    require_answerable(input, rule);
+    require_quirks_followed(name, input, rule);
   }
   if (rule.agnostic) input.classes = nullptr;
   Call<T> call{input, TypedRule<T>(rule), typed, workspace, stream};

@@ -171,23 +171,15 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   if (rule.convention.overlap != Overlap::opencv) return std::nullopt;
   const IeeeMode ieee;
   const TypedRule<T> typed(rule);
-  if (!typed.empty_boxes_conflict) return std::nullopt;
+  if (!has_degenerate_box(typed, input)) return std::nullopt;  // The usual case allocates nothing.
   if (rule.agnostic) input.classes = nullptr;
   const auto box_of = [&](std::int32_t row) { return typed.repaired(input.boxes[row]); };
   const auto area_of = [&](std::int32_t row) {
     return typed.pair.wide_areas(box_of(row), typed.pair.empty_box()).union_area;
   };
-
-  // Most inputs have no box of a suspect size, and need no allocation.
   const auto is_too_large = [](double area) {
     return sizeof(T) == sizeof(float) && std::abs(area) > Scalar<T>::kLargest / 4;
   };
-  bool has_suspect = false;
-  for (std::int32_t row = 0; row < input.count; ++row) {
-    const T area = typed.pair.area(box_of(row));
-    has_suspect |= !(area > 2 * Scalar<double>::kEpsilon) || is_too_large(2.0 * area);
-  }
-  if (!has_suspect) return std::nullopt;
 
   // If any two boxes of a group count as empty, so does one with the smallest before it.
   std::map<std::pair<std::int32_t, std::int32_t>, std::int32_t> smallest;
@@ -210,6 +202,17 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   return std::nullopt;
 }
 
+template <class T>
+void require_quirks_followed(std::string_view method, BoxInput<T> input, const Rule& rule) {
+  if (follows_quirks(method)) return;
+  if (const auto quirk = quirk_in(input, rule)) {
+    throw std::invalid_argument("only cpu-reference and cpu-tuned give this rule's answer: " +
+                                *quirk);
+  }
+}
+
+template void require_quirks_followed(std::string_view, BoxInput<float>, const Rule&);
+template void require_quirks_followed(std::string_view, BoxInput<double>, const Rule&);
 template std::optional<std::string> quirk_in(BoxInput<float>, const Rule&);
 template std::optional<std::string> quirk_in(BoxInput<double>, const Rule&);
 

@@ -28,10 +28,10 @@ struct Answer {
   std::int32_t* owners;
 };
 
-// Refuses rows that the rule cannot take, and returns why only cpu-reference can, if that is so.
+// Refuses rows that the rule or the method cannot take.
 template <class T>
-std::optional<std::string> inspect_rows(Device device, BoxInput<T> input, const Rule& rule,
-                                        Stream stream) {
+void inspect_rows(const Algorithm& algorithm, Device device, BoxInput<T> input, const Rule& rule,
+                  Stream stream) {
   require_columns(input, rule);
   std::vector<std::shared_ptr<void>> copies;
   const auto on_host = [&]<class Item>(const Item* items, bool is_read,
@@ -53,7 +53,7 @@ std::optional<std::string> inspect_rows(Device device, BoxInput<T> input, const 
       .coordinates = on_host(input.coordinates, shape == BoxShape::polygon, numbers_per_row(shape)),
       .models = on_host(input.models, rule.variant.fuses())};
   require_answerable(rows, rule);
-  return quirk_in(rows, rule);
+  require_quirks_followed(algorithm.name, rows, rule);
 }
 
 template <class T>
@@ -79,14 +79,11 @@ const Algorithm& tuned_algorithm(Device device) {
 template <class T>
 const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, const Rule& rule,
                                  Device device, Stream stream) {
-  static const Algorithm& reference = find_algorithm("cpu-reference");
   const Algorithm& wanted = named ? *named : tuned_algorithm(device);
   if (!inspects_rows(input.shape(), rule)) return wanted;
   wanted.workspace_size<T>(input.shape(), rule);  // It refuses a bad call before a row is read.
-  const auto quirk = inspect_rows(device, with_host_count(input, device, stream), rule, stream);
-  if (!quirk || &wanted == &reference) return wanted;
-  if (named == nullptr && device == Device::cpu) return reference;
-  throw std::invalid_argument("only cpu-reference gives this rule's answer: " + *quirk);
+  inspect_rows(wanted, device, with_host_count(input, device, stream), rule, stream);
+  return wanted;
 }
 
 template <class T>

@@ -64,9 +64,9 @@ Kept<T> apply_rule(BoxInput<T> input, const Rule& rule, Device device = Device::
 
 const Algorithm& tuned_algorithm(Device device);
 
-// The method for a call: `named` unless that is null, and else the device's tuned one. Rows that
-// meet OpenCV's quirk get cpu-reference, or std::invalid_argument where it was not or cannot be
-// chosen. Rows that the rule cannot take, such as negative scores under Soft-NMS, are refused too.
+// The method for a call: `named` unless that is null, and else the device's tuned one. It throws
+// std::invalid_argument if the rows meet OpenCV's quirk and the method does not follow it. Rows
+// that the rule cannot take, such as negative scores under Soft-NMS, are refused too.
 // On a GPU, looking for either costs a copy to the host and a wait for `stream`.
 template <class T>
 const Algorithm& exact_algorithm(const Algorithm* named, BoxInput<T> input, const Rule& rule,

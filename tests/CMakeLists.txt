@@ -17,7 +17,8 @@ compile_by_folder(nms_method_tests)
 
 add_executable(nms-cpu-tests
   unit/bitmask_layout.cpp unit/certificate.cpp unit/contest.cpp unit/cpu_methods.cpp
-  unit/cpu_strategies.cpp unit/cpu_tuned.cpp unit/edges.cpp unit/estimates.cpp unit/generators.cpp unit/heads.cpp unit/ieee_mode.cpp unit/image_cap.cpp
+  unit/cpu_strategies.cpp unit/cpu_tuned.cpp unit/degenerate_boxes.cpp unit/edges.cpp
+  unit/estimates.cpp unit/generators.cpp unit/heads.cpp unit/ieee_mode.cpp unit/image_cap.cpp
   unit/interface.cpp unit/rank_test.cpp unit/readers.cpp
   unit/replay.cpp unit/sampling.cpp unit/screened_test.cpp unit/search_boxes.cpp
   unit/small_groups.cpp unit/spatial_grid.cpp unit/truth.cpp)

@@ -52,12 +52,8 @@ class SuppressRequest {
     }
     Workspace workspace{.threads = threads_};
     part_on(device_, workspace) = arena.rest();
-    // The reference, which a quirk may call for, needs less workspace than the tuned method.
-    const Algorithm& algorithm = device_ == Device::cpu
-                                     ? exact_algorithm(nullptr, input_, rule_, device_, stream)
-                                     : tuned_algorithm(device_);
-    algorithm.run(input_, rule_, {kept.rows, kept.count, static_cast<T*>(kept.scores)}, workspace,
-                  stream);
+    tuned_algorithm(device_).run(
+        input_, rule_, {kept.rows, kept.count, static_cast<T*>(kept.scores)}, workspace, stream);
   }
 
  private:

@@ -10,6 +10,8 @@
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/arena.hpp"
+#include "algorithms/convention.hpp"
+#include "algorithms/cpu/tuned/degenerate_boxes.hpp"
 #include "algorithms/cpu/tuned/few_rows.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/rows.hpp"
@@ -22,7 +24,8 @@ namespace {
 
 template <class T>
 std::size_t scratch_per_row(const TypedRule<T>& rule) {
-  return rule.variant.is_plain_greedy() ? kScratchPerRow<T> : kScratchPerRowOfOtherRules<T>;
+  if (!rule.variant.is_plain_greedy()) return kScratchPerRowOfOtherRules<T>;
+  return kScratchPerRow<T> + (rule.empty_boxes_conflict ? kDegenerateScratchPerRow : 0);
 }
 
 // Each row has a place. An image's places are consecutive, and end up in rank order.
@@ -89,6 +92,17 @@ void suppress_neighbours(Team team, const RankedGroup<T>& group, Scratch scratch
 }
 
 template <class T>
+void suppress_greedily(Team team, const RankedGroup<T>& group, Scratch scratch) {
+  if (group.size == 1 || !group.pair.can_be_met()) {
+    for (std::int32_t i = 0; i < std::min(group.size, group.cap); ++i) group.is_kept(i) = true;
+  } else if (!group.pair.needs_intersection()) {
+    suppress_at_any_distance(group, scratch);
+  } else {
+    suppress_neighbours(team, group, scratch);
+  }
+}
+
+template <class T>
 class Tuned {
  public:
   static WorkspaceSize workspace_size(const Shape& shape, const TypedRule<T>& rule) {
@@ -96,9 +110,11 @@ class Tuned {
   }
 
   static void run(const Call<T>& call) {
-    if (suppress_few_rows(call) || pick_by_scalar_tests(call)) return;
+    const bool has_degenerate =
+        call.rule.variant.is_plain_greedy() && has_degenerate_box(call.rule, call.input);
+    if (!has_degenerate && (suppress_few_rows(call) || pick_by_scalar_tests(call))) return;
     Arena arena(call.workspace.host);
-    Tuned tuned(call, arena);
+    Tuned tuned(call, has_degenerate, arena);
     *call.output.count = 0;
     if (call.input.count == 0 || tuned.group_cap() == 0 || call.rule.top_k == 0) return;
     tuned.find_images();
@@ -107,9 +123,10 @@ class Tuned {
   }
 
  private:
-  Tuned(const Call<T>& call, Arena& arena)
+  Tuned(const Call<T>& call, bool has_degenerate, Arena& arena)
       : input_(call.input),
         rule_(call.rule),
+        has_degenerate_box_(has_degenerate),
         owners_(call.output.owners),
         team_(input_.count >= kSmallestSharedCall ? call.workspace.threads : 1),
         buffers_(arena, input_.shape(), rule_) {}
@@ -310,12 +327,13 @@ class Tuned {
                            {input_, rule_, buffers_.new_scores, buffers_.new_boxes, owners_,
                             buffers_.search_boxes, least},
                            scratch);
-    } else if (size == 1 || !rule_.pair.can_be_met()) {
-      for (std::int32_t i = 0; i < std::min(size, group.cap); ++i) group.is_kept(i) = true;
-    } else if (!rule_.pair.needs_intersection()) {
-      suppress_at_any_distance(group, scratch);
+    } else if (has_degenerate_box_) {
+      suppress_with_degenerate_boxes(
+          group, rule_, scratch, [&](const RankedGroup<T>& ordinary, Scratch rest) {
+            suppress_greedily(whole_team.for_rows(ordinary.size), ordinary, rest);
+          });
     } else {
-      suppress_neighbours(team, group, scratch);
+      suppress_greedily(team, group, scratch);
     }
   }
 
@@ -342,6 +360,7 @@ class Tuned {
 
   BoxInput<T> input_;
   TypedRule<T> rule_;
+  bool has_degenerate_box_;
   std::int32_t* owners_;
   Team team_;
   Buffers<T> buffers_;

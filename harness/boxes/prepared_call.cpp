@@ -62,9 +62,9 @@ template <class T>
 std::optional<std::string> refusal(const Algorithm& algorithm, const datasets::BoxSet<T>& set,
                                    const Rule& rule, std::uint64_t max_workspace) {
   if (auto reason = refusal<T>(algorithm, set.shape(), rule, max_workspace)) return reason;
-  const auto quirk = algorithm.name == "cpu-reference" ? std::nullopt : quirk_in(set.view(), rule);
+  const auto quirk = follows_quirks(algorithm.name) ? std::nullopt : quirk_in(set.view(), rule);
   if (!quirk) return std::nullopt;
-  return "leaves this input to cpu-reference: " + *quirk;
+  return "leaves this input to cpu-reference and cpu-tuned: " + *quirk;
 }
 
 template <class T>

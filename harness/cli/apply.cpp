@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "algorithms/convention.hpp"
 #include "algorithms/registry.hpp"
 #include "harness/checking/hashes.hpp"
 #include "harness/cli/as_recorded.hpp"
@@ -33,12 +32,9 @@ Kept<T> kept_by_plugin(const Plugin& plugin, const datasets::BoxSet<T>& set, con
 }
 
 template <class T>
-Kept<T> kept_rows(const Algorithm& chosen, const std::vector<Plugin>& plugins,
+Kept<T> kept_rows(const Algorithm& algorithm, const std::vector<Plugin>& plugins,
                   const datasets::BoxSet<T>& set, const ApplyOptions& options) {
   const SharedOptions& shared = options.shared;
-  const auto quirk = options.algorithm ? std::nullopt : quirk_in(set.view(), shared.rule);
-  if (quirk) warn("using the slow cpu-reference: " + *quirk);
-  const Algorithm& algorithm = quirk ? find_algorithm("cpu-reference") : chosen;
   if (const auto reason = refusal(algorithm, set, shared.rule, shared.max_workspace)) {
     throw std::invalid_argument(fmt::format("{} {}", algorithm.name, *reason));
   }

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "algorithms/convention.hpp"
 #include "harness/checking/certificate.hpp"
 #include "harness/diagnosis/neighbours.hpp"
 #include "harness/diagnosis/pair_judge.hpp"
@@ -13,7 +12,6 @@
 namespace nms::harness {
 namespace {
 
-constexpr std::int32_t kMaxQuadraticRows = 20'000;
 constexpr std::int64_t kTestsPerRow = 100;
 constexpr std::int64_t kTestsAnyway = 10'000'000;
 
@@ -264,10 +262,7 @@ std::optional<Answer> prediction_of(const Model& model, const TestCase& test_cas
   if (!behaviour) return std::nullopt;
   const TestCase& own = behaviour->test_case;
 
-  // Only cpu-reference follows a quirk.
-  const bool is_quadratic =
-      own.set.size() > kMaxQuadraticRows && quirk_in(own.set.view(), own.rule);
-  const bool is_a_rule = changes_only_the_rule(*behaviour) && !is_quadratic;
+  const bool is_a_rule = changes_only_the_rule(*behaviour);
   const bool needs_ranks = !is_a_rule || behaviour->numbering != Numbering{} || behaviour->pad;
   Rows ranked = needs_ranks ? ranked_rows(own) : Rows();
   Answer answer;

@@ -112,9 +112,8 @@ class BoxCall {
     }
     const Rule& rule = options.rule;
     const BoxInput<T> input = rows.input<T>(session);
-    // The reference, which a quirk may call for, needs less workspace than any other method.
-    const Algorithm& usual = named ? *named : tuned_algorithm(session.device());
-    Workspace workspace = session.workspace(usual.workspace_size<T>(input.shape(), rule));
+    const Algorithm& algorithm = named ? *named : tuned_algorithm(session.device());
+    Workspace workspace = session.workspace(algorithm.workspace_size<T>(input.shape(), rule));
     workspace.threads = options.threads;
     kept_.count = session.scratch_for<std::int32_t>(input.count + 1);
     kept_.rows = kept_.count + 1;
@@ -123,9 +122,9 @@ class BoxCall {
     const nb::gil_scoped_release unlocked;
     misfits_ = session.convert();
     shapes.require_one_size(input.images);
-    const Algorithm& algorithm =
-        inspects_rows ? exact_algorithm(named, input, rule, session.device(), session.stream())
-                      : usual;
+    // A CPU method inspects the rows itself.
+    if (inspects_rows && session.device() != Device::cpu)
+      exact_algorithm(&algorithm, input, rule, session.device(), session.stream());
     algorithm.run(input, rule, {kept_.rows, kept_.count, new_scores, new_boxes, owners_}, workspace,
                   session.stream());
   }

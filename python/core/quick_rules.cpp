@@ -52,7 +52,7 @@ std::optional<QuickRule> read_quick_rule(double iou_threshold, const nb::dict& k
   const Rule& rule = options.rule;
   if (!options.images.is_none() || !options.algorithm.is_none() || options.threads < 1 ||
       !comes_as_boxes(rule.variant.chosen_shape()) || rule.variant.merges() || rule.class_shift ||
-      has_quirks(rule))
+      (has_quirks(rule) && !rule.variant.is_plain_greedy()))
     return std::nullopt;
   return QuickRule{
       {TypedRule<float>(rule), TypedRule<double>(rule)}, rule.agnostic, options.threads};

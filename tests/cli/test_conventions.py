@@ -93,16 +93,18 @@ def test_a_report_holds_the_rule_and_the_gate_matches_by_it(bench):
     bench.run("compare", "onnx.json", "other.json", status=2)
 
 
-def test_opencv_s_empty_boxes_are_left_to_the_reference(bench):
+def test_opencv_s_empty_boxes_are_followed_or_refused(bench):
     (bench.folder / "empty.csv").write_text(EMPTY)
     for check in ("reference", "certificate"):
         _, report = bench.report("--data", "empty.csv", "--like", "opencv", "--check-by", check)
-        reference, tuned = report["results"][:2]
-        assert (reference["kept"], tuned["status"]) == (1, "skipped")
-        assert "rows 0 and 1 have no area" in tuned["reason"]
+        results = {one["algorithm"]: one for one in report["results"]}
+        for name in ("cpu-reference", "cpu-tuned"):
+            assert (results[name]["kept"], results[name]["status"]) == (1, "ok")
+        assert results["cpu-cluster"]["status"] == "skipped"
+        assert "rows 0 and 1 have no area" in results["cpu-cluster"]["reason"]
     assert bench.kept("empty.csv", "--like", "opencv") == [0]
     assert "rows 0 and 1" in bench.refusal(
-        "apply", "empty.csv", "--like=opencv", "--algo=cpu-tuned"
+        "apply", "empty.csv", "--like=opencv", "--algo=cpu-cluster"
     )
 
 

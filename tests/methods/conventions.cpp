@@ -118,7 +118,7 @@ TEMPLATE_TEST_CASE("OpenCV's overlap has steps of 2^-24", "", float, double) {
   expect_at_each_size(nested<TestType>(1e-7, 10), {0}, kFirst);
 }
 
-TEST_CASE("only the reference has OpenCV's empty boxes suppress each other") {
+TEST_CASE("OpenCV's empty boxes suppress each other") {
   Set<float> set{{{0, 0, 9, 9}, {20, 20, 20, 29}, {70, 70, 79, 70}}, {0.9, 0.8, 0.7}};
   CHECK(meets_quirk(set, like("opencv")));
   expect_same(kBoth, reference(set, like("opencv")));

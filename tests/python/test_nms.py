@@ -161,8 +161,8 @@ def test_opencvs_quirk_is_followed_or_refused(arrays):
     given = arrays([[0, 0, 0, 0], [9, 9, 9, 9]], "float32"), arrays([1, 2], "float32"), 0.5
     if not arrays.is_on_gpu:
         assert nms(*given, like="opencv").tolist() == [1]
-    with pytest.raises(ValueError, match="only cpu-reference"):
-        nms(*given, like="opencv", algorithm=None if arrays.is_on_gpu else "cpu-tuned")
+    with pytest.raises(ValueError, match="only cpu-reference and cpu-tuned"):
+        nms(*given, like="opencv", algorithm=None if arrays.is_on_gpu else "cpu-cluster")
 
 
 @pytest.mark.parametrize(("count", "max_out"), [(0, None), (0, 3), (5, 0), (5, 300), (400, 7)])

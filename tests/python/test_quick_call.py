@@ -42,6 +42,7 @@ QUICK = [
     {"score_min": 0.4, "top_k": 20, "max_per_class": 2},
     {"agnostic": True, "threads": 2},
     {"ties": "higher", "plus_one": True},
+    {"like": "opencv"},
     {"measure": "ios"},
     {"rule": "fast"},
     {"rule": "soft-linear", "score_floor": 0.1},
@@ -51,7 +52,7 @@ QUICK = [
 ]
 GENERAL = [
     {"like": "torchvision"},
-    {"like": "opencv"},
+    {"like": "opencv", "rule": "soft-linear"},
     {"like": "mmcv", "rule": "soft-linear"},
     {"algorithm": "cpu-reference"},
     {"algorithm": "none"},

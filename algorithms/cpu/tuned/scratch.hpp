@@ -16,6 +16,9 @@ inline constexpr std::size_t kScratchPerRow = 16 * sizeof(T);
 template <class T>
 inline constexpr std::size_t kScratchPerRowOfOtherRules = 32 * sizeof(T) + 64;
 
+// What degenerate_boxes.hpp needs on top of kScratchPerRow: 9 bytes, and room to align them.
+inline constexpr std::size_t kDegenerateScratchPerRow = 16;
+
 // Passed by value, so what a function takes is free again when it returns.
 class Scratch {
  public:
