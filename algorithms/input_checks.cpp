@@ -106,12 +106,10 @@ void require_row_count(std::int64_t count) {
 
 template <class T>
 void require_no_negative_score(std::span<const T> scores, const Rule& rule) {
-  if (!rule.variant.decays() && !rule.variant.fuses()) return;
+  if (!refuses_negative_scores(rule.variant)) return;
   const IeeeMode ieee;
-  const TypedRule<T> typed(rule);
-  for (std::size_t row = 0; row < scores.size(); ++row) {
-    if (!(scores[row] < 0 && typed.admits({}, scores[row]))) continue;
-    refuse("row ", row, " has the negative score ", scores[row], ", which the ",
+  if (const auto row = first_negative_score(scores, TypedRule<T>(rule))) {
+    refuse("row ", *row, " has the negative score ", scores[*row], ", which the ",
            name_of(rule.variant),
            rule.variant.decays() ? " rule would raise instead of lower"
                                  : " rule cannot weigh a box by",

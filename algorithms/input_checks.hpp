@@ -2,6 +2,7 @@
 // in host memory. Each function throws std::invalid_argument, with the cause and what settles it.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "algorithms/rule.hpp"
@@ -16,6 +17,20 @@ template <class T>
 void require_columns(const BoxInput<T>& input, const Rule& rule);
 
 // A rule that multiplies scores would raise a negative one, and fusion weighs boxes by them.
+inline bool refuses_negative_scores(const Variant& variant) {
+  return variant.decays() || variant.fuses();
+}
+
+// The first row whose score is negative and passes the rule's filter. It throws nothing.
+template <class T>
+std::optional<std::size_t> first_negative_score(std::span<const T> scores,
+                                                const TypedRule<T>& rule) {
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    if (scores[row] < 0 && rule.admits({}, scores[row])) return row;
+  }
+  return std::nullopt;
+}
+
 template <class T>
 void require_no_negative_score(std::span<const T> scores, const Rule& rule);
 
@@ -34,7 +49,7 @@ inline bool has_quirks(const Rule& rule) {
 // Whether require_answerable or quirk_in reads any of the rows.
 inline bool inspects_rows(const Shape& shape, const Rule& rule) {
   const Variant& variant = rule.variant;
-  return has_quirks(rule) || ((variant.decays() || variant.fuses()) && !(rule.score_min >= 0)) ||
+  return has_quirks(rule) || (refuses_negative_scores(variant) && !(rule.score_min >= 0)) ||
          (variant.fuses() && shape.has_models) ||
          (variant.chosen_shape() == BoxShape::polygon && !rule.convention.repair_corners);
 }

@@ -8,6 +8,7 @@
 #include "algorithms/arena.hpp"
 #include "algorithms/device_memory.hpp"
 #include "algorithms/ieee_mode.hpp"
+#include "algorithms/input_checks.hpp"
 #include "algorithms/suppress.hpp"
 #include "python/core/array.hpp"
 #include "python/core/module.hpp"
@@ -150,8 +151,8 @@ nb::object quick_call_in(const QuickArrays& given, const QuickRule& quick, bool 
     call.input.classes = narrow_classes(*given.classes, count, room.classes);
     if (call.input.classes == nullptr) return nb::none();
   }
-  const auto is_refused = [&](T score) { return score < 0 && rule.admits({}, score); };
-  if (rule.variant.decays && std::any_of(call.input.scores, call.input.scores + count, is_refused))
+  if (quick.refuses_negative_scores &&
+      first_negative_score(std::span(call.input.scores, count), rule))
     return nb::none();
 
   std::optional<nb::gil_scoped_release> unlocked;

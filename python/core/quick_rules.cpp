@@ -54,8 +54,10 @@ std::optional<QuickRule> read_quick_rule(double iou_threshold, const nb::dict& k
       !comes_as_boxes(rule.variant.chosen_shape()) || rule.variant.merges() || rule.class_shift ||
       (has_quirks(rule) && !rule.variant.is_plain_greedy()))
     return std::nullopt;
-  return QuickRule{
-      {TypedRule<float>(rule), TypedRule<double>(rule)}, rule.agnostic, options.threads};
+  return QuickRule{{TypedRule<float>(rule), TypedRule<double>(rule)},
+                   rule.agnostic,
+                   refuses_negative_scores(rule.variant),
+                   options.threads};
 } catch (const std::exception&) {
   return std::nullopt;  // The general call raises it, unless it finds a fault in the arrays first.
 }

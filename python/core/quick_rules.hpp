@@ -14,6 +14,7 @@ namespace nms::python {
 struct QuickRule {
   std::tuple<TypedRule<float>, TypedRule<double>> typed;
   bool agnostic;
+  bool refuses_negative_scores;
   int threads;
 };
 
