@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/edges/algorithm.hpp"
 
@@ -101,10 +102,8 @@ void write_list(const EdgeCall<T>& call, EdgeList<T> list) {
 
 }  // namespace
 
-constexpr auto& write_maps_32 = write_maps<float>;
-constexpr auto& write_maps_64 = write_maps<double>;
-constexpr auto& write_list_32 = write_list<float>;
-constexpr auto& write_list_64 = write_list<double>;
+NMS_INSTANTIATE(write_maps, float, double);
+NMS_INSTANTIATE(write_list, float, double);
 
 }  // namespace nms::edges::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -112,27 +111,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::edges {
 
-HWY_EXPORT(write_maps_32);
-HWY_EXPORT(write_maps_64);
-HWY_EXPORT(write_list_32);
-HWY_EXPORT(write_list_64);
+NMS_EXPORT(write_maps);
+NMS_EXPORT(write_list);
 
 template <class T>
 struct CpuTuned {
   static void fill_maps(const EdgeCall<T>& call, EdgeMaps<T> maps) {
-    if constexpr (sizeof(T) == 4) {
-      HWY_DYNAMIC_DISPATCH(write_maps_32)(call, maps);
-    } else {
-      HWY_DYNAMIC_DISPATCH(write_maps_64)(call, maps);
-    }
+    NMS_DISPATCH(write_maps, T)(call, maps);
   }
 
   static void fill_list(const EdgeCall<T>& call, EdgeList<T> list) {
-    if constexpr (sizeof(T) == 4) {
-      HWY_DYNAMIC_DISPATCH(write_list_32)(call, list);
-    } else {
-      HWY_DYNAMIC_DISPATCH(write_list_64)(call, list);
-    }
+    NMS_DISPATCH(write_list, T)(call, list);
   }
 
   static WorkspaceSize list_workspace_size(Grid /*grid*/) { return {}; }

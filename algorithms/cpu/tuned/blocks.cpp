@@ -2,6 +2,7 @@
 // kept so far suppress first. Greedy NMS then runs on what is left of the block.
 #include <numeric>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/shapes/solid.hpp"
@@ -206,8 +207,7 @@ bool walk_blocks(const RankedGroup<T>& group, int tree_threads, Scratch scratch)
 
 }  // namespace
 
-constexpr auto& walk_blocks_32 = walk_blocks<float>;
-constexpr auto& walk_blocks_64 = walk_blocks<double>;
+NMS_INSTANTIATE(walk_blocks, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -215,16 +215,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(walk_blocks_32);
-HWY_EXPORT(walk_blocks_64);
+NMS_EXPORT(walk_blocks);
 
 template <class T>
 bool suppress_by_blocks(const RankedGroup<T>& group, int tree_threads, Scratch scratch) {
-  if constexpr (sizeof(T) == 4) {
-    return HWY_DYNAMIC_DISPATCH(walk_blocks_32)(group, tree_threads, scratch);
-  } else {
-    return HWY_DYNAMIC_DISPATCH(walk_blocks_64)(group, tree_threads, scratch);
-  }
+  return NMS_DISPATCH(walk_blocks, T)(group, tree_threads, scratch);
 }
 
 template bool suppress_by_blocks(const RankedGroup<float>&, int, Scratch);

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/cpu/tuned/tuning.hpp"
 #include "algorithms/policies/decay.hpp"
@@ -258,8 +259,7 @@ bool run_dense_soft(const RankedGroup<T>& group, const RuleContext<T>& context, 
 
 }  // namespace
 
-constexpr auto& run_dense_soft_32 = run_dense_soft<float>;
-constexpr auto& run_dense_soft_64 = run_dense_soft<double>;
+NMS_INSTANTIATE(run_dense_soft, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -267,8 +267,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(run_dense_soft_32);
-HWY_EXPORT(run_dense_soft_64);
+NMS_EXPORT(run_dense_soft);
 
 template <class T>
 bool decay_densely(const RankedGroup<T>& group, const RuleContext<T>& context, Scratch scratch) {
@@ -276,11 +275,7 @@ bool decay_densely(const RankedGroup<T>& group, const RuleContext<T>& context, S
   if (!variant.decays || variant.policy == Policy::matrix || !variant.is_box_iou ||
       group.pair.formula != Formula::quotient)
     return false;
-  if constexpr (sizeof(T) == 4) {
-    return HWY_DYNAMIC_DISPATCH(run_dense_soft_32)(group, context, scratch);
-  } else {
-    return HWY_DYNAMIC_DISPATCH(run_dense_soft_64)(group, context, scratch);
-  }
+  return NMS_DISPATCH(run_dense_soft, T)(group, context, scratch);
 }
 
 template bool decay_densely(const RankedGroup<float>&, const RuleContext<float>&, Scratch);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <span>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/cpu/tuned/tuning.hpp"
 
@@ -98,8 +99,7 @@ void suppress_few(const Call<T>& call) {
 
 }  // namespace
 
-constexpr auto& suppress_few_32 = suppress_few<float>;
-constexpr auto& suppress_few_64 = suppress_few<double>;
+NMS_INSTANTIATE(suppress_few, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -107,8 +107,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(suppress_few_32);
-HWY_EXPORT(suppress_few_64);
+NMS_EXPORT(suppress_few);
 
 template <class T>
 bool suppress_few_rows(const Call<T>& call) {
@@ -118,11 +117,7 @@ bool suppress_few_rows(const Call<T>& call) {
       !rule.pair.is_plain() || !rule.pair.needs_intersection() || rule.repairs_corners ||
       rule.max_per_class < call.input.count)
     return false;
-  if constexpr (sizeof(T) == 4) {
-    HWY_DYNAMIC_DISPATCH(suppress_few_32)(call);
-  } else {
-    HWY_DYNAMIC_DISPATCH(suppress_few_64)(call);
-  }
+  NMS_DISPATCH(suppress_few, T)(call);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <span>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 
@@ -250,8 +251,7 @@ bool walk_grid(const RankedGroup<T>& group, bool may_give_up, Scratch scratch) {
 
 }  // namespace
 
-constexpr auto& walk_grid_32 = walk_grid<float>;
-constexpr auto& walk_grid_64 = walk_grid<double>;
+NMS_INSTANTIATE(walk_grid, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -259,16 +259,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(walk_grid_32);
-HWY_EXPORT(walk_grid_64);
+NMS_EXPORT(walk_grid);
 
 template <class T>
 bool suppress_by_grid(const RankedGroup<T>& group, bool may_give_up, Scratch scratch) {
-  if constexpr (sizeof(T) == 4) {
-    return HWY_DYNAMIC_DISPATCH(walk_grid_32)(group, may_give_up, scratch);
-  } else {
-    return HWY_DYNAMIC_DISPATCH(walk_grid_64)(group, may_give_up, scratch);
-  }
+  return NMS_DISPATCH(walk_grid, T)(group, may_give_up, scratch);
 }
 
 template bool suppress_by_grid(const RankedGroup<float>&, bool, Scratch);

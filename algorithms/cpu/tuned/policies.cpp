@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "algorithms/cpu/tuned/dense_soft.hpp"
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/measures/overlap.hpp"
@@ -255,8 +256,7 @@ HWY_FLATTEN void apply_policy(Team team, RankedGroup<T> group, const RuleContext
 
 }  // namespace
 
-constexpr auto& apply_policy_32 = apply_policy<float>;
-constexpr auto& apply_policy_64 = apply_policy<double>;
+NMS_INSTANTIATE(apply_policy, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -264,8 +264,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(apply_policy_32);
-HWY_EXPORT(apply_policy_64);
+NMS_EXPORT(apply_policy);
 
 template <class T>
 void follow_other_rule(Team team, const RankedGroup<T>& group, const RuleContext<T>& context,
@@ -276,11 +275,7 @@ void follow_other_rule(Team team, const RankedGroup<T>& group, const RuleContext
   if (group.size < kSmallGroup) scratch = Scratch(own.data());
   if (context.rule.variant.policy == Policy::wbf) return fuse_clusters(group, context, scratch);
   if (decay_densely(group, context, scratch)) return;
-  if constexpr (sizeof(T) == 4) {
-    HWY_DYNAMIC_DISPATCH(apply_policy_32)(team, group, context, scratch);
-  } else {
-    HWY_DYNAMIC_DISPATCH(apply_policy_64)(team, group, context, scratch);
-  }
+  NMS_DISPATCH(apply_policy, T)(team, group, context, scratch);
 }
 
 template void follow_other_rule(Team, const RankedGroup<float>&, const RuleContext<float>&,

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -81,8 +82,7 @@ std::int32_t admit_part(const ImageRows<T> image, const TypedRule<T> rule, T lea
 
 }  // namespace
 
-constexpr auto& admit_part_32 = admit_part<float>;
-constexpr auto& admit_part_64 = admit_part<double>;
+NMS_INSTANTIATE(admit_part, float, double);
 
 // Writes i + 1 wherever ids[i + 1] > ids[i]. Returns the count, or -1 if the ids ever decrease.
 std::int32_t find_changes(const std::int32_t* ids, Range part, std::int32_t* changes) {
@@ -116,8 +116,7 @@ HWY_AFTER_NAMESPACE();
 namespace nms::cpu {
 namespace {
 
-HWY_EXPORT(admit_part_32);
-HWY_EXPORT(admit_part_64);
+NMS_EXPORT(admit_part);
 HWY_EXPORT(find_changes);
 HWY_EXPORT(count_part);
 
@@ -197,11 +196,7 @@ std::int32_t admit(Team team, const ImageRows<T>& image, const TypedRule<T>& rul
   return select_in_parts(team, image.places.size(), to, [&](Range part, RankedRow<T>* own) {
     ImageRows<T> rows = image;
     rows.places = {image.places.begin + part.begin, image.places.begin + part.end};
-    if constexpr (sizeof(T) == 4) {
-      return HWY_DYNAMIC_DISPATCH(admit_part_32)(rows, rule, least_score, own);
-    } else {
-      return HWY_DYNAMIC_DISPATCH(admit_part_64)(rows, rule, least_score, own);
-    }
+    return NMS_DISPATCH(admit_part, T)(rows, rule, least_score, own);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 #include "algorithms/scalar.hpp"
 
@@ -262,8 +263,7 @@ void sort_keys(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
 
 }  // namespace
 
-constexpr auto& sort_32 = sort_keys<std::uint32_t>;
-constexpr auto& sort_64 = sort_keys<std::uint64_t>;
+NMS_INSTANTIATE(sort_keys, std::uint32_t, std::uint64_t);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -271,16 +271,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(sort_32);
-HWY_EXPORT(sort_64);
+NMS_EXPORT(sort_keys);
 
 template <class Key>
 void sort(Team team, std::span<Keyed<Key>> items, Scratch scratch) {
-  if constexpr (sizeof(Key) == 4) {
-    HWY_DYNAMIC_DISPATCH(sort_32)(team, items, scratch);
-  } else {
-    HWY_DYNAMIC_DISPATCH(sort_64)(team, items, scratch);
-  }
+  NMS_DISPATCH(sort_keys, Key)(team, items, scratch);
 }
 
 template void sort(Team, std::span<Keyed<std::uint32_t>>, Scratch);

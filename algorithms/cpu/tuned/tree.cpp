@@ -6,6 +6,7 @@
 // Marks are never undone, so threads need no lock. A thread that misses one only repeats work.
 #include <atomic>
 
+#include "algorithms/cpu/tuned/dispatch.hpp"
 #include "algorithms/cpu/tuned/group.hpp"
 #include "algorithms/cpu/tuned/targets.hpp"
 
@@ -164,8 +165,7 @@ void walk_tree(Team team, const RankedGroup<T>& group, Scratch scratch) {
 
 }  // namespace
 
-constexpr auto& walk_tree_32 = walk_tree<float>;
-constexpr auto& walk_tree_64 = walk_tree<double>;
+NMS_INSTANTIATE(walk_tree, float, double);
 
 }  // namespace nms::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -173,16 +173,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nms::cpu {
 
-HWY_EXPORT(walk_tree_32);
-HWY_EXPORT(walk_tree_64);
+NMS_EXPORT(walk_tree);
 
 template <class T>
 void suppress_by_tree(Team team, const RankedGroup<T>& group, Scratch scratch) {
-  if constexpr (sizeof(T) == 4) {
-    HWY_DYNAMIC_DISPATCH(walk_tree_32)(team, group, scratch);
-  } else {
-    HWY_DYNAMIC_DISPATCH(walk_tree_64)(team, group, scratch);
-  }
+  NMS_DISPATCH(walk_tree, T)(team, group, scratch);
 }
 
 template void suppress_by_tree(Team, const RankedGroup<float>&, Scratch);
