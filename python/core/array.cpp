@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace nms::python {
 namespace {
@@ -107,6 +108,21 @@ const Array& Array::require_floats() const {
   throw nb::type_error(fmt::format("{} must be float16, bfloat16, float32 or float64, not {}",
                                    name_, name_of(items_.element))
                            .c_str());
+}
+
+void Array::require_int32_values() const {
+  with_type_of(items_.element, [&]<class From>(From /*type*/) {
+    std::int32_t id = 0;
+    const Conversion to_id{.to = &id, .target = Element::i32};
+    for (std::int64_t row = 0; row < items_.inner.size; ++row) {
+      const std::byte* const item = items_.data + row * items_.inner.stride;
+      if (to_id.store<From>(item, 0)) continue;
+      using Plain = std::conditional_t<std::is_class_v<From>, float, From>;
+      throw std::invalid_argument(
+          fmt::format("{} must hold whole numbers that fit in int32, but row {} has {}", name_, row,
+                      static_cast<Plain>(*reinterpret_cast<const From*>(item))));
+    }
+  });
 }
 
 Array Array::columns(std::int64_t first, std::int64_t count) const {

@@ -34,6 +34,7 @@ class Array {
   // `tensor` is read here and not kept.
   Array(const char* name, const Tensor& tensor);
 
+  const char* name() const { return name_; }
   const Strided& items() const { return items_; }
   std::size_t axes() const { return shape_.size(); }
   const Sizes& shape() const { return shape_; }
@@ -45,6 +46,8 @@ class Array {
   // `form` names the sizes, as in "[N, 4]".
   const Array& require_shape(std::initializer_list<std::int64_t> sizes, const char* form) const;
   const Array& require_floats() const;
+  // For an array of one axis on the CPU. It needs no GIL.
+  void require_int32_values() const;
 
   // Some columns of a matrix.
   Array columns(std::int64_t first, std::int64_t count) const;

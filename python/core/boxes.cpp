@@ -93,7 +93,7 @@ class BoxCall {
       deliver(found.indices, word.address(), found.owners.data);
       found.count = word.await(session)[0];
     }
-    require(found.count != kMisfitCount, kMisfitComplaint);
+    if (found.count == kMisfitCount) rows.refuse_misfit(session.device());
     return found;
   }
 

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
+#include <string>
 
 #include "python/core/shape_column.hpp"
 
 namespace nms::python {
-
-inline constexpr const char* kMisfitComplaint =
-    "classes, images and models must be whole numbers that fit in int32";
 
 // Each may be None.
 struct IdColumns {
@@ -54,6 +53,18 @@ struct RowArrays {
                      .models = ids(models)};
     shapes.lay_out(session, rows);
     return rows;
+  }
+
+  // For a session whose convert() has found a misfit. The host cannot read a GPU's arrays, so there
+  // the message names each column that may hold it.
+  [[noreturn]] void refuse_misfit(Device device) const {
+    std::string suspects;
+    for (const std::optional<Array>* ids : {&classes, &images, &models}) {
+      if (!*ids || (*ids)->items().element == Element::i32) continue;
+      if (device == Device::cpu) (*ids)->require_int32_values();
+      suspects += (suspects.empty() ? "" : " and ") + std::string((*ids)->name());
+    }
+    throw std::invalid_argument(suspects + " must hold whole numbers that fit in int32");
   }
 
   const ShapeColumn& shapes;

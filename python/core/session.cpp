@@ -27,6 +27,7 @@ struct KindNames {
   nb::handle export_array = interned("export");
   nb::handle has_int64 = interned("has_int64");
   nb::handle is_pending = interned("is_pending");
+  nb::handle require_array = interned("require_array");
   nb::handle stream = interned("stream");
 };
 
@@ -122,6 +123,7 @@ void Session::settle_on(Place place) {
 Array Session::read(const char* name, nb::handle object) {
   if (first_ && !object.type().is(first_.type()) &&
       !nb::isinstance(object, kind_.attr(kind_names().array_type))) {
+    kind_.attr(kind_names().require_array)(object, name);
     throw nb::type_error(fmt::format("{} must be of the same library as {}: it is {}, not {}", name,
                                      first_name_, nb::inst_name(object).c_str(),
                                      nb::inst_name(first_).c_str())

@@ -99,7 +99,7 @@ harness::AnyBoxSet host_set(nb::handle kind, const nb::tuple& columns) {
     };
     const Misfits misfits = session.convert();
     for (const std::int32_t flag : copy(misfits.flags, misfits.count))
-      require(flag == 0, kMisfitComplaint);
+      if (flag != 0) rows.refuse_misfit(session.device());
     const std::size_t count = input.count;
     const Masks& masks = input.masks;
     datasets::BoxSet<T> set{

@@ -30,7 +30,7 @@ class Columns(NamedTuple):
         """A checked copy of arrays of any kind, with its shape."""
         from nms_bench import _harness
 
-        copy = Columns(*_harness.host_columns(kind_of(self.boxes), self))
+        copy = Columns(*_harness.host_columns(kind_of(self.boxes, "boxes"), self))
         return copy._replace(model_names=self.model_names)
 
     def box_set(self) -> BoxSet:
@@ -105,7 +105,9 @@ def save(
     """
     from nms_bench import _harness
 
-    _harness.save(path, kind_of(boxes), Columns(boxes, scores, classes, images, models, shape))
+    _harness.save(
+        path, kind_of(boxes, "boxes"), Columns(boxes, scores, classes, images, models, shape)
+    )
 
 
 def require_set_output(path: Path) -> None:

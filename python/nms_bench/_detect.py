@@ -116,7 +116,7 @@ def detect(
     if options:
         _refuse_other_names(options)
     layout = layout or ("yolov8" if scores is None else "separate")
-    kind = None if is_traced(head) else kind_of(head)
+    kind = None if is_traced(head) else kind_of(head, "head")
     if kind is not None and (scales is not None or offsets is not None):
         if not isinstance(scales, kind.array_type | None) and not np.all(np.greater(scales, 0)):
             raise ValueError("each scale must be finite and above 0")

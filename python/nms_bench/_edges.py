@@ -33,7 +33,9 @@ def edge_nms(
 ) -> Array:
     """The edges of three [H, W] planes as [K, 3]: x and y in samples, and the strength."""
     parameters = threshold, border, step, algorithm
-    edges: Array = _core.find_edges(untraced_kind_of(ix), ix, iy, magnitude, *parameters, False)
+    edges: Array = _core.find_edges(
+        untraced_kind_of(ix, "ix"), ix, iy, magnitude, *parameters, False
+    )
     return edges
 
 
@@ -49,5 +51,5 @@ def edge_maps(
 ) -> tuple[Array, Array]:
     """Each sample's edge as x and y, or NaN. Except on JAX, it does not wait for the GPU."""
     parameters = threshold, border, step, algorithm
-    x, y = _core.find_edges(untraced_kind_of(ix), ix, iy, magnitude, *parameters, True)
+    x, y = _core.find_edges(untraced_kind_of(ix, "ix"), ix, iy, magnitude, *parameters, True)
     return x, y

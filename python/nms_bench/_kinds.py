@@ -42,6 +42,10 @@ class Kind:
         stream = None if device_type == CPU else self.stream(device) or LEGACY_STREAM
         return array.__dlpack__(stream=stream)
 
+    def require_array(self, value: object, name: str) -> None:
+        """The core calls this before it complains that `value` is of another library."""
+        kind_of(value, name)
+
     def stream(self, device: int) -> int:
         return 0
 
@@ -152,16 +156,26 @@ _KNOWN = [("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy), ("jax", "Array"
 _by_type: dict[type, Kind] = {}
 
 
-def _find_kind(array: object) -> Kind:
+def _described(value: object) -> str:
+    if isinstance(value, np.generic):
+        return f"a NumPy scalar ({value.dtype})"
+    if isinstance(value, (list, tuple, int, float)):
+        return f"a Python {type(value).__name__}"
+    return "None" if value is None else type(value).__name__
+
+
+def _find_kind(array: object, name: str) -> Kind:
     if isinstance(array, np.ndarray):
         return NUMPY
-    for module, name, kind in _KNOWN:
-        array_type = getattr(sys.modules.get(module), name, None)
+    for module, type_name, kind in _KNOWN:
+        array_type = getattr(sys.modules.get(module), type_name, None)
         if array_type is not None and isinstance(array, array_type):
             return kind(array_type)
     if hasattr(array, "__dlpack__") and hasattr(array, "__array_namespace__"):
         return Kind(type(array))
-    raise TypeError(f"expected a NumPy, PyTorch, CuPy or JAX array, not {type(array).__name__}")
+    raise TypeError(
+        f"{name} must be an array of NumPy, PyTorch, CuPy or JAX, not {_described(array)}"
+    )
 
 
 def torch_of(value: object) -> Any:
@@ -194,17 +208,18 @@ def require_untraced(array: object, call: str) -> None:
         )
 
 
-def untraced_kind_of(array: object, call: str = "this function") -> Kind:
+def untraced_kind_of(array: object, name: str, call: str = "this function") -> Kind:
     require_untraced(array, call)
-    return kind_of(array)
+    return kind_of(array, name)
 
 
-def kind_of(array: object) -> Kind:
-    return _by_type.get(type(array)) or _by_type.setdefault(type(array), _find_kind(array))
+def kind_of(array: object, name: str) -> Kind:
+    """`name` is the argument's, for the error if it is no array."""
+    return _by_type.get(type(array)) or _by_type.setdefault(type(array), _find_kind(array, name))
 
 
 def kind_of_rows(boxes: object, scores: object) -> Kind:
     """Run-length masks come in a list, so there the scores decide."""
     if isinstance(boxes, (list, tuple)) and (not boxes or isinstance(boxes[0], dict)):
-        return kind_of(scores)
-    return kind_of(boxes)
+        return kind_of(scores, "scores")
+    return kind_of(boxes, "boxes")

@@ -39,7 +39,7 @@ def merge(
     float64 if either was given so, and else float32.
     """
     options["rule"] = options.get("rule") or DEFAULT_RULE
-    kind = untraced_kind_of(boxes, "merge")
+    kind = untraced_kind_of(boxes, "boxes", "merge")
     return Merged(*_core.merged_rows(kind, boxes, scores, idxs, models, iou_threshold, options))
 
 

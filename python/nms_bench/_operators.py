@@ -15,7 +15,9 @@ def chainercv_nms(
     algorithm: str | None = None,
 ) -> Any:
     """ChainerCV's non_maximum_suppression: the kept rows of [N, 4], as int32."""
-    return _core.chainercv_nms(untraced_kind_of(bbox), bbox, thresh, score, limit, algorithm)
+    return _core.chainercv_nms(
+        untraced_kind_of(bbox, "bbox"), bbox, thresh, score, limit, algorithm
+    )
 
 
 def mxnet_box_nms(
@@ -35,7 +37,7 @@ def mxnet_box_nms(
 ) -> Array:
     """MXNet's box_nms on [B, N, K] or [N, K]: the kept rows, then rows of -1."""
     parameters = dict(locals())
-    kind = untraced_kind_of(data)
+    kind = untraced_kind_of(data, "data")
     out: Array = kind.in_type_of(_core.mxnet_box_nms(kind, data, parameters, algorithm), data)
     return out
 
@@ -56,7 +58,7 @@ def onnx_nms(
     """
     given: Any = max_output_boxes_per_class, iou_threshold, score_threshold, center_point_box
     parameters = (it.item() if hasattr(it, "item") else it for it in given)  # ONNX has arrays.
-    return _core.onnx_nms(untraced_kind_of(boxes), boxes, scores, *parameters, algorithm)
+    return _core.onnx_nms(untraced_kind_of(boxes, "boxes"), boxes, scores, *parameters, algorithm)
 
 
 def rpn_nms(
@@ -71,6 +73,6 @@ def rpn_nms(
 
     Returns each image's best kept boxes, zero-padded to [B, post_nms_topk, 4], and the counts.
     """
-    kind = untraced_kind_of(boxes)
+    kind = untraced_kind_of(boxes, "boxes")
     proposals, counts = _core.rpn_nms(kind, boxes, scores, nms_thresh, post_nms_topk, algorithm)
     return kind.in_type_of(proposals, boxes), counts

@@ -120,7 +120,7 @@ def non_max_suppression(
         return found if return_idxs else found[0]
     rule["score_min"] = rounded_to(prediction.dtype, float(conf_thres))
     rows, anchor_slots, counts = _core.detection_rows(
-        kind_of(prediction), prediction, decoding, iou_thres, rule, bool(return_idxs)
+        kind_of(prediction, "prediction"), prediction, decoding, iou_thres, rule, bool(return_idxs)
     )
     if not return_idxs:
         return _by_image(rows, counts)

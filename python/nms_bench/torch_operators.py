@@ -141,7 +141,9 @@ def _run_head(head: Any, decoding: Decoding, iou: float, options: Keywords) -> A
     if decoding.rounds_corners:
         options["score_min"] = rounded_to(head.dtype, options["score_min"])
     # The results of an operator must not share memory.
-    return tuple(it.clone() for it in detect_now(kind_of(head), head, decoding, iou, options))
+    return tuple(
+        it.clone() for it in detect_now(kind_of(head, "head"), head, decoding, iou, options)
+    )
 
 
 def _fake_head(head: Any, decoding: Decoding, iou: float, options: Keywords) -> Any:

@@ -202,13 +202,14 @@ def test_invalid_rows_are_dropped(arrays):
         ({"images": np.zeros(4)}, ValueError, "images must have the shape"),
         ({"boxes": np.zeros((3, 4), "i4")}, TypeError, "boxes must be float16, .*, not int32"),
         ({"scores": np.zeros(3, "c8")}, TypeError, "scores must hold integers, or real floats"),
-        ({"boxes": [[0, 0, 1, 1]] * 3}, TypeError, "array, not list"),
-        (
-            {"scores": [1, 2, 3]},
-            TypeError,
-            "scores must be of the same library as boxes: it is list",
-        ),
-        ({"scores": None}, TypeError, "scores must be of the same library"),
+        ({"boxes": [[0, 0, 1, 1]] * 3}, TypeError, "boxes must be an array .*, not a Python list"),
+        ({"scores": [1, 2, 3]}, TypeError, "scores must be an array .*, not a Python list"),
+        ({"idxs": (1, 2, 3)}, TypeError, "idxs must be an array .*, not a Python tuple"),
+        ({"boxes": np.float32(1)}, TypeError, "boxes must be an array .*, not a NumPy scalar"),
+        ({"scores": np.float64(1)}, TypeError, "scores must be an array .*, not a NumPy scalar"),
+        ({"scores": None}, TypeError, "scores must be an array .*, not None"),
+        ({"idxs": np.full(3, 0.5)}, ValueError, "idxs .*must hold whole numbers"),
+        ({"images": np.full(3, 0.5)}, ValueError, "images must hold whole numbers"),
         ({"idxs": None}, TypeError, "idxs must be an array"),
         ({"iou_threshold": "0.5"}, TypeError, "iou_threshold must be a number, not str"),
         ({"iou_threshold": 50, "rule": "fast"}, ValueError, r"must lie in \[0, 1\]"),
@@ -232,6 +233,15 @@ def test_a_bad_call_is_named(arrays, change, error, message):
     }
     with pytest.raises(error, match=message):
         batched_nms(**made)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "misfit"), [("f2", 1.5), ("f4", 0.9), ("f8", np.nan), ("i8", 2**60 + 1)]
+)
+def test_the_first_class_that_is_no_int32_is_shown(dtype, misfit):
+    idxs = np.array([misfit, misfit, 7], dtype)[::-1]
+    with pytest.raises(ValueError, match=f"^idxs must hold .*, but row 1 has {misfit}$"):
+        batched_nms(np.zeros((3, 4)), np.zeros(3), idxs, 0.5, images=np.zeros(3))
 
 
 def test_an_array_that_cannot_be_read_is_refused_before_any_work():
