@@ -99,7 +99,7 @@ def test_sahis_profile_alone_is_its_nms():
         ({"iou_threshold": 55}, ValueError, r"must lie in \[0, 1\]"),
         ({"boxes": np.zeros((3, 8))}, ValueError, "only axis-aligned boxes can be merged"),
         ({"models": np.int32([0, 1])}, ValueError, "models must have the shape"),
-        ({"models": np.float32([0, 0.5, 1])}, ValueError, "models must be whole numbers"),
+        ({"models": np.float32([0, 0.5, 1])}, ValueError, "models must hold whole numbers"),
         ({"models": np.int32([0, 1, 64])}, ValueError, "numbered from 0 to 63"),
         ({"weights": [1, 1]}, ValueError, "row 2 has the model 2"),
         ({"weights": [1, 1], "models": None}, ValueError, "do not say which model"),

@@ -44,7 +44,7 @@ TEST_CASE("new scores of another precision are refused") {
 
 TEST_CASE("a CPU method refuses rows on which it would not give the rule's answer") {
   const Set<float> set{{{0, 0, 0, 0}, {50, 50, 50, 50}}, {1, 2}};
-  CHECK_THROWS_AS(solve(find_algorithm("cpu-tuned"), set, like("opencv")), std::invalid_argument);
+  CHECK_THROWS_AS(solve(find_algorithm("cpu-cluster"), set, like("opencv")), std::invalid_argument);
   CHECK_THROWS_AS(solve(find_algorithm("cpu-reference"), Set<float>{set.boxes, {1, -2}},
                         {.variant = {RuleKind::soft_linear}}),
                   std::invalid_argument);
