@@ -328,8 +328,8 @@ class Tuned {
                             buffers_.search_boxes, least},
                            scratch);
     } else if (has_degenerate_box_) {
-      suppress_with_degenerate_boxes(
-          group, rule_, scratch, [&](const RankedGroup<T>& ordinary, Scratch rest) {
+      GroupWithDegenerateBoxes(group, rule_, scratch)
+          .decide([&](const RankedGroup<T>& ordinary, Scratch rest) {
             suppress_greedily(whole_team.for_rows(ordinary.size), ordinary, rest);
           });
     } else {

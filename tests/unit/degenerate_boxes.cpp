@@ -26,6 +26,22 @@ Box<T> degenerate_form(const Box<T>& box, Random& random) {
   }
 }
 
+template <class T>
+Set<T> degenerate_set(int round, Random& random) {
+  const std::int32_t count = round % 100 == 0 ? cpu::kSmallestSharedStep + 1000
+                                              : 2 + random.below(round % 4 == 0 ? 2500 : 60);
+  const char* const name = count > 3000 || round % 3 == 0 ? "pile" : "clustered";
+  Set<T> set = round % 10 == 9 ? extreme_boxes<T>(count, random) : generated<T>(name, count, round);
+  if (random.below(2) == 0) add_groups(set, 1 + random.below(3), 1 + random.below(3), random);
+  if (round % 7 == 6) add_oddities(set, random);
+  for (int left = std::array{1, 3, count}[random.below(3)]; left > 0; --left) {
+    const std::int32_t row = random.below(count);
+    set.boxes[row] = degenerate_form(set.boxes[row], random);
+    if (random.below(2) == 0) set.scores[row] = 1;  // So that it is often kept.
+  }
+  return set;
+}
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("a box that a flipped one suppresses frees its own neighbours", "", float,
@@ -43,19 +59,8 @@ TEMPLATE_TEST_CASE("cpu-tuned gives the reference's answer on degenerate boxes",
   int with_quirk = 0;
   for (int round = 0; round < 400; ++round) {
     INFO("round " << round);
-    const std::int32_t count = round % 100 == 0 ? cpu::kSmallestSharedStep + 1000
-                                                : 2 + random.below(round % 4 == 0 ? 2500 : 60);
-    const char* const name = count > 3000 || round % 3 == 0 ? "pile" : "clustered";
-    Set<TestType> set = round % 10 == 9 ? extreme_boxes<TestType>(count, random)
-                                        : generated<TestType>(name, count, round);
-    if (random.below(2) == 0) add_groups(set, 1 + random.below(3), 1 + random.below(3), random);
-    if (round % 7 == 6) add_oddities(set, random);
-    for (int left = std::array{1, 3, count}[random.below(3)]; left > 0; --left) {
-      const std::int32_t row = random.below(count);
-      set.boxes[row] = degenerate_form(set.boxes[row], random);
-      if (random.below(2) == 0) set.scores[row] = 1;  // So that it is often kept.
-    }
-    Rule rule = like("opencv", random.below(2) == 0 ? random_rule(count, random) : Rule());
+    const Set<TestType> set = degenerate_set<TestType>(round, random);
+    Rule rule = like("opencv", random.below(2) == 0 ? random_rule(set.size(), random) : Rule());
     if (round % 5 == 4) rule.convention = random_convention(random);
     rule.convention.overlap = Overlap::opencv;
     if (round % 11 == 10 && !set.classes.empty()) rule.class_shift = ClassShift{};

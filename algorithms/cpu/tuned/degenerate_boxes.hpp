@@ -13,61 +13,82 @@
 
 namespace nms::cpu {
 
-// suppress(group, scratch) decides a group that has no degenerate box. This function takes
-// kDegenerateScratchPerRow of the scratch, and passes on the rest.
-template <class T, class Suppress>
-void suppress_with_degenerate_boxes(const RankedGroup<T>& group, const TypedRule<T>& rule,
-                                    Scratch scratch, const Suppress& suppress) {
-  enum class State : std::uint8_t { ordinary, degenerate, suppressed_by_degenerate };
-  auto* const places = scratch.take<Keyed32>(group.size);
-  auto* const states = scratch.take<State>(group.size);
-  const auto box_at = [&](std::int32_t rank) { return rule.repaired(group.box(rank)); };
-  const auto conflict = [&](std::int32_t higher, std::int32_t lower) {
-    return rule.conflict_as_empty(box_at(higher), box_at(lower)) ||
-           rule.pair.conflict(box_at(higher), box_at(lower));
-  };
-  const auto decide_ordinary_boxes = [&] {
-    RankedGroup<T> ordinary = group;
-    ordinary.places = places;
-    ordinary.size = 0;
-    for (std::int32_t rank = 0; rank < group.size; ++rank) {
-      if (states[rank] != State::ordinary) continue;
-      places[ordinary.size++] = {0, group.place(rank)};
-      group.is_kept(rank) = false;
+template <class T>
+class GroupWithDegenerateBoxes {
+ public:
+  // It takes kDegenerateScratchPerRow of the scratch, and leaves the rest to the strategies.
+  GroupWithDegenerateBoxes(const RankedGroup<T>& group, const TypedRule<T>& rule, Scratch scratch)
+      : group_(group),
+        rule_(rule),
+        places_(scratch.take<Keyed32>(group.size)),
+        states_(scratch.take<State>(group.size)),
+        rest_(scratch) {
+    for (std::int32_t rank = 0; rank < group.size; ++rank)
+      states_[rank] = is_degenerate(rule, group.box(rank)) ? State::degenerate : State::ordinary;
+  }
+
+  // suppress(group, scratch) decides a group that has no degenerate box.
+  template <class Suppress>
+  void decide(const Suppress& suppress) {
+    decide_ordinary_boxes(suppress);
+    // The marks before `rank` are final.
+    for (std::int32_t rank = 0, kept = 0; rank < group_.size; ++rank) {
+      if (kept == group_.cap) {
+        group_.is_kept(rank) = false;
+      } else if (states_[rank] == State::degenerate && !is_suppressed(rank)) {
+        group_.is_kept(rank) = true;
+        // A box that is no longer kept frees those that it suppressed.
+        if (suppress_lower_ranks(rank)) decide_ordinary_boxes(suppress);
+      }
+      kept += group_.is_kept(rank) ? 1 : 0;
     }
-    if (ordinary.size > 0) suppress(ordinary, scratch);
-  };
-  const auto is_suppressed = [&](std::int32_t rank) {
+  }
+
+ private:
+  enum class State : std::uint8_t { ordinary, degenerate, suppressed_by_degenerate };
+
+  template <class Suppress>
+  void decide_ordinary_boxes(const Suppress& suppress) {
+    RankedGroup<T> ordinary = group_;
+    ordinary.places = places_;
+    ordinary.size = 0;
+    for (std::int32_t rank = 0; rank < group_.size; ++rank) {
+      if (states_[rank] != State::ordinary) continue;
+      places_[ordinary.size++] = {0, group_.place(rank)};
+      group_.is_kept(rank) = false;
+    }
+    if (ordinary.size > 0) suppress(ordinary, rest_);
+  }
+
+  bool conflict(std::int32_t higher, std::int32_t lower) const {
+    const Box<T> a = rule_.repaired(group_.box(higher));
+    const Box<T> b = rule_.repaired(group_.box(lower));
+    return rule_.conflict_as_empty(a, b) || rule_.pair.conflict(a, b);
+  }
+
+  bool is_suppressed(std::int32_t rank) const {
     for (std::int32_t higher = 0; higher < rank; ++higher) {
-      if (group.is_kept(higher) && conflict(higher, rank)) return true;
+      if (group_.is_kept(higher) && conflict(higher, rank)) return true;
     }
     return false;
-  };
-  // Returns whether one of them was marked as kept.
-  const auto suppress_lower_ranks = [&](std::int32_t rank) {
+  }
+
+  // Returns whether one of the suppressed boxes was marked as kept.
+  bool suppress_lower_ranks(std::int32_t rank) {
     bool was_kept = false;
-    for (std::int32_t lower = rank + 1; lower < group.size; ++lower) {
+    for (std::int32_t lower = rank + 1; lower < group_.size; ++lower) {
       if (!conflict(rank, lower)) continue;
-      states[lower] = State::suppressed_by_degenerate;
-      was_kept |= std::exchange(group.is_kept(lower), false);
+      states_[lower] = State::suppressed_by_degenerate;
+      was_kept |= std::exchange(group_.is_kept(lower), false);
     }
     return was_kept;
-  };
-
-  for (std::int32_t rank = 0; rank < group.size; ++rank)
-    states[rank] = is_degenerate(rule, group.box(rank)) ? State::degenerate : State::ordinary;
-  decide_ordinary_boxes();
-  // The marks before `rank` are final.
-  for (std::int32_t rank = 0, kept = 0; rank < group.size; ++rank) {
-    if (kept == group.cap) {
-      group.is_kept(rank) = false;
-    } else if (states[rank] == State::degenerate && !is_suppressed(rank)) {
-      group.is_kept(rank) = true;
-      // A box that is no longer kept frees those that it suppressed.
-      if (suppress_lower_ranks(rank)) decide_ordinary_boxes();
-    }
-    kept += group.is_kept(rank) ? 1 : 0;
   }
-}
+
+  const RankedGroup<T>& group_;
+  const TypedRule<T>& rule_;
+  Keyed32* places_;  // Of the ordinary boxes.
+  State* states_;    // By rank.
+  Scratch rest_;
+};
 
 }  // namespace nms::cpu

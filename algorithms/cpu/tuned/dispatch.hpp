@@ -3,9 +3,11 @@
 #pragma once
 
 // In the namespace of each SIMD target.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in them.
 #define NMS_INSTANTIATE(function, Type32, Type64)   \
   constexpr auto& function##_32 = function<Type32>; \
   constexpr auto& function##_64 = function<Type64>
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Under HWY_ONCE.
 #define NMS_EXPORT(function) \
