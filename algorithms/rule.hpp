@@ -104,7 +104,7 @@ struct TypedRule {
     return variant.decays || variant.policy == Policy::wbf || merging == Merging::supervision;
   }
 
-  // OpenCV's rule, which only cpu-reference follows: it holds at any distance.
+  // OpenCV's rule, which holds at any distance. follows_quirks() names the methods that apply it.
   bool conflict_as_empty(const Box<T>& a, const Box<T>& b) const {
     if (!empty_boxes_conflict) return false;
     const Areas<double> areas = pair.wide_areas(a, b);

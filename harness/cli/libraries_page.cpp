@@ -121,7 +121,9 @@ std::string speed_section(const std::vector<reports::Report>& runs) {
   std::string text = fmt::format(
       "\n## Speed\n\nEach cell is the median wall time at IoU 0.5, on one thread. The machine: {}. "
       "A "
-      "library is called from Python in its fastest way, and a built-in method from C++.\n",
+      "library is called from Python in its fastest way, and a built-in method from C++. "
+      "Only a built-in method has the branch predictor scrambled before each sample, which favours "
+      "the libraries.\n",
       reports::hardware_text(runs.at(0).machine));
   for (const reports::Report& run : runs) {
     const reports::TaskLabels labels(reports::tasks_of(run));
