@@ -35,8 +35,11 @@ class Replay {
     if (Fault fault = fault_in_place(row)) return fault;
     if (listed != nullptr && !(listed->value + listed->slack >= bounds.score.low &&
                                listed->value - listed->slack <= bounds.score.high)) {
-      return fmt::format("row {} has the score {:.9g} in the answer, but {:.9g} under the rule",
-                         row, listed->value, middle_of(row));
+      const bool look_alike =
+          fmt::format("{:.9g}", listed->value) == fmt::format("{:.9g}", middle_of(row));
+      return fmt::format(
+          "row {0} has the score {1:.{3}g} in the answer, but {2:.{3}g} under the rule", row,
+          listed->value, middle_of(row), look_alike ? 17 : 9);
     }
     ++in_image_[input_.image_of(row)];
     ++in_class_[{input_.image_of(row), input_.class_of(row)}];

@@ -136,7 +136,10 @@ Bounds ScoreBounds<T>::soft_weight(Bounds overlap) const {
     if (variant_.policy() == Policy::soft_gaussian) return std::exp(-at * at / rule_.variant.sigma);
     return at > rule_.variant.threshold ? 1 - at : 1;
   };
-  return {weight(overlap.high), weight(overlap.low)};
+  // A Gaussian weight may round to 1, yet several such lower a score where logarithms are summed.
+  const bool decays = variant_.policy() == Policy::soft_gaussian && overlap.high > 0;
+  return {std::min(weight(overlap.high), decays ? std::nextafter(1.0, 0.0) : 1.0),
+          weight(overlap.low)};
 }
 
 template <class T>

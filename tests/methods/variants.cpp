@@ -51,6 +51,15 @@ TEMPLATE_TEST_CASE("each rule holds with classes, batches, caps and conventions"
   }
 }
 
+TEST_CASE("Gaussian decays that each round to nothing may add up") {
+  // The last box has an IoU of 4.5e-9 with each of the others, whose weights round to 1.
+  Set<double> set;
+  for (int row = 0; row < 8; ++row) set.boxes.push_back({1.0 * row, 0, row + 4.5e-4, 1e-3});
+  set.boxes.push_back({0, 0, 10, 10});
+  set.scores = {9, 8, 7, 6, 5, 4, 3, 2, 1};
+  expect_right(set, rule_of(RuleKind::soft_gaussian));
+}
+
 TEMPLATE_TEST_CASE("each rule holds at every magnitude", "", float, double) {
   Random random(42);
   for (const Variant& variant : other_named_rules()) {
