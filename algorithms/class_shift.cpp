@@ -29,6 +29,17 @@ BoxInput<T> ShiftedRows<T>::fill(BoxInput<T> input, Device device,
   return input;
 }
 
+template <class T>
+BoxInput<T> shifted_on_host(BoxInput<T> input, const Rule& rule, std::vector<std::byte>& memory) {
+  const Shape shape = input.shape();
+  if (!shifts_classes(shape, rule)) return input;
+  memory.resize(Arena::bytes_for<ShiftedRows<T>>(shape, rule));
+  Arena arena(memory);
+  return ShiftedRows<T>(arena, shape, rule).fill(input, Device::cpu, nullptr);
+}
+
+template BoxInput<float> shifted_on_host(BoxInput<float>, const Rule&, std::vector<std::byte>&);
+template BoxInput<double> shifted_on_host(BoxInput<double>, const Rule&, std::vector<std::byte>&);
 template BoxInput<float> ShiftedRows<float>::fill(BoxInput<float>, Device, Stream) const;
 template BoxInput<double> ShiftedRows<double>::fill(BoxInput<double>, Device, Stream) const;
 

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "algorithms/arena.hpp"
 #include "algorithms/device.hpp"
@@ -145,5 +146,9 @@ class ShiftedRows {
   Box<T>* boxes_;
   std::int32_t* classes_;  // Null where every image's classes are merged.
 };
+
+// The rows as a method gets them, for an input in host memory. Any shifted ones lie in `memory`.
+template <class T>
+BoxInput<T> shifted_on_host(BoxInput<T> input, const Rule& rule, std::vector<std::byte>& memory);
 
 }  // namespace nms

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "algorithms/class_shift.hpp"
 #include "algorithms/find_named.hpp"
 #include "algorithms/ieee_mode.hpp"
 
@@ -171,6 +172,9 @@ std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule) {
   if (rule.convention.overlap != Overlap::opencv) return std::nullopt;
   const IeeeMode ieee;
   const TypedRule<T> typed(rule);
+  // A class shift lets boxes of different classes meet, and may round a small box to nothing.
+  std::vector<std::byte> memory;
+  input = shifted_on_host(input, rule, memory);
   if (!has_degenerate_box(typed, input)) return std::nullopt;  // The usual case allocates nothing.
   if (rule.agnostic) input.classes = nullptr;
   const auto box_of = [&](std::int32_t row) { return typed.repaired(input.boxes[row]); };

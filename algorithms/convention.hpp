@@ -24,7 +24,8 @@ std::span<const Profile> profiles();
 Rule like(std::string_view library, Rule rule = {});
 
 // Under OpenCV's overlap, whether a search by place could miss a conflict of this box. Its area is
-// negative or next to nothing, or else float32 cannot hold the sum of two such areas.
+// negative or next to nothing, or else float32 cannot hold the sum of two such areas. Both limits
+// are twice as wide as quirk_in()'s, because this area is rounded to T and that one is not.
 template <class T>
 bool is_degenerate(const TypedRule<T>& rule, const Box<T>& box) {
   const T area = rule.pair.area(rule.repaired(box));
@@ -47,6 +48,7 @@ bool has_degenerate_box(const TypedRule<T>& rule, const BoxInput<T>& input) {
 template <class T>
 std::optional<std::string> quirk_in(BoxInput<T> input, const Rule& rule);
 
+// Under greedy NMS. require_answerable() refuses such rows under any other rule.
 inline bool follows_quirks(std::string_view method) {
   return method == "cpu-tuned" || method == "cpu-reference";
 }

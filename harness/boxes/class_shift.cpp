@@ -18,10 +18,8 @@ void shift_classes(datasets::BoxSet<T>& set, const ClassShift& shift, Rule rule)
   rule.class_shift = shift;
   const Shape shape = set.view().shape();
   if (!shifts_classes(shape, rule)) return;
-  std::vector<std::byte> memory(Arena::bytes_for<ShiftedRows<T>>(shape, rule));
-  Arena arena(memory);
-  const BoxInput<T> shifted =
-      ShiftedRows<T>(arena, shape, rule).fill(set.view(), Device::cpu, nullptr);
+  std::vector<std::byte> memory;
+  const BoxInput<T> shifted = shifted_on_host(set.view(), rule, memory);
   std::copy_n(shifted.boxes, shape.count, set.boxes.begin());
   for (std::int32_t row = 0; row < shape.count; ++row) set.classes[row] = shifted.class_of(row);
   if (std::count(set.classes.begin(), set.classes.end(), 0) == shape.count) set.classes.clear();

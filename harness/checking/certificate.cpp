@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
 
-#include "algorithms/convention.hpp"
 #include "algorithms/ranking.hpp"
 #include "harness/checking/box_tree.hpp"
 
@@ -68,6 +68,22 @@ std::map<GroupKey, BoxTree<T>> build_trees(const BoxInput<T>& input, const Typed
   return trees;
 }
 
+// Whether OpenCV may have two boxes overlap at any distance. If any two do, so do the two smallest.
+template <class T>
+bool may_have_empty_pair(const BoxInput<T>& input, const TypedRule<T>& rule,
+                         const std::vector<bool>& passes) {
+  if (!rule.empty_boxes_conflict) return false;
+  std::vector<double> areas;
+  for (std::int32_t row = 0; row < input.count; ++row) {
+    const Box<T> box = rule.repaired(input.boxes[row]);
+    const double area = rule.pair.wide_areas(box, rule.pair.empty_box()).union_area;
+    if (passes[row] && !std::isnan(area)) areas.push_back(area);
+  }
+  if (areas.size() < 2) return false;
+  std::partial_sort(areas.begin(), areas.begin() + 2, areas.end());
+  return !(areas[0] + areas[1] > 2 * Scalar<double>::kEpsilon);
+}
+
 }  // namespace
 
 template <class T>
@@ -81,8 +97,9 @@ std::optional<std::string> fault_in_uncapped(BoxInput<T> input, const Rule& rule
   for (const std::int32_t row : rows) is_kept[row] = true;
   const std::map<GroupKey, BoxTree<T>> trees = build_trees(input, typed, rows);
   // A suppressor lies within this distance of a box.
-  const T reach =
-      typed.pair.needs_intersection() && !quirk_in(input, rule) ? typed.pair.pad : INFINITY;
+  const bool is_local =
+      typed.pair.needs_intersection() && !may_have_empty_pair(input, typed, passes);
+  const T reach = is_local ? typed.pair.pad : INFINITY;
 
   // Report the best-ranked wrong row, since later errors may only be its consequences.
   std::optional<std::string> fault;

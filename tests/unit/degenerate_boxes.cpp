@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "harness/checking/certificate.hpp"
 #include "tests/support/cpu_tuned.hpp"
 
 namespace nms::test {
@@ -51,6 +52,25 @@ TEMPLATE_TEST_CASE("a box that a flipped one suppresses frees its own neighbours
                           {0.9, 0.8, 0.7, 0.6}};
   expect_on_any_threads(set, like("opencv"), {0, 1, 3});
   expect_on_any_threads(set, like("opencv", {.max_per_class = 2}), {0, 1});
+}
+
+TEST_CASE("the certificate sees that two empty boxes conflict at any distance") {
+  const Set<float> set{{{5, 5, 5, 5}, {0, 0, 9, 9}, {80, 80, 80, 90}}, {0.9F, 0.8F, 0.7F}};
+  CHECK_FALSE(harness::fault_in_uncapped(set.view(), like("opencv"), Rows{0, 1}).has_value());
+  CHECK(harness::fault_in_uncapped(set.view(), like("opencv"), Rows{0, 1, 2}).has_value());
+}
+
+TEST_CASE("boxes that a class shift empties or brings together are followed or refused") {
+  const Set<float> in_two_classes{{{5, 5, 5, 5}, {80, 80, 80, 90}}, {0.9F, 0.8F}, {0, 1}};
+  const Set<float> tiny{{{0, 0, 1e-4F, 1e-4F}, {9, 9, 9.0001F, 9.0001F}}, {0.9F, 0.8F}, {1, 1}};
+  const Algorithm& cluster = find_algorithm("cpu-cluster");
+  for (const Set<float>& set : {in_two_classes, tiny}) {
+    Rule rule = like("opencv");
+    expect_same({0, 1}, solve(cluster, set, rule));
+    rule.class_shift = ClassShift{.offset = 1e6};
+    expect_on_any_threads(set, rule, {0});
+    CHECK_THROWS_WITH(solve(cluster, set, rule), Catch::Matchers::EndsWith("any distance"));
+  }
 }
 
 TEMPLATE_TEST_CASE("cpu-tuned gives the reference's answer on degenerate boxes", "", float,
