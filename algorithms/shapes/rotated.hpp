@@ -155,8 +155,24 @@ NMS_HOST_DEVICE inline Real area_under(DirectionIn<Real> from, DirectionIn<Real>
   return (end - start) * clamped_mean(height_at(start), height_at(end), frame.half_height);
 }
 
-// The intersection is a sum over b's four sides, by Green's theorem. It lists no crossing points
-// and orders none, and is continuous, so parallel, shared and touching sides need no special case.
+// The part of a box within the axis-aligned, centred `frame`, as a sum over the box's four sides by
+// Green's theorem. It lists no crossing points and orders none, and is continuous, so parallel,
+// shared and touching sides need no special case.
+template <class Real>
+NMS_HOST_DEVICE inline Real area_within(const OrientedIn<Real>& box,
+                                        const OrientedIn<Real>& frame) {
+  const auto corner = [&](Real along, Real across) -> DirectionIn<Real> {
+    along *= box.half_width;
+    across *= box.half_height;
+    return {box.x + along * box.axis.x - across * box.axis.y,
+            box.y + along * box.axis.y + across * box.axis.x};
+  };
+  return area_under(corner(-1, 1), corner(1, 1), frame) +
+         area_under(corner(1, 1), corner(1, -1), frame) +
+         area_under(corner(1, -1), corner(-1, -1), frame) +
+         area_under(corner(-1, -1), corner(-1, 1), frame);
+}
+
 template <class Real>
 NMS_HOST_DEVICE inline Real intersection_of(const OrientedIn<Real>& a, const OrientedIn<Real>& b) {
   const OrientedIn<Real> seen = b.seen_from(a);
@@ -165,15 +181,10 @@ NMS_HOST_DEVICE inline Real intersection_of(const OrientedIn<Real>& a, const Ori
   // The sum would miss a nested box's area by a rounding, and its IoS would not be 1.
   if (seen.lies_inside(a)) return b.area();
   if (reverse.lies_inside(b)) return a.area();
-  const auto corner = [&](Real along, Real across) -> DirectionIn<Real> {
-    along *= seen.half_width;
-    across *= seen.half_height;
-    return {seen.x + along * seen.axis.x - across * seen.axis.y,
-            seen.y + along * seen.axis.y + across * seen.axis.x};
-  };
-  return area_under(corner(-1, 1), corner(1, 1), a) + area_under(corner(1, 1), corner(1, -1), a) +
-         area_under(corner(1, -1), corner(-1, -1), a) +
-         area_under(corner(-1, -1), corner(-1, 1), a);
+  // The thinner box is the frame. In any other, rounding could move a sliver's corners by more than
+  // its width, and its IoS would be noise.
+  const bool swaps = lesser(b.half_width, b.half_height) < lesser(a.half_width, a.half_height);
+  return area_within(OrientedIn<Real>(swaps ? reverse : seen), OrientedIn<Real>(swaps ? b : a));
 }
 
 template <class T, class Real>

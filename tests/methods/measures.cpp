@@ -48,6 +48,25 @@ TEST_CASE("a nested or equal rotated box has an IoS of exactly 1") {
   }
 }
 
+TEST_CASE("a sliver thinner than float64's rounding has its true IoS, in either order") {
+  const auto kept = [](Box<float> a, float a_angle, Box<float> b, float b_angle, double threshold) {
+    const Rule rule = rule_of(find_rule("fast+ios+rotated"), threshold);
+    const Rows rows =
+        solve(variant_method(), Set<float>{{a, b}, {2, 1}, {}, {}, {a_angle, b_angle}}, rule);
+    CHECK(solve(variant_method(), Set<float>{{b, a}, {2, 1}, {}, {}, {b_angle, a_angle}}, rule) ==
+          rows);
+    return rows.size();
+  };
+  for (int degrees = 1; degrees < 40; ++degrees) {
+    const auto angle = static_cast<float>(degrees);
+    const Box<float> sliver{50, 0, 20, 1e-30F};
+    CHECK(kept(sliver, angle, {49, 0, 30, 1e-19F}, -angle, 0.01) == 2);
+    // The sliver's centre lies on a side of the square.
+    CHECK(kept(sliver, angle, {0, 0, 100, 100}, 0, 0.49) == 1);
+    CHECK(kept(sliver, angle, {0, 0, 100, 100}, 0, 0.51) == 2);
+  }
+}
+
 TEMPLATE_TEST_CASE("every measure holds under every policy, on both shapes", "", float, double) {
   Random random(71);
   for (const Variant& variant : every_other_rule()) {
