@@ -3,7 +3,7 @@
 namespace nms {
 
 std::optional<std::string> cuda_unavailable_reason() {
-  return "built without a CUDA toolkit (12 or later)";
+  return "built without CUDA, which needs a toolkit (12 or later) and NMS_BENCH_CUDA=ON";
 }
 
 }  // namespace nms
