@@ -29,6 +29,10 @@ TEST_CASE("the forecast stops a quadratic method early and lets a linear one run
   CHECK_FALSE(harness::forecast_beyond(10, 200'000, 1 << 17, quadratic));
   const auto linear = [](std::int64_t rows) { return 1e-7 * static_cast<double>(rows); };
   CHECK_FALSE(harness::forecast_beyond(10, 10'000'000, 1 << 17, linear));
+  const auto with_a_step = [](std::int64_t rows) {
+    return (rows > 600'000 ? 2e-7 : 5e-8) * static_cast<double>(rows);
+  };
+  CHECK_FALSE(harness::forecast_beyond(10, 10'000'000, 1 << 17, with_a_step));
 }
 
 TEST_CASE("durations keep three digits across units") {
