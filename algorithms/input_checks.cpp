@@ -130,7 +130,7 @@ void require_answerable(BoxInput<T> input, const Rule& rule) {
   if (!rule.variant.decays()) return;
   if (const auto quirk = quirk_in(input, rule)) {
     refuse(*quirk, "; only the greedy rule follows that, so remove those rows or give ",
-           "--overlap divide");
+           "--overlap divide (overlap=\"divide\")");
   }
   if (rule.convention.floor_spares_best && rule.variant.is_soft())
     require_a_row_above_floor(input, rule);

@@ -77,6 +77,10 @@ class NumPy(Kind):
         if isinstance(array, np.ma.MaskedArray) and array.mask.any():
             raise BufferError("its mask would be lost")
         dtype = array.dtype
+        if dtype.kind in "SUT":
+            raise BufferError(
+                "it holds text; np.unique(names, return_inverse=True)[1] numbers a list of names"
+            )
         if dtype.kind == "V" and dtype.name == "bfloat16":  # NumPy cannot export ml_dtypes' type.
             return array.astype(np.float32)
         if dtype.isnative and array.flags.aligned:

@@ -165,6 +165,23 @@ def test_opencvs_quirk_is_followed_or_refused(arrays):
         nms(*given, like="opencv", algorithm=None if arrays.is_on_gpu else "cpu-cluster")
 
 
+def test_a_soft_rule_names_the_keyword_that_avoids_opencvs_quirk():
+    given = np.array([[0, 0, 0, 0], [9, 9, 9, 9]], "f4"), np.array([1, 2], "f4"), 0.5
+    with pytest.raises(ValueError, match='overlap="divide"'):
+        nms(*given, like="opencv", rule="soft-linear")
+    assert nms(*given, like="opencv", rule="soft-linear", overlap="divide").tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("dtype", [str, bytes])
+def test_class_names_are_refused_with_a_way_to_number_them(dtype):
+    boxes, scores = np.array([[0, 0, 9, 9]] * 3, "f4"), np.array([3, 2, 1], "f4")
+    names = np.array(["dog", "cat", "dog"], dtype)
+    with pytest.raises(TypeError, match=r"idxs .* holds text; np\.unique"):
+        batched_nms(boxes, scores, names, 0.5)
+    numbers = np.unique(names, return_inverse=True)[1]
+    assert batched_nms(boxes, scores, numbers, 0.5).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize(("count", "max_out"), [(0, None), (0, 3), (5, 0), (5, 300), (400, 7)])
 def test_the_padded_length_is_max_out(arrays, count, max_out):
     boxes, scores, _ = scene(count)
